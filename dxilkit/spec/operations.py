@@ -16,7 +16,7 @@ _ATTRIBUTES = {"": "", "rn": "readnone", "ro": "readonly", "nd": "noduplicate", 
 
 
 class Operand(NamedTuple):
-    """`type` is the table's code (`i32`, `f`, `res`; `$o` is the overload). `enum` is a key of `operand_enums.ENUMS`."""
+    """`type` is a code: `i32`, `f`, `res`, `$o` for the overload. `enum` is a key of `operand_enums.ENUMS`."""
 
     name: str
     type: str
