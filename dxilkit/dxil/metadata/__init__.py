@@ -1,0 +1,1 @@
+"""Readers for each kind of DXIL metadata."""
