@@ -1,0 +1,136 @@
+"""Abbreviations: record layouts that a bitstream defines for itself."""
+
+import string
+from enum import IntEnum
+from typing import NamedTuple
+
+from dxilkit.bitstream.bits import Bits, StreamError, next_word
+
+CHAR6 = (string.ascii_lowercase + string.ascii_uppercase + string.digits + "._").encode()
+_FROM_CHAR6 = CHAR6 * 4
+# Literals take no bits, so without this a small file could expand to any size. LLVM needs 20.
+MAX_FIELDS = 64
+
+
+class Encoding(IntEnum):
+    LITERAL = 0
+    FIXED = 1
+    VBR = 2
+    ARRAY = 3
+    CHAR6 = 4
+    BLOB = 5
+
+
+class Field(NamedTuple):
+    """`value` is a literal's value, or the width of a fixed field, a character or a VBR chunk."""
+
+    encoding: Encoding
+    value: int = 0
+
+    def __str__(self) -> str:
+        name = self.encoding.name.lower()
+        return f"{name}({self.value})" if self.encoding <= Encoding.VBR else name
+
+
+_LITERAL, _FIXED, _VBR, _ARRAY, _CHAR6, _BLOB = Encoding
+
+
+class Abbreviation:
+    """`scalars` are the record's code and first operands; `tail` is an array's element, a blob or None."""
+
+    __slots__ = ("_steps", "fields", "scalars", "tail")
+
+    def __init__(self, fields: tuple[Field, ...]) -> None:
+        self.fields = fields
+        self.scalars = fields
+        self.tail: Field | None = None
+        if len(fields) > 2 and fields[-2].encoding is _ARRAY and fields[-1].encoding in (_FIXED, _VBR, _CHAR6):
+            self.scalars, self.tail = fields[:-2], fields[-1]
+        elif len(fields) > 1 and fields[-1].encoding is _BLOB:
+            self.scalars, self.tail = fields[:-1], fields[-1]
+        is_usable = all(field.encoding is not _ARRAY and field.encoding is not _BLOB for field in self.scalars)
+        self._steps = [_step(field) for field in self.scalars] if is_usable else None
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self.fields))
+
+    def read(self, bits: Bits, position: int) -> tuple[list[int], int]:
+        """The record's code and operands in one list, and the position after them."""
+        if self._steps is None:
+            raise StreamError(f"a record uses the abbreviation [{self}], which has an array or a blob out of place")
+        windows, numbers = bits.windows, []
+        for width, mask, ceiling, field in self._steps:
+            if not width:
+                numbers.append(mask)
+            elif (number := windows[position] & mask) < ceiling:
+                numbers.append(number)
+                position += width
+            else:
+                number, position = read_scalar(bits, position, field)
+                numbers.append(number)
+        if self.tail is not None:
+            position = _read_tail(bits, position, self.tail, numbers)
+        return numbers, position
+
+
+def _step(field: Field) -> tuple[int, int, int, Field]:
+    """A width, a mask (or a literal's value), and the ceiling under which the masked window is the whole number."""
+    encoding, width = field
+    if encoding is _LITERAL:
+        return 0, field.value, 0, field
+    if width > 8 or encoding is _CHAR6:
+        return width, 0, 0, field
+    return width, (1 << width) - 1, 1 << (width - (encoding is _VBR)), field
+
+
+def read_scalar(bits: Bits, position: int, field: Field) -> tuple[int, int]:
+    encoding, width = field
+    if encoding is _VBR:
+        return bits.vbr(position, width)
+    if encoding is _LITERAL:
+        return field.value, position
+    number = bits.fixed(position, width)
+    return CHAR6[number] if encoding is _CHAR6 else number, position + width
+
+
+def _read_tail(bits: Bits, position: int, element: Field, numbers: list[int]) -> int:
+    encoding, width = element
+    count, position = bits.vbr(position, 6)
+    if encoding is _VBR:
+        run, position = bits.vbr_run(position, width, count)
+        numbers += run
+        return position
+    if encoding is _BLOB:
+        position = next_word(position)
+        numbers += bits.fixed_run(position, 8, count)
+        return next_word(position + 8 * count)
+    elements = bits.fixed_run(position, width, count)
+    numbers += bytes(elements).translate(_FROM_CHAR6) if encoding is _CHAR6 else elements
+    return position + width * count
+
+
+def read_definition(bits: Bits, position: int) -> tuple[Abbreviation, int]:
+    count, position = bits.vbr(position, 5)
+    if not 0 < count <= MAX_FIELDS:
+        raise StreamError(f"an abbreviation is defined with {count} fields; from 1 to {MAX_FIELDS} can be read")
+    fields = []
+    for _ in range(count):
+        field, position = read_field_definition(bits, position)
+        fields.append(field)
+    return Abbreviation(tuple(fields)), position
+
+
+def read_field_definition(bits: Bits, position: int) -> tuple[Field, int]:
+    window = bits.windows[position]
+    if window & 1:
+        value, position = bits.vbr(position + 1, 8)
+        return Field(_LITERAL, value), position
+    number, position = window >> 1 & 7, position + 4
+    if number in (_ARRAY, _CHAR6, _BLOB):
+        return Field(Encoding(number), 6 if number == _CHAR6 else 0), position
+    if number not in (_FIXED, _VBR):
+        raise StreamError(f"an abbreviation's field has encoding {number}; only 1 to 5 exist")
+    width, position = bits.vbr(position, 5)
+    if width > 64:
+        raise StreamError(f"an abbreviation's field is {width} bits wide; at most 64 are allowed")
+    return Field(_LITERAL if not width else _FIXED if number == _FIXED else _VBR, width), position

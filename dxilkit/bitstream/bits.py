@@ -1,0 +1,75 @@
+"""Numbers at any bit position."""
+
+from dxilkit.errors import DxilError, LimitError
+
+# Reading takes eight times this much memory, and the IR far more.
+MAX_BITCODE_BYTES = 128 << 20
+UINT64 = (1 << 64) - 1
+_LOW_BITS = [bytes(range(1 << width)) * (256 >> width) for width in range(9)]
+
+
+class StreamError(DxilError):
+    """The bits cannot be split into records from here on."""
+
+
+class Bits:
+    """A bit string, least significant bit first.
+
+    `windows[n]` holds the eight bits from bit n on. A short field is then one subscript, and a run of
+    equal fields is one slice with a stride. Reading a field that starts past the end is an IndexError.
+    """
+
+    __slots__ = ("size", "windows")
+
+    def __init__(self, data: bytes) -> None:
+        if len(data) > MAX_BITCODE_BYTES:
+            raise LimitError(f"the bitcode has {len(data):,} bytes; the limit is {MAX_BITCODE_BYTES:,}")
+        self.size = 8 * len(data)
+        self.windows = bytearray(self.size)
+        whole = int.from_bytes(data, "little")
+        for shift in range(8):
+            self.windows[shift::8] = (whole >> shift).to_bytes(len(data), "little")
+
+    def fixed(self, position: int, width: int) -> int:
+        if width <= 8:
+            return self.windows[position] & ((1 << width) - 1)
+        if position >= self.size:
+            raise IndexError(position)
+        return int.from_bytes(self.windows[position : position + width : 8], "little") & ((1 << width) - 1)
+
+    def vbr(self, position: int, width: int) -> tuple[int, int]:
+        """A number in chunks whose top bit says that another follows, and the position after it."""
+        windows, more = self.windows, 1 << (width - 1)
+        value = shift = 0
+        for after in range(position + width, position + 66 * width, width):
+            chunk = windows[after - width] if width <= 8 else self.fixed(after - width, width)
+            value |= (chunk & (more - 1)) << shift
+            if not chunk & more:
+                return value & UINT64, after
+            shift += width - 1
+        raise StreamError("a variable-width number goes on far beyond 64 bits", bit=position)
+
+    def fixed_run(self, position: int, width: int, count: int) -> bytearray | list[int]:
+        end = self.require(position, width, count)
+        if width > 8:
+            return [self.fixed(at, width) for at in range(position, end, width)]
+        return self.windows[position:end:width].translate(_LOW_BITS[width])
+
+    def vbr_run(self, position: int, width: int, count: int) -> tuple[list[int], int]:
+        self.require(position, width, count)
+        numbers = []
+        for _ in range(count):
+            number, position = self.vbr(position, width)
+            numbers.append(number)
+        return numbers, position
+
+    def require(self, position: int, width: int, count: int) -> int:
+        """The end of `count` fields, checked before anything is allocated for them."""
+        end = position + width * count
+        if end > self.size:
+            raise IndexError(end)
+        return end
+
+
+def next_word(position: int) -> int:
+    return (position + 31) & ~31
