@@ -1,0 +1,1 @@
+"""Textual IR: text to IR and back."""
