@@ -11,13 +11,14 @@ from dxilkit.spec.enums import (
     SignatureKind,
     SigPointKind,
 )
+from dxilkit.spec.semantics import SYSTEM_VALUE_NAMES
 
 
 @dataclass(slots=True, eq=False)
 class SignatureElement:
     """`start_row` and `start_column` are -1 when it is not packed.
 
-    `index` is the position in its signature, which `loadInput` refers to; `id` should equal it.
+    `index` is the position in its signature, which `loadInput` refers to; DXC ignores `id`.
     `kind` and `interpretation` are as DXC works them out on loading; `stored_kind` is the metadata's number.
     """
 
@@ -43,6 +44,11 @@ class SignatureElement:
     @property
     def is_allocated(self) -> bool:
         return self.start_row != -1 and self.start_column != -1
+
+    @property
+    def canonical_name(self) -> str:
+        """A system value's own spelling, which is what DXC writes into a container's parts."""
+        return SYSTEM_VALUE_NAMES.get(self.kind, self.name)
 
     @property
     def semantic_index(self) -> int:

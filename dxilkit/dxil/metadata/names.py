@@ -1,16 +1,16 @@
 """Resource names for a module that has lost its own."""
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from dxilkit.dxil.model_resources import NameOrigin, Resource
 from dxilkit.ir.module import Module
 
-# The end of a row of the table: the id, the binding and the count. A long id runs into what precedes it.
-_ROW_END = re.compile(r"((?:CB|T|U|S)\d{1,10}) {0,20}(cb|t|u|s)(\d{1,10})(?:,space(\d{1,10}))? {0,20}(?:\d+|unbounded)$")
-_ROW_TAIL = 100
-# Columns that are wider than a name's own, when the name is empty.
-_NAME_WIDTH = 30
+_HEADING = "Resource Bindings:"
+_CLASS_WORDS = ("cbuffer", "tbuffer", "sampler", "texture", "UAV")
+# A long value fills its column and runs into the one before, so spaces between columns are optional.
+_ID_AND_BINDING = re.compile(r"((?:CB|T|U|S)\d{1,10})\s{0,20}(?:cb|t|u|s)\d")
 
 
 def join_names(
@@ -27,4 +27,11 @@ def join_names(
 
 
 def _commented_names(comments: Iterable[str]) -> Iterator[tuple[str, str]]:
-    return iter(())
+    """The id and name of each row of a listing's table of bindings."""
+    for line in itertools.dropwhile(lambda line: line.strip() != _HEADING, comments):
+        words = line.split(maxsplit=2)
+        # A row without a name starts with its class, and then its format.
+        if len(words) == 3 and words[1].startswith(_CLASS_WORDS):
+            found = _ID_AND_BINDING.search(words[2])
+            if found:
+                yield found[1], words[0]

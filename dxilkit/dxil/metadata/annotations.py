@@ -1,0 +1,171 @@
+"""Type, function and ray payload annotations."""
+
+from dxilkit.dxil.metadata.fields import Fields, MetadataError, Reading
+from dxilkit.dxil.model import Program
+from dxilkit.dxil.model_annotations import (
+    FieldAnnotation,
+    FunctionAnnotation,
+    MatrixShape,
+    ParameterAnnotation,
+    PayloadQualifiers,
+    StructAnnotation,
+)
+from dxilkit.errors import Fault
+from dxilkit.ir.module import Function
+from dxilkit.ir.types import StructType
+from dxilkit.ir.values import ConstantAggregate, int_value
+from dxilkit.spec.enums import ComponentType, InterpolationMode, MatrixOrientation, ParameterQualifier
+
+_STRUCTS_TAG = 0
+_BITFIELDS_TAG = 11
+_PAYLOAD_ACCESS_BITS = 0x3333
+
+
+def read_type_annotations(reading: Reading, program: Program) -> None:
+    nodes = program.module.named_metadata.get("dx.typeAnnotations", [])
+    if len(nodes) > 2:
+        message = f"dx.typeAnnotations has {len(nodes)} lists, but only one of structs and one of functions exist"
+        program.annotation_faults.append(Fault(message))
+    for node in nodes:
+        with reading.surviving(program.annotation_faults):
+            _read_list(Fields(reading, node, "a list in dx.typeAnnotations"), program)
+
+
+def _read_list(pairs: Fields, program: Program) -> None:
+    is_of_structs = pairs.integer(0, "tag") == _STRUCTS_TAG
+    for at in range(1, len(pairs), 2):
+        with pairs.reading.surviving(program.annotation_faults):
+            if is_of_structs:
+                struct = _struct_type(pairs, at)
+                fields = Fields(pairs.reading, pairs.at(at + 1, "annotation"), f"the annotation of {struct}")
+                program.struct_annotations[struct] = _struct(fields, struct)
+                continue
+            function = pairs.value(at, "annotated function")
+            if not isinstance(function, Function):
+                raise pairs.wrong(at, "annotated function", "a function")
+            what, count = f"the annotation of function '{function.name}'", len(function.arguments) + 1
+            fields = Fields(pairs.reading, pairs.at(at + 1, "annotation"), what, count)
+            result, *parameters = (_parameter(fields.child(each, f"parameter {each}", 3)) for each in range(count))
+            program.function_annotations[function] = FunctionAnnotation(function, result, parameters)
+
+
+def _struct_type(fields: Fields, at: int) -> StructType:
+    struct = fields.value(at, "annotated type").type
+    if not isinstance(struct, StructType):
+        raise fields.wrong(at, "annotated type", "a constant of a struct type")
+    return struct
+
+
+def _struct(fields: Fields, struct: StructType) -> StructAnnotation:
+    count = 0 if len(fields) == 1 else len(struct.members)
+    if len(fields) not in (count + 1, count + 2):
+        raise MetadataError(f"{fields.what} must have a size and {count} fields, but has {len(fields)} operands")
+    annotation = StructAnnotation(struct, fields.integer(0, "size"))
+    annotation.fields = [_field(fields.child(each + 1, f"field {each}")) for each in range(count)]
+    if len(fields) == count + 2 and (extras := fields.optional(count + 1, "properties")):
+        for tag, at in extras.tagged():
+            if tag == 0:
+                _read_template_arguments(extras.child(at, "template argument list"), annotation)
+            else:
+                extras.note_unknown(tag)
+    return annotation
+
+
+def _read_template_arguments(arguments: Fields, annotation: StructAnnotation) -> None:
+    for each in range(len(arguments)):
+        argument = arguments.child(each, f"argument {each}")
+        match argument.integer(0, "tag"):
+            case 0:
+                annotation.template_arguments.append(argument.value(1, "type").type)
+            case 1:
+                annotation.template_arguments.append(argument.signed(1, "number", 64))
+            case tag:
+                argument.note_unknown(tag)
+
+
+def _parameter(fields: Fields) -> ParameterAnnotation:
+    qualifier = ParameterQualifier(fields.integer(0, "qualifier"))
+    return ParameterAnnotation(qualifier, _field(fields.child(1, "field")), fields.integers(2, "semantic index list"))
+
+
+def _field(fields: Fields) -> FieldAnnotation:
+    field = FieldAnnotation()
+    for tag, at in fields.tagged():
+        if tag == _BITFIELDS_TAG:
+            listed = fields.child(at, "bitfield list")
+            field.bitfields = [_bitfield(listed.child(each, f"bitfield {each}")) for each in range(len(listed))]
+        else:
+            _read_field_property(fields, tag, at, field)
+    return field
+
+
+def _bitfield(fields: Fields) -> FieldAnnotation:
+    field = FieldAnnotation()
+    for tag, at in fields.tagged():
+        _read_field_property(fields, tag, at, field)
+    return field
+
+
+def _read_field_property(fields: Fields, tag: int, at: int, field: FieldAnnotation) -> None:
+    match tag:
+        case 2:
+            shape = fields.child(at, "matrix shape", 3)
+            orientation = MatrixOrientation(shape.integer(2, "orientation"))
+            field.matrix = MatrixShape(shape.integer(0, "row count"), shape.integer(1, "column count"), orientation)
+        case 3:
+            field.offset = fields.integer(at, "offset")
+        case 4:
+            field.semantic = fields.text(at, "semantic")
+        case 5:
+            field.interpolation = InterpolationMode(fields.integer(at, "interpolation mode", 8))
+        case 6:
+            field.name = fields.text(at, "name")
+        case 7:
+            field.component_type = ComponentType(fields.integer(at, "component type"))
+        case 8:
+            field.is_precise = fields.flag(at, "precise flag")
+        case 9:
+            field.is_used = fields.flag(at, "used flag")
+        case 10:
+            words = fields.value(at, "resource properties")
+            numbers = (
+                [int_value(word) or 0 for word in words.operands[:2]] if isinstance(words, ConstantAggregate) else []
+            )
+            field.resource_properties = (numbers[0], numbers[1]) if len(numbers) == 2 else (0, 0)
+        case 12:
+            field.bit_width = fields.integer(at, "bit width")
+        case 13:
+            field.vector_size = fields.integer(at, "vector size")
+        case _:
+            fields.note_unknown(tag)
+
+
+def read_payload_annotations(reading: Reading, program: Program) -> None:
+    nodes = program.module.named_metadata.get("dx.dxrPayloadAnnotations")
+    if nodes is None:
+        return
+    if not program.model_at_least(6, 6) and program.validator_version != (0, 0):
+        reading.unknown.append("dx.dxrPayloadAnnotations needs shader model 6.6")
+    for node in nodes:
+        with reading.surviving(program.annotation_faults):
+            record = Fields(reading, node, "a record of dx.dxrPayloadAnnotations")
+            if record.integer(0, "tag") != _STRUCTS_TAG:
+                raise record.wrong(0, "tag", "0")
+            for at in range(1, len(record), 2):
+                struct = _struct_type(record, at)
+                fields = record.child(at + 1, f"field list for {struct}", len(struct.members))
+                program.payload_qualifiers[struct] = [
+                    _qualifiers(fields.child(each, f"field {each}")) for each in range(len(fields))
+                ]
+
+
+def _qualifiers(fields: Fields) -> PayloadQualifiers:
+    mask = 0
+    for tag, at in fields.tagged():
+        if tag != 0:
+            fields.note_unknown(tag)
+            continue
+        mask = fields.integer(at, "access mask")
+        if mask & ~_PAYLOAD_ACCESS_BITS:
+            fields.reading.unknown.append(f"bits {mask & ~_PAYLOAD_ACCESS_BITS:#x} of {fields.what} have no meaning")
+    return PayloadQualifiers(mask & _PAYLOAD_ACCESS_BITS)
