@@ -6,7 +6,7 @@ from typing import cast
 from dxilkit.ir.instructions import Call, Instruction
 from dxilkit.ir.module import Function, Module
 from dxilkit.ir.values import ConstantInt, Value, int_value
-from dxilkit.spec.operand_enums import ENUMS
+from dxilkit.spec import enums
 from dxilkit.spec.operations import FUNCTION_PREFIX, Operation, operations_by_opcode
 
 
@@ -50,7 +50,7 @@ def operand_meaning(call: Call, index: int) -> str | None:
     if operation is None or not 0 <= index < min(len(operation.operands), len(call.operands)):
         return None
     enum, value = operation.operands[index].enum, int_value(call.operands[index])
-    return ENUMS[enum].describe(value) if enum and value is not None else None
+    return str(getattr(enums, enum)(value).label) if enum and value is not None else None
 
 
 class OperationIndex:

@@ -16,7 +16,7 @@ _ATTRIBUTES = {"": "", "rn": "readnone", "ro": "readonly", "nd": "noduplicate", 
 
 
 class Operand(NamedTuple):
-    """`type` is a code: `i32`, `f`, `res`, `$o` for the overload. `enum` is a key of `operand_enums.ENUMS`."""
+    """`type` is a code: `i32`, `f`, `res`, `$o` for the overload. `enum` names a class in `spec.enums`."""
 
     name: str
     type: str

@@ -1,0 +1,220 @@
+"""Which resource a handle stands for."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from dxilkit.dxil.model import Program
+from dxilkit.dxil.model_resources import Resource
+from dxilkit.dxil.operations import complete_operation_of
+from dxilkit.dxil.overloads import is_handle_type
+from dxilkit.dxil.resource_properties import (
+    Binding,
+    ResourceProperties,
+    binding_of_constant,
+    binding_of_resource,
+    properties_of_constant,
+    properties_of_resource,
+)
+from dxilkit.ir.instructions import Call, Instruction
+from dxilkit.ir.module import GlobalVariable
+from dxilkit.ir.values import ConstantExpr, Undef, Value, Zero, int_value
+from dxilkit.spec.enums import ResourceClass
+
+# A handle that could be any of more resources than this is left unresolved, which keeps the work linear.
+_MAX_CANDIDATES = 32
+_HEAP_NAMES = {"resource": "ResourceDescriptorHeap", "sampler": "SamplerDescriptorHeap"}
+_PASSES_FIRST_OPERAND = ("load", "getelementptr", "bitcast", "addrspacecast")
+
+
+@dataclass(frozen=True)
+class Handle:
+    """`resources` holds what it can be: several after a `phi` or `select`, none if it comes from a `heap`.
+
+    `index` is the operand that picks within the range or heap, and `element` is that place when it is constant,
+    counted from the start of the range. A handle that was passed to a function has only its `properties`.
+    """
+
+    program: Program = field(repr=False)
+    resources: tuple[Resource, ...] = ()
+    heap: str = ""
+    index: Value | None = None
+    element: int | None = None
+    properties: ResourceProperties | None = None
+
+    @property
+    def resource(self) -> Resource | None:
+        """None unless there is exactly one."""
+        return self.resources[0] if len(self.resources) == 1 and not self.heap else None
+
+    @cached_property
+    def name(self) -> str:
+        """`albedo`, `ResourceDescriptorHeap`, `a or b`; "" if the source is unknown."""
+        heaps = [_HEAP_NAMES[self.heap]] if self.heap else []
+        return " or ".join([*map(self.program.label_of, self.resources), *heaps])
+
+    @cached_property
+    def label(self) -> str:
+        """Never empty: the name, with `[3]` or `[dynamic]` for an array or a heap."""
+        if not self.name:
+            return self.properties.description if self.properties else "unknown resource"
+        is_indexed = self.resource.range_size != 1 if self.resource else not self.resources
+        return f"{self.name}[{'dynamic' if self.element is None else self.element}]" if is_indexed else self.name
+
+
+class Handles:
+    """Follows handles back to where they were made. It reads only the instructions on the way, and remembers them."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._resolved: dict[Value, Handle | None] = {}
+        self._properties: dict[Resource, ResourceProperties] = {}
+        self._by_binding: dict[Binding, Resource] = {}
+        self._by_symbol: dict[Value, Resource] = {}
+        for resource in program.resources:
+            self._by_binding.setdefault(binding_of_resource(resource), resource)
+            if isinstance(resource.symbol, GlobalVariable):
+                self._by_symbol.setdefault(resource.symbol, resource)
+
+    def resolve(self, value: Value) -> Handle | None:
+        """None if the value is not a handle, or nothing is known of it."""
+        if value not in self._resolved:
+            self._resolve_from(value)
+        return self._resolved[value]
+
+    def used_by(self, instruction: Instruction) -> Handle | None:
+        """The handle that an operation makes, or else the first that it takes."""
+        if not isinstance(instruction, Call):
+            return None
+        position = self._handle_positions.get(instruction.callee)
+        if position is None or position >= len(instruction.operands):
+            return None
+        return self.resolve(instruction.operands[position] if position >= 0 else instruction)
+
+    def properties_of(self, resource: Resource) -> ResourceProperties:
+        if resource not in self._properties:
+            self._properties[resource] = properties_of_resource(resource)
+        return self._properties[resource]
+
+    def resource_in_range(self, resource_class: int | None, range_id: int | None) -> Resource | None:
+        """What `createHandle`'s first two operands select."""
+        if resource_class is None or range_id is None:
+            return None
+        ranges = self._program.resources_of(ResourceClass(resource_class))
+        return ranges[range_id] if range_id < len(ranges) else None
+
+    def resource_at(self, binding: Binding | None) -> Resource | None:
+        return None if binding is None else self._by_binding.get(binding)
+
+    @cached_property
+    def _handle_positions(self) -> dict[Value, int]:
+        """For each function that has a handle in its type, the first place: -1 for the result."""
+        found: dict[Value, int] = {}
+        for function in self._program.module.functions:
+            for position, type_ in enumerate(function.value_type.children, -1):
+                if is_handle_type(type_):
+                    found.setdefault(function, position)
+        return found
+
+    def _resolve_from(self, start: Value) -> None:
+        order, has_cycle = self._inputs_first(start)
+        for value, inputs in order:
+            self._resolved[value] = self._evaluate(value, inputs)
+        # Round a loop, a phi first saw only some of its inputs. Each pass can only add candidates.
+        for _ in range(_MAX_CANDIDATES if has_cycle else 0):
+            before = [self._resolved[value] for value, _ in order]
+            for value, inputs in order:
+                self._resolved[value] = self._evaluate(value, inputs)
+            if before == [self._resolved[value] for value, _ in order]:
+                break
+
+    def _inputs_first(self, start: Value) -> tuple[list[tuple[Value, list[Value]]], bool]:
+        """The unresolved values that lead to `start`, each with its inputs and after them; and whether any loop."""
+        order: list[tuple[Value, list[Value]]] = []
+        is_finished = {start: False}
+        has_cycle = False
+        inputs = _inputs_of(start)
+        stack = [(start, inputs, iter(inputs))]
+        while stack:
+            value, inputs, remaining = stack[-1]
+            source = next(remaining, None)
+            if source is None:
+                stack.pop()
+                is_finished[value] = True
+                order.append((value, inputs))
+            elif source in is_finished:
+                has_cycle |= not is_finished[source]
+            elif source not in self._resolved:
+                is_finished[source] = False
+                inputs = _inputs_of(source)
+                stack.append((source, inputs, iter(inputs)))
+        return order, has_cycle
+
+    def _evaluate(self, value: Value, inputs: list[Value]) -> Handle | None:
+        if isinstance(value, GlobalVariable):
+            return self._of_range(self._by_symbol.get(value), None, 0)
+        source = _merge([self._resolved[each] for each in inputs if each in self._resolved])
+        if isinstance(value, Call):
+            return self._of_call(value, source)
+        if source and isinstance(value, Instruction | ConstantExpr) and value.opcode == "getelementptr":
+            index = value.operands[-1]
+            return replace(source, index=index, element=int_value(index) if len(value.operands) <= 3 else None)
+        return source
+
+    def _of_call(self, call: Call, source: Handle | None) -> Handle | None:
+        operation, operands = complete_operation_of(call), call.operands
+        match operation.name if operation else None:
+            case "CreateHandle":
+                return self._of_register(self.resource_in_range(*map(int_value, operands[1:3])), operands[3])
+            case "CreateHandleFromBinding":
+                return self._of_register(self.resource_at(binding_of_constant(operands[1])), operands[2])
+            case "CreateHandleFromHeap":
+                heap = "sampler" if int_value(operands[2]) else "resource"
+                return Handle(self._program, (), heap, operands[1], int_value(operands[1]))
+            case "AnnotateHandle":
+                properties = properties_of_constant(operands[2])
+                return replace(source or Handle(self._program), properties=properties) if properties else source
+        return source
+
+    def _of_register(self, resource: Resource | None, index: Value) -> Handle | None:
+        register = int_value(index)
+        return self._of_range(
+            resource, index, register - resource.lower_bound if resource and register is not None else None
+        )
+
+    def _of_range(self, resource: Resource | None, index: Value | None, element: int | None) -> Handle | None:
+        if resource is None:
+            return None
+        return Handle(self._program, (resource,), "", index, element, self.properties_of(resource))
+
+
+def _inputs_of(value: Value) -> list[Value]:
+    """The values that this one passes on."""
+    if isinstance(value, Call):
+        operation = complete_operation_of(value)
+        passes_on = operation is not None and operation.name in ("AnnotateHandle", "CreateHandleForLib")
+        return value.operands[1:2] if passes_on else []
+    if not isinstance(value, Instruction | ConstantExpr):
+        return []
+    if value.opcode in ("phi", "select"):
+        choices = value.operands[value.opcode == "select" :]
+        return [choice for choice in choices if not isinstance(choice, Undef | Zero)]
+    return value.operands[:1] if value.opcode in _PASSES_FIRST_OPERAND else []
+
+
+def _merge(choices: list[Handle | None]) -> Handle | None:
+    """What all the choices have in common. One that is unknown makes the whole unknown."""
+    if len(choices) <= 1:
+        return choices[0] if choices else None
+    known = [choice for choice in choices if choice and (choice.resources or choice.heap)]
+    resources = {resource for choice in known for resource in choice.resources}
+    if len(known) < len(choices) or len(resources) > _MAX_CANDIDATES:
+        return None
+    first = known[0]
+    return Handle(
+        first.program,
+        tuple(sorted(resources, key=lambda resource: (resource.resource_class, resource.index))),
+        max(choice.heap for choice in known),
+        first.index if all(choice.index is first.index for choice in known) else None,
+        first.element if all(choice.element == first.element for choice in known) else None,
+        first.properties if all(choice.properties == first.properties for choice in known) else None,
+    )
