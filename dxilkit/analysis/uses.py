@@ -1,0 +1,18 @@
+"""Which instructions use a value."""
+
+from collections.abc import Iterable
+
+from dxilkit.ir.instructions import Instruction
+from dxilkit.ir.values import Value
+
+
+def users_of(instructions: Iterable[Instruction]) -> dict[Value, list[Instruction]]:
+    """For each value, the instructions that have it as an operand, once for each such operand."""
+    users: dict[Value, list[Instruction]] = {}
+    for instruction in instructions:
+        for operand in instruction.operands:
+            if operand in users:
+                users[operand].append(instruction)
+            else:
+                users[operand] = [instruction]
+    return users

@@ -1,0 +1,1 @@
+"""LLVM's bitstream: bits to records and back. Knows nothing of the IR."""

@@ -1,0 +1,1 @@
+"""Constant buffer layouts, what the code reads of them, and their host-side twins."""

@@ -1,0 +1,82 @@
+"""The one error root, and the record of a fault that a reader survived."""
+
+from dataclasses import dataclass
+
+
+class DxilError(Exception):
+    """Input that dxilkit cannot use. The text says what is wrong, where, and what to do.
+
+    `offset` counts bytes in the file, `bit` counts from the bitcode's magic, and `line` and
+    `column` count from 1 in text; each is None where it does not apply.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        hint: str = "",
+        offset: int | None = None,
+        bit: int | None = None,
+        line: int | None = None,
+        column: int | None = None,
+        source_line: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+        self.offset = offset
+        self.bit = bit
+        self.line = line
+        self.column = column
+        self.source_line = source_line
+
+    def __str__(self) -> str:
+        places = (("line", self.line), ("column", self.column), ("byte", self.offset), ("bit", self.bit))
+        where = ", ".join(f"{unit} {number}" for unit, number in places if number is not None)
+        lines = [f"{where}: {self.message}" if where else self.message, *self._excerpt()]
+        if self.hint:
+            lines.append(self.hint)
+        return printable("\n".join(lines))
+
+    def _excerpt(self) -> list[str]:
+        if self.source_line is None:
+            return []
+        caret = (self.column or 1) - 1
+        start = max(0, caret - 100)
+        shown = self.source_line[start : caret + 100].replace("\t", " ").rstrip()
+        return [f"  {shown}", f"  {' ' * (caret - start)}^"] if self.column else [f"  {shown}"]
+
+
+class LimitError(DxilError):
+    """The input is past one of the limits that keep time and memory in proportion to the file."""
+
+
+class DxilWarning(UserWarning):
+    """The file opened, but part of it is damaged; `validate()` has the details."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """Something wrong that a reader noted and then read past."""
+
+    message: str
+    hint: str = ""
+    function: str | None = None
+    block: int | None = None
+    instruction: int | None = None
+    bit: int | None = None
+    record: str | None = None
+    line: int | None = None
+    column: int | None = None
+    # DXC reads past this one silently, so it is advice and not an error.
+    is_tolerated: bool = False
+
+
+def printable(text: str) -> str:
+    """Make text encodable: bytes of a name that were not UTF-8 become `\\xNN`."""
+    if text.isascii():
+        return text
+    try:
+        return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
+    except UnicodeEncodeError:
+        return text.encode("utf-8", "backslashreplace").decode("utf-8")

@@ -1,0 +1,1 @@
+"""Tables of DXIL's numbers: operations, enums, shader models, semantics."""

@@ -1,0 +1,36 @@
+"""Building DataFrames that have the same columns and dtypes however many rows they have."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from dxilkit.errors import printable
+
+TEXT, INTEGER, OPTIONAL_INTEGER, FLAG, NUMBER = "string", "int64", "Int64", "bool", "float64"
+
+Schema = Mapping[str, str]
+_INTEGER_RANGE = range(-(1 << 63), 1 << 63)
+
+
+def from_columns(schema: Schema, columns: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
+    """None stands for a missing value."""
+    return pd.DataFrame({name: _column(columns[name], dtype) for name, dtype in schema.items()})
+
+
+def from_rows(schema: Schema, rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
+    columns = list(zip(*rows, strict=True)) or [()] * len(schema)
+    return from_columns(schema, dict(zip(schema, columns, strict=True)))
+
+
+def _column(values: Sequence[Any], dtype: str) -> "pd.Series[Any]":
+    if dtype == TEXT:
+        values = [value if value is None or value.isascii() else printable(value) for value in values]
+    try:
+        return pd.Series(list(values), dtype=dtype)
+    except (OverflowError, TypeError):
+        if dtype not in (INTEGER, OPTIONAL_INTEGER):
+            raise
+    # Only a damaged file has numbers this large; showing none is better than showing a wrong one.
+    fitting = [None if value is None or int(value) not in _INTEGER_RANGE else value for value in values]
+    return pd.Series(fitting, dtype=OPTIONAL_INTEGER)

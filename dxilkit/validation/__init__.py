@@ -1,0 +1,1 @@
+"""DXC's validation rules and our own advice."""

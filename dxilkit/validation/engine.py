@@ -1,0 +1,140 @@
+"""Runs the checks, and gives every rule an honest status."""
+
+import traceback
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dxilkit.container.file import Container
+from dxilkit.dxil.code import Code
+from dxilkit.errors import DxilError
+from dxilkit.validation.catalogue import all_checks, all_rules
+from dxilkit.validation.context import Context, Finding, locate
+from dxilkit.validation.rule import Check, Needs, Rule
+
+PASSED, FAILED, NOT_APPLICABLE, NOT_CHECKED = "passed", "failed", "not applicable", "not checked"
+
+# Not in the catalogue: it is about dxilkit and not about shaders.
+CHECK_FAILED = Rule(
+    "Dxilkit.CheckFailed",
+    summary="Every check must run to its end.",
+    why="A check that stopped has proved nothing, so the shader cannot be called valid.",
+    fix="Mend any other finding first. If this one stays, it is a bug in dxilkit: please report it with the shader.",
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    findings: list[Finding]
+    # For each rule: its status, and why if it is "not checked".
+    statuses: dict[Rule, tuple[str, str]]
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.rule.severity != "error" for finding in self.findings)
+
+
+def validate(container: Container | None, code: Code | DxilError | None) -> Outcome:
+    """`code` is the error that kept the module from being read, or None if there is rightly no module."""
+    ctx = Context(container, code if isinstance(code, Code) else None)
+    obstacles = _obstacles(code)
+    exercised: set[Rule] = set()
+    skipped: dict[Rule, str] = {}
+    for check in all_checks():
+        if check.needs > Needs.NOTHING and code is None:
+            continue
+        reason = obstacles.get(check.needs) or _run(check, ctx, exercised)
+        if reason:
+            skipped.update(dict.fromkeys(check.rules, reason))
+    has_error = any(finding.rule.severity == "error" for finding in ctx.findings)
+    if isinstance(code, DxilError) and not has_error:
+        ctx.findings.append(locate(all_rules()["Bitcode.Valid"], code.message, code.hint, code))
+    findings = [_with_version_note(finding, ctx) for finding in dict.fromkeys(ctx.findings)]
+    return _outcome(findings, exercised, skipped)
+
+
+def refuse(rule_id: str, error: DxilError) -> Outcome:
+    """The outcome for input that could not be opened at all."""
+    where = "" if error.offset is None or str(error.offset) in error.message else f" (at byte {error.offset})"
+    finding = locate(all_rules()[rule_id], error.message + where, error.hint, error)
+    return _outcome([finding], set(), dict.fromkeys(all_rules().values(), "the input could not be read"))
+
+
+def _obstacles(code: Code | DxilError | None) -> dict[Needs, str]:
+    """Why the checks with each need cannot run."""
+    if not isinstance(code, Code):
+        first, reason = Needs.MODULE, "the module could not be read"
+    else:
+        module = code.module
+        module.load_bodies()
+        faults = [fault for fault in module.faults if not fault.is_tolerated]
+        if module.modern_constructs:
+            first, reason = Needs.WHOLE_MODULE, "this IR has not been lowered to DXIL"
+        elif module.is_partial:
+            first, reason = Needs.WHOLE_MODULE, "only part of the module could be read"
+        elif any(fault.function is None for fault in faults):
+            first, reason = Needs.WHOLE_MODULE, "the module's declarations or metadata are damaged"
+        elif code.program.faults or code.program.stage is None:
+            first, reason = Needs.METADATA, "the DXIL metadata is missing or malformed"
+        elif faults:
+            first, reason = Needs.CODE, "a function body is damaged"
+        else:
+            return {}
+    return {needs: reason for needs in Needs if needs >= first}
+
+
+def _run(check: Check, ctx: Context, exercised: set[Rule]) -> str:
+    """Run one check on all its subjects. Gives the reason if it could not finish."""
+    ctx.allowed_rules = check.rules
+    try:
+        subjects = list(check.over(ctx))
+        if subjects:
+            run = check.run
+            for subject in subjects:
+                run(ctx, subject)
+            exercised.update(
+                [rule for rule in check.rules if rule not in exercised and (not rule.applies or rule.applies(ctx))]
+            )
+    except Exception as error:  # Whatever went wrong must become a visible non-pass, and not hide other rules.
+        return _note_failure(check, ctx, error)
+    return ""
+
+
+def _note_failure(check: Check, ctx: Context, error: Exception) -> str:
+    if isinstance(error, DxilError):
+        cause = error.message
+        # Our own advice has no say in DXC's verdict.
+        if all(rule.severity == "advice" for rule in check.rules):
+            return cause
+    else:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        cause = f"{type(error).__name__}: {error} ({Path(frame.filename).name}:{frame.lineno})"
+    names = ", ".join(rule.id for rule in check.rules[:3])
+    ctx.findings.append(Finding(CHECK_FAILED, f"the check for {names} stopped: {cause}", CHECK_FAILED.fix))
+    return f"its check stopped: {cause}"
+
+
+def _with_version_note(finding: Finding, ctx: Context) -> Finding:
+    """Say so when the file is older than the rule that it breaks."""
+    if finding.since is None or not ctx.has_code:
+        return finding
+    made_for = ctx.program.validator_version
+    if made_for is None or made_for == (0, 0) or made_for >= finding.since:
+        return finding
+    note = "This file was made for validator {}.{}, and this check applies since {}.{}.".format(*made_for, *finding.since)
+    if ctx.container is not None:
+        state = ctx.container.digest_state
+        note += " Its signature is intact, so it passed then." if state == "valid" else f" Its digest is {state}."
+    return replace(finding, hint=f"{note} {finding.hint}")
+
+
+def _outcome(findings: list[Finding], exercised: set[Rule], skipped: dict[Rule, str]) -> Outcome:
+    failed = {finding.rule for finding in findings}
+    statuses: dict[Rule, tuple[str, str]] = {}
+    for rule in [*all_rules().values(), *failed & {CHECK_FAILED}]:
+        if rule in failed:
+            statuses[rule] = (FAILED, "")
+        elif rule in skipped:
+            statuses[rule] = (NOT_CHECKED, skipped[rule])
+        else:
+            statuses[rule] = (PASSED if rule in exercised else NOT_APPLICABLE, "")
+    return Outcome(sorted(findings, key=lambda finding: finding.rule.severity != "error"), statuses)

@@ -1,0 +1,34 @@
+"""The usual things that a check is `over`. Instructions come from one shared walk."""
+
+from collections.abc import Callable
+
+from dxilkit.container.file import Container
+from dxilkit.dxil.model import Program
+from dxilkit.ir.instructions import Call, Instruction
+from dxilkit.ir.module import Function, Module
+from dxilkit.validation.context import Context
+
+
+def the_container(ctx: Context) -> list[Container]:
+    return [] if ctx.container is None else [ctx.container]
+
+
+def the_module(ctx: Context) -> list[Module]:
+    return [ctx.module]
+
+
+def the_program(ctx: Context) -> list[Program]:
+    return [ctx.program]
+
+
+def definitions(ctx: Context) -> list[Function]:
+    return ctx.module.definitions
+
+
+def instructions(*opcodes: str) -> Callable[[Context], list[Instruction]]:
+    return lambda ctx: [found for opcode in opcodes for found in ctx.index.by_opcode.get(opcode, ())]
+
+
+def operations(*names: str) -> Callable[[Context], list[Call]]:
+    """Calls of the named DXIL operations that have the right number of arguments."""
+    return lambda ctx: [call for name in names for call in ctx.index.by_operation.get(name, ())]

@@ -1,0 +1,1 @@
+"""Static pictures: pure functions to HTML, SVG or a matplotlib Axes."""

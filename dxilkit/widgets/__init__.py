@@ -1,0 +1,1 @@
+"""Live, linked widgets on top of the static views."""
