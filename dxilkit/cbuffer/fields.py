@@ -162,7 +162,9 @@ def _expansion(members: tuple[Member, ...], depth: int, known: dict[Struct, tupl
     return total, height
 
 
-def _collect(members: tuple[Member, ...], base: int, prefix: str, parents: tuple[Step, ...], found: list[Field]) -> None:
+def _collect(
+    members: tuple[Member, ...], base: int, prefix: str, parents: tuple[Step, ...], found: list[Field]
+) -> None:
     for member in members:
         element, arrays = strip_arrays(member.type)
         offset = base + member.offset

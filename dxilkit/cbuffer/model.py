@@ -38,6 +38,10 @@ class Kind(Enum):
     MIN16INT = ("min16int", "int", 4)
     MIN16UINT = ("min16uint", "uint", 4)
     MIN16FLOAT = ("min16float", "float", 4)
+    # Only in host structs.
+    BOOL8 = ("bool", "bool", 1)
+    INT8 = ("int8_t", "int", 1)
+    UINT8 = ("uint8_t", "uint", 1)
 
     def __init__(self, text: str, category: Category, size: int) -> None:
         self.text = text

@@ -1,0 +1,1 @@
+"""Reading buffer declarations from HLSL source, and writing them back."""

@@ -1,0 +1,1 @@
+"""The CPU side of a buffer: C++ headers, host structs and other packing rules."""
