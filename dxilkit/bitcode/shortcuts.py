@@ -1,0 +1,128 @@
+"""Fast decoders for the usual, well-typed forms of the commonest instructions.
+
+Each returns None for anything else, which then goes through `instructions` and `type_checks`.
+An IndexError means the same: it is how a forward reference or a short record shows.
+"""
+
+from collections.abc import Callable
+
+from dxilkit.bitcode import codes
+from dxilkit.bitcode.codes import FunctionCode
+from dxilkit.bitcode.context import Context, flag_words
+from dxilkit.ir import type_rules, types
+from dxilkit.ir.attributes import NO_ATTRIBUTES
+from dxilkit.ir.instructions import AggregateAccess, BasicBlock, Call, Compare, Instruction, Phi, Terminator
+from dxilkit.ir.module import Function
+from dxilkit.ir.types import FloatType, IntType, StructType
+from dxilkit.ir.values import Value
+
+Shortcut = Callable[[list[int]], Instruction | None]
+_PLAIN_CALL = codes.CALL_EXPLICIT_TYPE
+_FAST_MATH = [flag_words(codes.FAST_MATH_FLAGS, bits) for bits in range(32)]
+# By operation: the opcode, and the flags for each value of the flags operand.
+_INTEGER_OPERATORS = [
+    (opcode, [flag_words(codes.OPERATOR_FLAGS.get(opcode, ()), bits) for bits in range(4)])
+    for opcode in codes.INTEGER_OPERATORS
+]
+
+
+def shortcuts(context: Context, blocks: list[BasicBlock]) -> dict[int, Shortcut]:
+    """By record code. An operand n is `values[-n]`; 0 would be the instruction itself."""
+    values, type_table = context.values, context.types
+    attribute_lists = context.attribute_lists
+    legal_casts: set[tuple[int, types.Type, int]] = set()
+    i1, float_operators = types.I1, codes.FLOAT_OPERATORS
+
+    def call(operands: list[int]) -> Instruction | None:
+        callee, numbers = values[-operands[3]], operands[4:]
+        if operands[1] != _PLAIN_CALL or type(callee) is not Function or not operands[3] or 0 in numbers:
+            return None
+        signature = callee.value_type
+        parameters = signature.parameters
+        if type_table[operands[2]] is not signature or len(numbers) != len(parameters):
+            return None
+        arguments = []
+        for number, parameter in zip(numbers, parameters):  # noqa: B905  (the keyword would double its cost)
+            argument = values[-number]
+            if argument.type is not parameter:
+                return None
+            arguments.append(argument)
+        return Call(signature, callee, arguments, attribute_lists[operands[0] - 1] if operands[0] else NO_ATTRIBUTES)
+
+    def binary(operands: list[int]) -> Instruction | None:
+        left, right = values[-operands[0]], values[-operands[1]]
+        type_ = left.type
+        if type_ is not right.type or not operands[0] or not operands[1]:
+            return None
+        bits = operands[3] if len(operands) > 3 else 0
+        if type(type_) is FloatType and operands[2] in float_operators:
+            return Instruction(float_operators[operands[2]], type_, [left, right], _FAST_MATH[bits])
+        if type(type_) is IntType:
+            opcode, flags = _INTEGER_OPERATORS[operands[2]]
+            return Instruction(opcode, type_, [left, right], flags[bits])
+        return None
+
+    def extract_value(operands: list[int]) -> Instruction | None:
+        aggregate = values[-operands[0]]
+        if len(operands) != 2 or type(aggregate.type) is not StructType or not operands[0]:
+            return None
+        return AggregateAccess("extractvalue", aggregate.type.children[operands[1]], [aggregate], (operands[1],))
+
+    def cast(operands: list[int]) -> Instruction | None:
+        source, result, opcode = values[-operands[0]], type_table[operands[1]], type_rules.CAST_OPCODES[operands[2]]
+        if len(operands) != 3 or not operands[0]:
+            return None
+        if (key := (operands[2], source.type, operands[1])) not in legal_casts:
+            if not type_rules.is_legal_cast(opcode, source.type, result):
+                return None
+            legal_casts.add(key)
+        return Instruction(opcode, result, [source])
+
+    def compare(operands: list[int]) -> Instruction | None:
+        left, right, number = values[-operands[0]], values[-operands[1]], operands[2]
+        if left.type is not right.type or not operands[0] or not operands[1]:
+            return None
+        if type(left.type) is IntType and number in codes.INTEGER_PREDICATES and len(operands) == 3:
+            return Compare("icmp", i1, codes.INTEGER_PREDICATES[number], [left, right])
+        if type(left.type) is FloatType and number in codes.FLOAT_PREDICATES and len(operands) <= 4:
+            flags = _FAST_MATH[operands[3]] if len(operands) == 4 else ()
+            return Compare("fcmp", i1, codes.FLOAT_PREDICATES[number], [left, right], flags)
+        return None
+
+    def select(operands: list[int]) -> Instruction | None:
+        chosen, other, condition = values[-operands[0]], values[-operands[1]], values[-operands[2]]
+        if chosen.type is not other.type or condition.type is not i1 or 0 in operands:
+            return None
+        return Instruction("select", chosen.type, [condition, chosen, other])
+
+    def branch(operands: list[int]) -> Instruction | None:
+        if len(operands) == 1:
+            return Terminator("br", [], [blocks[operands[0]]])
+        condition = values[-operands[2]]
+        if len(operands) != 3 or condition.type is not i1 or not operands[2]:
+            return None
+        return Terminator("br", [condition], [blocks[operands[0]], blocks[operands[1]]])
+
+    def phi(operands: list[int]) -> Instruction | None:
+        type_ = type_table[operands[0]]
+        incoming: list[Value] = []
+        for number in operands[1::2]:
+            if number & 1 or not number or (value := values[-(number >> 1)]).type is not type_:
+                return None
+            incoming.append(value)
+        if not incoming or len(operands) % 2 == 0:
+            return None
+        return Phi(type_, incoming, [blocks[number] for number in operands[2::2]])
+
+    by_code = {
+        FunctionCode.CALL: call,
+        FunctionCode.BINOP: binary,
+        FunctionCode.EXTRACTVAL: extract_value,
+        FunctionCode.CAST: cast,
+        FunctionCode.CMP2: compare,
+        FunctionCode.VSELECT: select,
+        FunctionCode.BR: branch,
+        FunctionCode.PHI: phi,
+    }
+    # Version 0 has absolute operands.
+    return {int(code): shortcut for code, shortcut in by_code.items()} if context.version else {}
