@@ -48,6 +48,11 @@ class Container:
         """The first part of that name."""
         return next((part for part in self.parts if part.fourcc == fourcc), None)
 
+    @property
+    def table_end(self) -> int:
+        """Where the header and its table of offsets end."""
+        return _HEADER.size + 4 * len(self.parts)
+
     @cached_property
     def digest_state(self) -> DigestState:
         return digest_state(self.data)

@@ -106,6 +106,10 @@ class Binding:
     kind: ResourceKind | None = None
     flags: BindingFlag | None = None
 
+    @property
+    def label(self) -> str:
+        return f"{self.type.label} at register {self.first_register} in space {self.space}"
+
 
 @dataclass(frozen=True)
 class Element:
@@ -122,6 +126,11 @@ class Element:
     dynamic_mask: int
     stream: int
 
+    @property
+    def label(self) -> str:
+        index = self.semantic_indices[0] if self.semantic_indices else 0
+        return f"{self.semantic or self.system_value.label}{index or ''}"
+
 
 @dataclass(frozen=True)
 class Dependency:
@@ -131,6 +140,10 @@ class Dependency:
     target: Literal["output", "patch constant", "primitive"]
     stream: int
     masks: tuple[int, ...]
+
+    @property
+    def label(self) -> str:
+        return f"{self.source} to {self.target}" + (f" of stream {self.stream}" if self.stream else "")
 
 
 @dataclass

@@ -1,5 +1,7 @@
 """RDAT: what the runtime needs to know of a library's resources, functions and subobjects."""
 
+# ruff: noqa: RUF009 - `stored` declares a field, as `dataclasses.field` does.
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -86,6 +88,10 @@ class ResourceRecord(Record):
     last_register: int = stored(20)
     flags: ResourceFlag = stored(28, number(ResourceFlag))
 
+    @property
+    def label(self) -> str:
+        return self.name
+
 
 @dataclass(frozen=True)
 class ResourceUse:
@@ -93,6 +99,10 @@ class ResourceUse:
 
     name: str
     index: int
+
+    @property
+    def label(self) -> str:
+        return self.name
 
 
 _USE = Codec(lambda reader, raw: ResourceUse(reader.record(ResourceRecord, raw).name, raw), lambda _, use: use.index)
@@ -120,6 +130,10 @@ class FunctionRecord(Record):
     max_wave_lanes: int | None = stored(45, bits=8)
     flags: EntryFlag | None = stored(46, number(EntryFlag), bits=16)
     shader: Record | None = stored(48, _SHADERS, otherwise=NOTHING)
+
+    @property
+    def label(self) -> str:
+        return self.unmangled_name
 
 
 @dataclass(frozen=True)
@@ -188,6 +202,10 @@ class SubobjectRecord(Record):
     name: str = stored(4, STRING)
     kind: SubobjectKind = stored(0, number(SubobjectKind))
     content: Record | int = stored(8, _SUBOBJECT_CONTENTS, bits=128)
+
+    @property
+    def label(self) -> str:
+        return self.name
 
 
 @dataclass(frozen=True)

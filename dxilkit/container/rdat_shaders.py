@@ -1,5 +1,7 @@
 """RDAT's records of one entry point: those of work graph nodes, and the experimental ones of other stages."""
 
+# ruff: noqa: RUF009 - `stored` declares a field, as `dataclasses.field` does.
+
 from dataclasses import dataclass
 
 from dxilkit.container.rdat_tables import NUMBER, STRING, Codec, Record, array, inline, number, reference, stored
@@ -66,6 +68,10 @@ class PortAttribute(Record):
         4, {PortAttributeKind.OutputID: reference(NodeName), PortAttributeKind.RecordDispatchGrid: inline(GridField)}
     )
 
+    @property
+    def label(self) -> str:
+        return self.kind.label
+
 
 @dataclass(frozen=True)
 class NodeAttribute(Record):
@@ -81,6 +87,10 @@ class NodeAttribute(Record):
             NodeAttributeKind.MaxDispatchGrid: _NUMBERS,
         },
     )
+
+    @property
+    def label(self) -> str:
+        return self.kind.label
 
 
 @dataclass(frozen=True)

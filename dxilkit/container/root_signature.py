@@ -80,6 +80,17 @@ class DescriptorTable:
     visibility: Visibility
     ranges: tuple[DescriptorRange, ...]
 
+    @property
+    def offsets(self) -> list[int | None]:
+        """Where each range starts in the table; None if it is appended to an unbounded range."""
+        offsets: list[int | None] = []
+        end: int | None = 0
+        for entry in self.ranges:
+            start = end if entry.offset is None else entry.offset
+            end = None if start is None or entry.count is None else start + entry.count
+            offsets.append(start)
+        return offsets
+
 
 @dataclass(frozen=True)
 class RootConstants:
@@ -123,7 +134,7 @@ class StaticSampler:
 RootParameter = DescriptorTable | RootConstants | RootDescriptor
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Supplier:
     """The registers that one parameter, range or static sampler supplies.
 

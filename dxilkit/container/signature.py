@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from dxilkit.container.cursor import Cursor, Strings, encode_text, pack_words, pack_wrapped
 from dxilkit.spec.enums import OpenEnum
@@ -89,6 +90,10 @@ class SignatureRow:
     stream: int
     min_precision: MinPrecision
 
+    @property
+    def label(self) -> str:
+        return f"{self.semantic}{self.semantic_index or ''}"
+
 
 @dataclass(frozen=True)
 class SignaturePart:
@@ -119,15 +124,23 @@ def read_signature(fourcc: str, data: bytes, offset: int | None = 0) -> Signatur
     return SignaturePart(tuple(rows))
 
 
-def write_signature(elements: Sequence[tuple[str, Sequence[SignatureRow]]], *, shares_names: bool) -> bytes:
-    """Write (semantic, rows) pairs, unpadded. The name of an element without rows is stored all the same."""
-    count = sum(len(rows) for _, rows in elements)
+class ElementRows(NamedTuple):
+    """An element to write. Its name is stored even if it has no rows, and again unless it `shares_name`."""
+
+    name: str
+    shares_name: bool
+    rows: list[SignatureRow]
+
+
+def write_signature(elements: Sequence[ElementRows]) -> bytes:
+    """The part, unpadded, with its rows in order of stream, register and name."""
+    count = sum(len(element.rows) for element in elements)
     names_start = _HEADER_SIZE + _ROW_SIZE * count
     names = bytearray()
     offsets: dict[str, int] = {}
     placed: list[tuple[int, int, int, SignatureRow]] = []
-    for name, rows in elements:
-        if not (shares_names and name in offsets):
+    for name, shares_name, rows in elements:
+        if not (shares_name and name in offsets):
             offsets[name] = names_start + len(names)
             names += encode_text(name)
         placed += [(row.stream, UNPACKED if row.register is None else row.register, offsets[name], row) for row in rows]
