@@ -28,6 +28,7 @@ class Rules:
     """A structured buffer's rules, which the others refine: everything aligns to its components."""
 
     name = "structured buffer"
+    column = "structured"
     # The least alignment of an array's elements and of a struct.
     aggregate_alignment = 1
 
@@ -94,6 +95,12 @@ class Rules:
         self._alignments[struct] = struct_alignment
         return struct
 
+    def renamed(self, struct: Struct, name: str) -> Struct:
+        """An already converted struct under another name."""
+        copy = replace(struct, name=name)
+        self._alignments[copy] = self._alignments[struct]
+        return copy
+
     def alignment(self, type_: Type) -> int:
         """What the offset of an already converted type must be a multiple of."""
         element, arrays = strip_arrays(type_)
@@ -130,6 +137,7 @@ class CRules(Rules):
     """The struct transcribed into C, with arrays for vectors and matrices, and a one-byte `bool`."""
 
     name = "C"
+    column = "c"
 
     def caveat(self, field: Field) -> str:
         """C's `bool` is smaller than HLSL's."""
@@ -150,6 +158,7 @@ class Std140Rules(_AlignedVectorRules):
     """A GLSL uniform block. A matrix keeps its stored vectors, and one of a single vector is that vector."""
 
     name = "std140"
+    column = "std140"
 
     def caveat(self, field: Field) -> str:
         """GLSL has no bitfields."""
@@ -172,6 +181,7 @@ class WgslUniformRules(_AlignedVectorRules):
     """WGSL's uniform address space, with the `@align` and `@size` it demands of arrays and structs."""
 
     name = "WGSL uniform"
+    column = "wgsl"
 
     def caveat(self, field: Field) -> str:
         """WGSL lacks several types, and refuses to pad an array by itself."""

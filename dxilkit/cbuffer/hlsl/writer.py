@@ -1,0 +1,138 @@
+"""A layout written back as HLSL that gives the same offsets."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dxilkit.cbuffer.fields import check_expansion, flatten
+from dxilkit.cbuffer.hlsl import builtins
+from dxilkit.cbuffer.host.identifiers import Identifiers, comment_text
+from dxilkit.cbuffer.model import (
+    ROW_BYTES,
+    Layout,
+    Matrix,
+    Member,
+    Opaque,
+    Scalar,
+    Struct,
+    strip_arrays,
+    type_text,
+)
+from dxilkit.cbuffer.packing import pack_block
+from dxilkit.errors import DxilError
+
+_KEYWORD = re.compile(
+    """struct|class|enum|union|interface|cbuffer|tbuffer|namespace|template|using|register|packoffset|operator|sizeof
+    |static|const|extern|uniform|typedef|inline|row_major|column_major|groupshared|unsigned|void|true|false|in|out|inout
+    |if|else|for|while|do|switch|case|default|break|continue|return|discard|this|bool|int|float|double""",
+    re.VERBOSE,
+)
+
+
+def uses_16bit_types(layout: Layout) -> bool:
+    """Whether the buffer can only be declared under -enable-16bit-types."""
+    return any(field.kind.size == 2 for field in flatten(layout))
+
+
+def to_hlsl(layout: Layout) -> str:
+    """The buffer's declaration, after those of its structs. Matrices state their orientation, so -Zpr is moot."""
+    check_expansion(layout)
+    writer = _Writer()
+    is_native = uses_16bit_types(layout)
+    if layout.is_struct:
+        struct = writer.struct_name(Struct(layout.type_name or f"{layout.name}_t", layout.members, layout.size))
+        count = "" if layout.count == 1 else f"[{layout.count or ''}]"
+        declaration = f"{layout.kind}<{struct}> {_identifiers().claim(layout.name)}{count}{_register(layout)};"
+    elif layout.name == "$Globals" and not any(member.offset % ROW_BYTES for member in _placed(layout, is_native)):
+        declaration = "\n".join(writer.members(layout.members, _placed(layout, is_native), "register"))
+    else:
+        lines = writer.members(layout.members, _placed(layout, is_native), "packoffset")
+        declaration = _braced(f"{layout.kind} {_identifiers().claim(layout.name)}{_register(layout)}", lines)
+    heading = "// Needs -enable-16bit-types.\n" if is_native else ""
+    return heading + "\n\n".join([*writer.definitions, declaration]) + "\n"
+
+
+def _placed(layout: Layout, is_native: bool) -> list[Member]:
+    """The members that need an explicit offset: none, those that had one, or else all."""
+    sized = [member for member in layout.members if member.size]
+    for placed in ([], [member for member in sized if member.has_packoffset]):
+        chosen = set(map(id, placed))
+        packed, _ = pack_block([replace(member, has_packoffset=id(member) in chosen) for member in sized], is_native)
+        if all(new.offset == old.offset for new, old in zip(packed, sized, strict=True)):
+            return placed
+    if odd := next((member for member in sized if member.offset % 4), None):
+        raise DxilError(f"no declaration puts {odd.name!r} at byte {odd.offset}: packoffset counts in fours")
+    return sized
+
+
+def _identifiers() -> Identifiers:
+    return Identifiers(lambda name: bool(_KEYWORD.fullmatch(name)))
+
+
+def _register(layout: Layout) -> str:
+    if layout.register is None:
+        return f" : register(space{layout.space})" if layout.space else ""
+    letter = "b" if layout.kind in ("cbuffer", "ConstantBuffer") else "t"
+    return f" : register({letter}{layout.register}{f', space{layout.space}' if layout.space else ''})"
+
+
+def _braced(head: str, lines: list[str]) -> str:
+    return "\n".join([f"{head} {{", *(f"    {line}" for line in lines), "};"])
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.definitions: list[str] = []
+        self._type_names = Identifiers(lambda name: bool(_KEYWORD.fullmatch(name) or builtins.NUMERIC.fullmatch(name)))
+        self._structs: dict[Struct, str] = {}
+
+    def struct_name(self, struct: Struct) -> str:
+        """The struct's name, once it has been defined."""
+        if struct not in self._structs:
+            bases = [self.struct_name(m.type) for m in struct.members if m.is_base and isinstance(m.type, Struct)]
+            lines = self.members([member for member in struct.members if not member.is_base])
+            name = self._structs[struct] = self._type_names.claim(struct.name)
+            if name not in builtins.STRUCTS:
+                self.definitions.append(_braced(f"struct {name}{' : ' * bool(bases)}{', '.join(bases)}", lines))
+        return self._structs[struct]
+
+    def members(self, members: Sequence[Member], placed: Sequence[Member] = (), keyword: str = "") -> list[str]:
+        """One line for each member. Those in `placed` state their offset with `keyword`."""
+        names, explicit = _identifiers(), set(map(id, placed))
+        lines: list[str] = []
+        for previous, member in zip((None, *members), members, strict=False):
+            lines += _bit_gap(previous, member)
+            suffix = f" : {member.bits.width}" if member.bits else ""
+            if id(member) in explicit:
+                row, byte = divmod(member.offset, ROW_BYTES)
+                suffix = f" : {keyword}(c{row}{('', '.y', '.z', '.w')[byte // 4]})"
+            lines.append(self._line(member, names.claim(member.name) if member.name else "", suffix))
+        return lines
+
+    def _line(self, member: Member, name: str, suffix: str) -> str:
+        element, arrays = strip_arrays(member.type)
+        declarator = name + "".join(f"[{array.count}]" for array in arrays) + suffix
+        match element:
+            case Struct():
+                return f"{self.struct_name(element)} {declarator};"
+            case Matrix(is_row_major=False):
+                return f"column_major {type_text(element)} {declarator};"
+            case Scalar(kind, str(enum)):
+                return f"{kind.text} {declarator};  // enum {comment_text(enum)}"
+            case Opaque() if not re.fullmatch(r"\w+(<[\w, <>]*>)?", element.name, re.ASCII):
+                return f"// {comment_text(element.name)} {declarator}"
+            case _:
+                return f"{type_text(element)} {declarator};"
+
+
+def _bit_gap(previous: Member | None, member: Member) -> list[str]:
+    """Unnamed bitfields that keep a member from sliding into the free bits before it."""
+    if not member.bits:
+        return []
+    filler, used, lines = f"uint{8 * member.size}_t", 0, []
+    if previous and previous.bits and previous.size == member.size:
+        used = previous.bits.offset + previous.bits.width
+        if previous.offset != member.offset:
+            lines = [f"{filler} : 0;"] * (used + (member.bits.offset or member.bits.width) <= 8 * member.size)
+            used = 0
+    return lines + [f"{filler} : {member.bits.offset - used};"] * (member.bits.offset > used)

@@ -1,0 +1,79 @@
+"""A buffer with its members reordered to waste the least."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dxilkit.cbuffer.fields import check_expansion
+from dxilkit.cbuffer.hlsl.writer import uses_16bit_types
+from dxilkit.cbuffer.model import Array, Layout, Member, Scalar, Struct, Type, strip_arrays
+from dxilkit.cbuffer.ordering import end_of, tightest_order
+from dxilkit.cbuffer.packing import (
+    Placer,
+    Position,
+    block_placer,
+    pack_block,
+    pack_struct,
+    place_in_struct,
+    storage_units,
+)
+
+
+def repack(layout: Layout, *, structs: bool = True) -> Layout:
+    """The smallest layout that reordering gives; the same layout if none is smaller.
+
+    Nested structs are reordered only where that makes the buffer smaller still, and never with
+    `structs=False`. Base classes stay first, and bitfields stay in their units.
+    """
+    check_expansion(layout)
+    candidates = [layout, _Repacker(reorder_structs=False).layout(layout)]
+    if structs:
+        candidates.append(_Repacker(reorder_structs=True).layout(layout))
+    best = min(candidates, key=lambda candidate: max((member.end for member in candidate.members), default=0))
+    return replace(best, origin="repacked")
+
+
+class _Repacker:
+    def __init__(self, reorder_structs: bool) -> None:
+        self._reorder_structs = reorder_structs
+        self._structs: dict[Struct, Struct] = {}
+
+    def layout(self, layout: Layout) -> Layout:
+        members = self._retyped(layout.members)
+        if layout.is_struct:
+            struct = pack_struct(layout.name, _reordered(members, place_in_struct))
+            return replace(layout, members=struct.members, size=struct.size)
+        is_native = uses_16bit_types(layout)
+        packed, size = pack_block(_reordered(members, block_placer(is_native)), is_native)
+        return replace(layout, members=packed, size=size)
+
+    def _retyped(self, members: Sequence[Member]) -> list[Member]:
+        return [replace(member, type=self._type(member.type), has_packoffset=False) for member in members]
+
+    def _type(self, type_: Type) -> Type:
+        element, arrays = strip_arrays(type_)
+        result: Type = element
+        if isinstance(element, Struct):
+            result = self._structs.get(element) or self._struct(element)
+        elif isinstance(element, Scalar) and element.size != 4:
+            # It is written back as its integer type, which DXC aligns differently from an enum.
+            result = Scalar(element.kind)
+        for array in reversed(arrays):
+            result = Array.in_rows(result, array.count)
+        return result
+
+    def _struct(self, struct: Struct) -> Struct:
+        members = self._retyped(struct.members)
+        ordered = _reordered(members, place_in_struct) if self._reorder_structs else members
+        self._structs[struct] = pack_struct(struct.name, ordered)
+        return self._structs[struct]
+
+
+def _reordered(members: list[Member], place: Placer) -> list[Member]:
+    bases = [member for member in members if member.is_base]
+    units = storage_units(member for member in members if not member.is_base)
+    start = Position(pack_struct("", bases).size)
+    types = [unit[0].type for unit in units]
+    order = tightest_order(types, place, start)
+    if end_of([types[index] for index in order], place, start) >= end_of(types, place, start):
+        return members
+    return bases + [member for index in order for member in units[index]]
