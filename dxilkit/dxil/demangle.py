@@ -34,7 +34,7 @@ class _UnreadableError(ValueError):
 
 @functools.lru_cache(maxsize=4096)
 def demangle(symbol: str) -> str:
-    """`\\01?shade@Light@@QAA...` is `Light::shade`. A name that is not mangled, or not understood, is returned as it is."""
+    """`\\01?shade@Light@@QAA...` is `Light::shade`. Any name that is not understood comes back as it is."""
     name = symbol.removeprefix("\x01")
     if len(name) > _MAX_LENGTH:
         return name

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
+from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.model_signatures import Signature
 from dxilkit.ir.metadata import MDTuple
 from dxilkit.ir.module import Function
@@ -20,7 +21,7 @@ from dxilkit.spec.enums import (
     TessellatorOutputPrimitive,
     TessellatorPartitioning,
 )
-from dxilkit.spec.shader_models import stage_name
+from dxilkit.spec.shader_models import stage_name, stage_title
 
 Triple: TypeAlias = tuple[int, int, int]
 
@@ -64,6 +65,13 @@ class WaveSize(NamedTuple):
     minimum: int = 0
     maximum: int = 0
     preferred: int = 0
+
+
+class WaveSizeRecord(NamedTuple):
+    """A wave size property as it was written; None stands for an operand that is not an integer."""
+
+    is_range: bool
+    numbers: tuple[int | None, ...]
 
 
 class NodeId(NamedTuple):
@@ -129,6 +137,7 @@ class Entry:
     flags: int = 0
     thread_group: Triple = (0, 0, 0)
     wave_size: WaveSize = field(default_factory=WaveSize)
+    wave_size_records: list[WaveSizeRecord] = field(default_factory=list)
     group_shared_limit: int | None = None
     payload_size: int = 0
     attribute_size: int = 0
@@ -144,6 +153,15 @@ class Entry:
     @property
     def stage(self) -> str:
         return stage_name(self.kind)
+
+    @property
+    def is_node(self) -> bool:
+        return self.kind == ShaderKind.Node or self.node.launch != NodeLaunchType.Invalid
+
+    @property
+    def title(self) -> str:
+        """For sentences: `pixel shader 'main'`."""
+        return f"{stage_title(self.kind)} '{demangle(self.name or (self.function.name if self.function else ''))}'"
 
     @property
     def signatures(self) -> tuple[Signature, Signature, Signature]:

@@ -64,6 +64,18 @@ class SignatureElement:
         """`TEXCOORD2`, `SV_Position`."""
         return f"{self.name}{self.semantic_index or ''}"
 
+    @property
+    def place(self) -> str:
+        """`row 2.zw`, `rows 4-6.x`."""
+        rows = f"rows {self.start_row}-{self.start_row + self.rows - 1}" if self.rows > 1 else f"row {self.start_row}"
+        first, end = self.start_column, self.start_column + self.columns
+        return f"{rows}.{'xyzw'[first:end]}" if 0 <= first < end <= 4 else f"{rows}, columns {first} to {end - 1}"
+
+    def type_name(self, min_precision: bool = False) -> str:
+        """`float4`, `uint`, `float[3]`."""
+        columns = "" if self.columns == 1 else self.columns
+        return f"{self.component_type.hlsl_name(min_precision)}{columns}{'' if self.rows == 1 else f'[{self.rows}]'}"
+
 
 @dataclass(slots=True, eq=False)
 class Signature:
@@ -77,6 +89,10 @@ class Signature:
         if self.kind == SignatureKind.PatchConstOrPrim:
             return "primitive" if self.point == SigPointKind.MSPOut else "patch constant"
         return self.kind.label.lower()
+
+    @property
+    def scalars(self) -> int:
+        return sum(element.rows * element.columns for element in self.elements)
 
     def rows_used(self, stream: int = 0) -> int:
         ends = (each.start_row + each.rows for each in self.elements if each.is_allocated and each.stream == stream)

@@ -8,7 +8,9 @@ from dxilkit.dxil.metadata.fields import Fields, MetadataError, Reading
 from dxilkit.dxil.metadata.resources import read_resources
 from dxilkit.dxil.metadata.subobjects import read_subobject
 from dxilkit.dxil.model import Program
+from dxilkit.errors import Fault
 from dxilkit.ir.module import Module
+from dxilkit.spec.enums import ShaderKind
 from dxilkit.spec.shader_models import PROFILE_STAGES, Version, is_dxil_profile
 
 
@@ -62,12 +64,19 @@ def _read_shader_model(reading: Reading, program: Program) -> None:
     if (fields := _only_tuple(reading, program, "dx.shaderModel", 3)) is None:
         return
     program.stage, program.shader_model = fields.text(0, "stage"), _version(fields, 1)
-    if not is_dxil_profile(program.stage, program.shader_model):
-        raise MetadataError(
-            f"!dx.shaderModel names {program.profile}, which is not a DXIL profile",
-            hint=f"The stages are {', '.join(PROFILE_STAGES)}, and the models 6.0 to 6.9; "
-            "lib starts at 6.1, and ms and as at 6.5.",
-        )
+    if fault := profile_fault(program):
+        reading.faults.append(fault)
+
+
+def profile_fault(program: Program) -> Fault | None:
+    """The one of `program.faults` that is about an unknown stage or shader model."""
+    if program.stage is None or program.shader_model is None or is_dxil_profile(program.stage, program.shader_model):
+        return None
+    return Fault(
+        f"!dx.shaderModel names {program.profile}, which is not a profile that DXC 1.9 accepts",
+        f"The stages are {', '.join(PROFILE_STAGES)}, and the models 6.0 to 6.9; "
+        "lib starts at 6.1, and ms and as at 6.5.",
+    )
 
 
 def _read_entries(reading: Reading, program: Program) -> None:
@@ -81,6 +90,8 @@ def _read_entries(reading: Reading, program: Program) -> None:
             # A library's first record is no entry point: it holds what they all share.
             if index or not program.is_library:
                 program.entries.append(entry)
+            if index and program.is_library and record.operands[4] is None:
+                entry.kind = ShaderKind.Invalid
             if index == 0:
                 program.flags = entry.flags
                 _read_resources(record.optional(3, "resource list", 4), program)

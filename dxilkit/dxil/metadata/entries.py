@@ -17,8 +17,11 @@ from dxilkit.dxil.model_entries import (
     NodeState,
     Triple,
     WaveSize,
+    WaveSizeRecord,
 )
+from dxilkit.ir.metadata import MDValue
 from dxilkit.ir.module import Function
+from dxilkit.ir.values import int_value
 from dxilkit.spec.enums import (
     ComponentType,
     InputPrimitive,
@@ -118,14 +121,8 @@ def _read_property(properties: Fields, tag: int, at: int, entry: Entry, program:
             entry.attribute_size = properties.integer(at, "attribute size")
         case Tag.SHADER_KIND:
             entry.kind = ShaderKind(properties.integer(at, "shader kind"))
-        case Tag.WAVE_SIZE:
-            entry.wave_size = entry.wave_size._replace(minimum=properties.child(at, "wave size").integer(0, "size"))
-        case Tag.WAVE_SIZE_RANGE:
-            sizes = properties.child(at, "wave size range")
-            # A list of the wrong length has a rule of its own.
-            entry.wave_size = WaveSize(*(sizes.integer(each, "size") for each in range(min(len(sizes), 3))))
-            if not program.model_at_least(6, 8):
-                properties.reading.unknown.append(f"{sizes.what} (tag {tag}) needs shader model 6.8")
+        case Tag.WAVE_SIZE | Tag.WAVE_SIZE_RANGE:
+            _read_wave_size(properties.child(at, "wave size"), tag == Tag.WAVE_SIZE_RANGE, entry)
         case Tag.ROOT_SIGNATURE:
             entry.root_signature = read_root_signature(properties.child(at, "root signature", 1))
         case Tag.GROUP_SHARED_LIMIT:
@@ -135,6 +132,13 @@ def _read_property(properties: Fields, tag: int, at: int, entry: Entry, program:
                 properties.reading.unknown.append(f"{what} needs shader model 6.10")
         case _:
             properties.note_unknown(tag)
+
+
+def _read_wave_size(sizes: Fields, is_range: bool, entry: Entry) -> None:
+    # Each way in which this list can be wrong has a rule of its own, so none is a fault here.
+    numbers = tuple(int_value(each.value) if isinstance(each, MDValue) else None for each in sizes.operands)
+    entry.wave_size_records.append(WaveSizeRecord(is_range, numbers))
+    entry.wave_size = WaveSize(*((number or 0) & 0xFFFFFFFF for number in numbers[: 3 if is_range else 1]))
 
 
 def _read_stage_state(properties: Fields, tag: int, at: int, entry: Entry) -> None:

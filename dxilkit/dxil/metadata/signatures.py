@@ -29,6 +29,8 @@ def _read_element(fields: Fields, element: SignatureElement, signature: Signatur
     element.id = fields.integer(0, "id")
     element.name = fields.text(1, "semantic")
     element.component_type = ComponentType(fields.integer(2, "component type", 8))
+    if element.component_type in (ComponentType.PackedS8x32, ComponentType.PackedU8x32):
+        element.component_type = ComponentType.U32
     element.stored_kind = SemanticKind(fields.integer(3, "system value", 8))
     element.kind = effective_kind(element.stored_kind, signature.point)
     element.interpretation = interpretation_at(element.kind, signature.point)

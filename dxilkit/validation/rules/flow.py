@@ -1,0 +1,83 @@
+"""Loops and recursion."""
+
+from dxilkit.analysis.cfg import ControlFlow
+from dxilkit.dxil.demangle import demangle
+from dxilkit.dxil.model import Program
+from dxilkit.ir.module import Function
+from dxilkit.validation.context import Context
+from dxilkit.validation.rule import check, rule
+from dxilkit.validation.subjects import definitions, the_program
+
+REDUCIBLE = rule(
+    "Flow.Reducible",
+    summary="Every loop is entered through one block only.",
+    why="A GPU runs threads in lockstep, and must rebuild structured loops to know where they come together again.",
+    fix="Give the loop one header, by duplicating the block that is entered from the side or by branching on a flag.",
+)
+IRREDUCIBLE_UNNOTICED = rule(
+    "Advice.IrreducibleLoop",
+    summary="A loop has two ways in, in a function that DXC does not test for this.",
+    why="DXC keeps the answer for a module's last function only. Drivers need single-entry loops in all of them.",
+    fix=REDUCIBLE.fix,
+)
+DEAD_LOOP = rule(
+    "Flow.DeadLoop",
+    summary="Every outermost loop has a way out.",
+    why="A shader that never ends hangs the GPU until the system resets the device.",
+    fix="Add a break or return. If the source has one, the optimizer has proved that its condition is never true.",
+)
+NO_RECURSION = rule(
+    "Flow.NoRecursion",
+    summary="No function calls itself, directly or through others.",
+    why="Drivers inline every call and give each thread a fixed set of registers: there is no stack.",
+    fix="Turn the recursion into a loop, with an array as the stack if one is needed.",
+    aliases=("Flow.NoRecusion",),
+)
+
+_NAMES_SHOWN = 6
+
+
+@check(REDUCIBLE, IRREDUCIBLE_UNNOTICED, DEAD_LOOP, over=definitions)
+def loops(ctx: Context, function: Function) -> None:
+    if all(target.index > block.index for block in function.blocks for target in block.successors):
+        return
+    flow, name = ctx.control_flow(function), demangle(function.name)
+    if flow.irreducible_edges:
+        source, target = (function.blocks[index] for index in flow.irreducible_edges[0])
+        message = (
+            f"in '{name}', the cycle through blocks {ctx.printer.block_label(target)} and "
+            f"{ctx.printer.block_label(source)} can be entered at more than one block"
+        )
+        is_noticed = function is ctx.shared(definitions)[-1]
+        ctx.report(REDUCIBLE if is_noticed else IRREDUCIBLE_UNNOTICED, message, at=source.instructions[-1])
+        if is_noticed:
+            return
+    for header in _endless_headers(flow):
+        block = function.blocks[header]
+        ctx.report(DEAD_LOOP, f"in '{name}', the loop at block {ctx.printer.block_label(block)} has no exit", at=block)
+
+
+def _endless_headers(flow: ControlFlow) -> list[int]:
+    outermost = ((loop.header, set(loop.blocks())) for loop in flow.loops if loop.parent is None)
+    return [header for header, body in outermost if all(body.issuperset(flow.successors[block]) for block in body)]
+
+
+@check(NO_RECURSION, over=the_program)
+def recursion(ctx: Context, program: Program) -> None:
+    if not any(function in ctx.index.by_callee for function in ctx.shared(definitions)):
+        return
+    graph = ctx.call_graph
+    reached = set(graph.reachable(*_roots(program)))
+    for cycle in graph.cycles:
+        if cycle[0] in reached:
+            members = set(cycle)
+            call = next(call for callee, call in graph.callees[cycle[0]].items() if callee in members)
+            names = ", ".join(f"'{demangle(function.name)}'" for function in cycle[:_NAMES_SHOWN])
+            more = f" and {len(cycle) - _NAMES_SHOWN} more" if len(cycle) > _NAMES_SHOWN else ""
+            ctx.report(NO_RECURSION, f"{names}{more} {'call each other' if cycle[1:] else 'calls itself'}", at=call)
+
+
+def _roots(program: Program) -> list[Function]:
+    if program.entry is None:
+        return [function for function in program.module.definitions if function.linkage not in ("internal", "private")]
+    return [function for function in (program.entry.function, program.entry.hull.patch_constant_function) if function]
