@@ -40,7 +40,9 @@ class Finding:
 
 def locate(rule: Rule, message: str, hint: str, at: Place, since: tuple[int, int] | None = None) -> Finding:
     if isinstance(at, Fault):
-        return Finding(rule, message, hint, at.function, at.block, at.instruction, at.bit, at.line, at.column, at.record)
+        return Finding(
+            rule, message, hint, at.function, at.block, at.instruction, at.bit, at.line, at.column, at.record
+        )
     if isinstance(at, DxilError):
         return Finding(rule, message, hint, bit=at.bit, line=at.line, column=at.column)
     block = at.block if isinstance(at, Instruction) else at if isinstance(at, BasicBlock) else None
@@ -64,8 +66,10 @@ def locate(rule: Rule, message: str, hint: str, at: Place, since: tuple[int, int
 class Context:
     """One validation run. The facts about the module are those of `code`, each worked out once."""
 
-    def __init__(self, container: Container | None, code: Code | None) -> None:
+    def __init__(self, container: Container | None, code: Code | None, debug: Code | None = None) -> None:
         self.container = container
+        # The debug module, if the caller has one that it could read.
+        self.debug = debug
         self.has_code = code is not None
         self.findings: list[Finding] = []
         self.allowed_rules: tuple[Rule, ...] = ()

@@ -12,6 +12,7 @@ from dxilkit.validation.context import Context, Finding, locate
 from dxilkit.validation.rule import Check, Needs, Rule
 
 PASSED, FAILED, NOT_APPLICABLE, NOT_CHECKED = "passed", "failed", "not applicable", "not checked"
+_EXPLAIN_A_MISSING_MODULE = ("Container.ContentInvalid", "Container.PartMissing")
 
 # Not in the catalogue: it is about dxilkit and not about shaders.
 CHECK_FAILED = Rule(
@@ -33,9 +34,9 @@ class Outcome:
         return all(finding.rule.severity != "error" for finding in self.findings)
 
 
-def validate(container: Container | None, code: Code | DxilError | None) -> Outcome:
+def validate(container: Container | None, code: Code | DxilError | None, debug: Code | None = None) -> Outcome:
     """`code` is the error that kept the module from being read, or None if there is rightly no module."""
-    ctx = Context(container, code if isinstance(code, Code) else None)
+    ctx = Context(container, code if isinstance(code, Code) else None, debug)
     obstacles = _obstacles(code)
     exercised: set[Rule] = set()
     skipped: dict[Rule, str] = {}
@@ -45,8 +46,8 @@ def validate(container: Container | None, code: Code | DxilError | None) -> Outc
         reason = obstacles.get(check.needs) or _run(check, ctx, exercised)
         if reason:
             skipped.update(dict.fromkeys(check.rules, reason))
-    has_error = any(finding.rule.severity == "error" for finding in ctx.findings)
-    if isinstance(code, DxilError) and not has_error:
+    is_explained = any(finding.rule.id in _EXPLAIN_A_MISSING_MODULE for finding in ctx.findings)
+    if isinstance(code, DxilError) and not is_explained:
         ctx.findings.append(locate(all_rules()["Bitcode.Valid"], code.message, code.hint, code))
     findings = [_with_version_note(finding, ctx) for finding in dict.fromkeys(ctx.findings)]
     return _outcome(findings, exercised, skipped)
@@ -120,7 +121,9 @@ def _with_version_note(finding: Finding, ctx: Context) -> Finding:
     made_for = ctx.program.validator_version
     if made_for is None or made_for == (0, 0) or made_for >= finding.since:
         return finding
-    note = "This file was made for validator {}.{}, and this check applies since {}.{}.".format(*made_for, *finding.since)
+    note = "This file was made for validator {}.{}, and this check applies since {}.{}.".format(
+        *made_for, *finding.since
+    )
     if ctx.container is not None:
         state = ctx.container.digest_state
         note += " Its signature is intact, so it passed then." if state == "valid" else f" Its digest is {state}."

@@ -47,6 +47,16 @@ def code(text: object) -> Html:
     return tag("code", text)
 
 
+def prose(text: str) -> Html:
+    """Text in which what stands between backticks is set as code."""
+    pieces = text.split("`") if text.count("`") % 2 == 0 else [text]
+    return escape(code(piece) if position % 2 else piece for position, piece in enumerate(pieces))
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}\u2026"
+
+
 def muted(*children: object) -> Html:
     return tag("span", *children, class_="dk-muted")
 

@@ -8,8 +8,19 @@ from tests.support import corpus
 UNBOUNDED = APPEND = 0xFFFFFFFF
 SRV, UAV, CBV, SAMPLER = range(4)
 _SAMPLER_DEFAULTS = {
-    "filter": 0x15, "u": 1, "v": 1, "w": 1, "bias": 0.0, "anisotropy": 16, "comparison": 4, "border": 0,
-    "min_lod": 0.0, "max_lod": 1e9, "register": 0, "space": 0, "visibility": 0,
+    "filter": 0x15,
+    "u": 1,
+    "v": 1,
+    "w": 1,
+    "bias": 0.0,
+    "anisotropy": 16,
+    "comparison": 4,
+    "border": 0,
+    "min_lod": 0.0,
+    "max_lod": 1e9,
+    "register": 0,
+    "space": 0,
+    "visibility": 0,
 }
 
 

@@ -1,0 +1,238 @@
+"""What one loaded shader holds, read on first use. `Shader` is its public face."""
+
+import contextlib
+import posixpath
+import warnings
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from dxilkit.assembly.printer import Listing
+from dxilkit.bitcode.reader import read_module
+from dxilkit.cbuffer.reads import read_comments
+from dxilkit.container.decode import source_info
+from dxilkit.container.file import Container
+from dxilkit.container.program import ProgramPart, is_program_part, read_program_part
+from dxilkit.dxil.code import Code
+from dxilkit.dxil.comments import Commenter
+from dxilkit.dxil.debug import Source, SourceLocation, embedded_sources, source_location
+from dxilkit.dxil.operations import operand_name
+from dxilkit.dxil.twins import twin_instructions
+from dxilkit.errors import DxilError, DxilWarning, Fault, printable
+from dxilkit.ir.instructions import Instruction
+from dxilkit.ir.module import Module
+from dxilkit.loading.foreign import FXC_HINT
+from dxilkit.loading.forms import Found
+
+if TYPE_CHECKING:
+    from dxilkit.validation.context import Finding
+    from dxilkit.validation.engine import Outcome
+
+_MODULE_PARTS = ("DXIL", "ILDB", "STAT")
+
+
+class Content:
+    """A container has up to three modules, and each has its use.
+
+    `compiled` is the one that runs: validation and the tables of declarations read it, with names joined from
+    reflection. `code` is the one that listings show and that instruction numbers refer to.
+    """
+
+    def __init__(self, name: str, found: Found, companion: Found | None = None) -> None:
+        self.name = name
+        self.form = found.form
+        self.container = found.payload if isinstance(found.payload, Container) else None
+        # HLSL known from outside the file: a sample's, or what `compile` was given.
+        self.outside_sources: list[Source] = []
+        # What was wrong with the STAT and ILDB parts that have been asked for so far.
+        self.side_damage: list[str] = []
+        self._found = found
+        self._companion = companion.payload if companion else None
+        self._modules: dict[str, Module | None] = {}
+        self._twins: dict[str, dict[int, Instruction]] = {}
+
+    @cached_property
+    def main_part(self) -> str | None:
+        """The part that `compiled` comes from: DXIL, but a PDB or a reflection file has only another."""
+        parts = [self.container.part(name) for name in _MODULE_PARTS] if self.container else []
+        return next(
+            (part.fourcc for part in parts if part and (part.fourcc == "DXIL" or is_program_part(part.data))), None
+        )
+
+    @property
+    def has_code(self) -> bool:
+        return self.container is None or self.main_part is not None
+
+    @cached_property
+    def header(self) -> ProgramPart | None:
+        part = self.container.part(self.main_part) if self.container and self.main_part else None
+        return read_program_part(part.data, part.data_offset) if part else None
+
+    @cached_property
+    def profile(self) -> tuple[str | None, tuple[int, int] | None]:
+        """The stage and shader model: the metadata's, or failing that the part header's."""
+        if not self.has_code:
+            return None, None
+        program = self.compiled.program
+        if program.stage is None and self.header is not None:
+            return self.header.stage, self.header.shader_model
+        return program.stage, program.shader_model
+
+    @cached_property
+    def compiled(self) -> Code:
+        payload = self._found.payload
+        if isinstance(payload, str):
+            from dxilkit.assembly.parser import parse_module
+
+            module = parse_module("\n" * self._found.lines_before + payload)
+        else:
+            module = read_module(self._compiled_bitcode(), operand_name)
+        return Code(module, lambda: self._side_module("STAT") or self._side_module("ILDB"))
+
+    @cached_property
+    def debug(self) -> Code | None:
+        module = self._side_module("ILDB")
+        return Code(module) if module else None
+
+    @cached_property
+    def code(self) -> Code:
+        """The debug module, as in DXC's listing, unless that would hide damage or is itself damaged."""
+        if self.debug is None or damage_of(self.compiled.module):
+            return self.compiled
+        return self.compiled if damage_of(self.debug.module) or self.debug.program.faults else self.debug
+
+    @property
+    def bitcode(self) -> bytes | None:
+        """That of `code`; None for text."""
+        if isinstance(self._found.payload, str):
+            return None
+        return self._compiled_bitcode() if self.code is self.compiled else self._side_bitcode("ILDB")
+
+    @cached_property
+    def listing(self) -> Listing:
+        code = self.code
+        describe = Commenter(code.program, code.handles)
+        fields: dict[Instruction, str] = {}
+        # A cbuffer that is past a limit must not take the listing with it.
+        with contextlib.suppress(DxilError):
+            fields = read_comments(code)
+        return code.printer.listing(lambda instruction: fields.get(instruction) or describe(instruction))
+
+    @cached_property
+    def outcome(self) -> "Outcome":
+        """Validation, with each finding placed in `code`."""
+        from dxilkit.validation.engine import validate
+
+        if self.container and self.container.part("RTS0") and not self.has_code and not self.container.is_fxc:
+            return validate(self.container, None)
+        # A PDB is no shader container, so only its module is judged.
+        container = None if self.form == "PDB" else self.container
+        try:
+            compiled = self.compiled
+        except DxilError as error:
+            return validate(container, error)
+        outcome = validate(container, compiled, self.debug if container and container.part("ILDB") else None)
+        return replace(outcome, findings=[self._as_shown(finding) for finding in outcome.findings])
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        for container in self._containers:
+            if (info := source_info(container)) and info.files:
+                return [Source(file.name, file.text) for file in info.files]
+        embedded = embedded_sources((self.debug or self.compiled).module) if self.has_code else []
+        return embedded or self.outside_sources
+
+    def instruction(self, function: str | None, index: int | None) -> Instruction | None:
+        """The instruction of `code` that a finding or a table row names."""
+        found = None if function is None or index is None else self.code.functions.get(function)
+        return found.instructions[index] if found and index is not None and index < len(found.instructions) else None
+
+    def text_line(self, number: int | None) -> str | None:
+        """A line, counted from 1, of the IR text that the shader was read from."""
+        position = -1 if number is None else number - 1 - self._found.lines_before
+        return self._text_lines[position] if 0 <= position < len(self._text_lines) else None
+
+    def source_location(self, instruction: Instruction) -> SourceLocation | None:
+        """For an instruction of `code`. A damaged module borrows the lines of its debug module."""
+        if instruction.location is None and self.debug is not None and self.code is self.compiled:
+            instruction = self._twin(instruction.block.function.name, instruction.index) or instruction
+        return source_location(instruction)
+
+    def source_line(self, location: SourceLocation) -> str | None:
+        """The HLSL text at a location, if the file embeds it."""
+        lines = self._source_lines.get(_file_key(location.file), [])
+        return lines[location.line - 1] if 0 < location.line <= len(lines) else None
+
+    @cached_property
+    def _source_lines(self) -> dict[str, list[str]]:
+        with contextlib.suppress(DxilError):
+            return {_file_key(source.name): source.text.split("\n") for source in self.sources}
+        return {}
+
+    @cached_property
+    def _text_lines(self) -> list[str]:
+        return self._found.payload.split("\n") if isinstance(self._found.payload, str) else []
+
+    @property
+    def _containers(self) -> list[Container]:
+        return [each for each in (self.container, self._companion) if isinstance(each, Container)]
+
+    def _compiled_bitcode(self) -> bytes:
+        if isinstance(self._found.payload, bytes):
+            return self._found.payload
+        if self.header is not None:
+            return self.header.bitcode
+        if self.container and self.container.is_fxc:
+            raise DxilError("this container holds FXC bytecode (shader model 4 or 5), not DXIL", hint=FXC_HINT)
+        names = ", ".join(part.fourcc for part in self.container.parts[:12]) if self.container else ""
+        if names == "RTS0":
+            raise DxilError("this container holds only a root signature", hint="See its `root_signature` table.")
+        hint = "A slim PDB (-Zs) has only sources: see its `sources` table." if self.form == "PDB" else ""
+        raise DxilError(f"this container has no DXIL part; its parts are: {names or 'none'}", hint=hint)
+
+    def _side_bitcode(self, fourcc: str) -> bytes | None:
+        for container in self._containers:
+            part = container.part(fourcc)
+            if part and is_program_part(part.data) and (container is not self.container or fourcc != self.main_part):
+                return read_program_part(part.data, part.data_offset).bitcode
+        return self._companion if fourcc == "STAT" and isinstance(self._companion, bytes) else None
+
+    def _side_module(self, fourcc: str) -> Module | None:
+        """None too if it is damaged: the shader is still of use without its names or lines."""
+        if fourcc not in self._modules:
+            try:
+                bitcode = self._side_bitcode(fourcc)
+                module = None if bitcode is None else read_module(bitcode, operand_name)
+                problem = next((f.message for f in module.faults if not f.is_tolerated), None) if module else None
+            except DxilError as error:
+                module, problem = None, error.message
+            self._modules[fourcc] = None if problem else module
+            if problem:
+                self.side_damage.append(f"The {fourcc} part is damaged and is left out: {problem}")
+                warnings.warn(printable(self.side_damage[-1]), DxilWarning, stacklevel=2)
+        return self._modules[fourcc]
+
+    def _twin(self, function: str, index: int) -> Instruction | None:
+        if function not in self._twins:
+            own, debug = self.compiled.functions.get(function), self.debug and self.debug.functions.get(function)
+            self._twins[function] = twin_instructions(own, debug) if own and debug else {}
+        return self._twins[function].get(index)
+
+    def _as_shown(self, finding: "Finding") -> "Finding":
+        if finding.function is None or finding.instruction is None or self.code is self.compiled:
+            return finding
+        twin = self._twin(finding.function, finding.instruction)
+        if twin is None:
+            return replace(finding, instruction=None)
+        return replace(finding, block=twin.block.index, instruction=twin.index, bit=twin.bit)
+
+
+def _file_key(path: str) -> str:
+    """Debug info and the list of sources may spell one path differently."""
+    return posixpath.normpath(path.replace("\\", "/"))
+
+
+def damage_of(module: Module) -> list[Fault]:
+    """The faults that DXC would not read past. This reads every function body."""
+    module.load_bodies()
+    return [fault for fault in module.faults if not fault.is_tolerated]

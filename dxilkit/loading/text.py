@@ -1,0 +1,60 @@
+"""Bytes to text, and finding the IR in what someone pasted."""
+
+import codecs
+import re
+
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
+_FENCE = re.compile(r"[ \t]*+(`{3,}+|~{3,}+)[^`]*+")
+_IR_STATEMENT = re.compile(
+    r"""^[ \t]*+(?: (?:define|declare)[ \t][^\n@]{0,2000}+@ | target[ \t]++(?:datalayout|triple)\b
+      | source_filename[ \t]*+= | ;[ ]ModuleID | attributes[ \t]++\# | [%@!](?:[-\w.$]++|"[^"\n]*+")[ \t]*+= )""",
+    re.MULTILINE | re.VERBOSE,
+)
+
+
+def decode_text(data: bytes) -> str | None:
+    """None for binary data."""
+    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+    if _BINARY.search(data[:512].decode(encoding, "ignore").rstrip("\0")):
+        return None
+    return normalise(data.decode(encoding, errors))
+
+
+def normalise(text: str) -> str:
+    # DXC's API gives its listing with a closing NUL, and web pages paste spaces that do not break.
+    text = text.removeprefix("\ufeff").rstrip("\0\x1a").replace("\xa0", " ")
+    return re.sub(r"\r\r?\n|\r", "\n", text) if "\r" in text else text
+
+
+def looks_like_ir(text: str) -> bool:
+    return _IR_STATEMENT.search(text) is not None
+
+
+def ir_blocks(text: str) -> list[tuple[int, str]]:
+    """Each Markdown fence that holds IR, after how many lines it starts; or else the whole text if that is IR."""
+    if "```" in text or "~~~" in text:
+        fenced = [(start, block) for start, block in _fenced_blocks(text) if looks_like_ir(block)]
+        if fenced:
+            return fenced
+    return [(0, text)] if looks_like_ir(text) else []
+
+
+def _fenced_blocks(text: str) -> list[tuple[int, str]]:
+    lines = text.split("\n")
+    blocks = []
+    opening, start = "", 0
+    for number, line in enumerate(lines):
+        fence = _FENCE.fullmatch(line)
+        if fence and not opening:
+            opening, start = fence[1], number + 1
+        elif fence and fence[1].startswith(opening):
+            blocks.append((start, "\n".join(lines[start:number])))
+            opening = ""
+    return [*blocks, (start, "\n".join(lines[start:]))] if opening else blocks

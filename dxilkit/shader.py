@@ -1,0 +1,238 @@
+"""The lazy public face of one shader. Each table and view imports its own layer when it is first used."""
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from dxilkit.container.digest import sign
+from dxilkit.container.file import read_container
+from dxilkit.content import Content, damage_of
+from dxilkit.errors import DxilError
+from dxilkit.report import Report
+from dxilkit.saving import write_new
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from dxilkit.views.cbuffer import CBufferView
+    from dxilkit.views.cfg import CfgView
+    from dxilkit.views.graph_view import GraphView
+    from dxilkit.views.parts import PartView
+    from dxilkit.widgets.explorer import Explorer
+
+
+class Shader:
+    """A compiled shader: its tables, listing, views and validation. `load`, `parse` and `sample` make one."""
+
+    def __init__(self, content: Content) -> None:
+        self._content = content
+
+    @property
+    def name(self) -> str:
+        """The name of the file or sample that it came from, or ""."""
+        return self._content.name
+
+    @property
+    def stage(self) -> str | None:
+        """As in a profile name: "ps", "cs", "lib". None if the file does not say."""
+        return self._content.profile[0]
+
+    @property
+    def shader_model(self) -> tuple[int, int] | None:
+        """Such as `(6, 2)`. None if the file does not say."""
+        return self._content.profile[1]
+
+    @property
+    def validator_version(self) -> tuple[int, int] | None:
+        """The validator that the shader was made for, such as `(1, 8)`. None if it has no DXIL metadata."""
+        program = self._content.compiled.program if self._content.has_code else None
+        return program.validator_version if program and program.stage else None
+
+    @property
+    def digest_state(self) -> str | None:
+        """One of "valid", "unsigned", "stale", "bypass" and "preview"; None without a container."""
+        return self._content.container.digest_state if self._content.container else None
+
+    @property
+    def is_partial(self) -> bool:
+        """True if damage stopped the reading, so that the tables and the listing hold only part of the code."""
+        return bool(self._content.has_code and damage_of(module := self._content.compiled.module) and module.is_partial)
+
+    @cached_property
+    def parts(self) -> "pd.DataFrame":
+        """The container's parts, in the order of its table."""
+        from dxilkit.tables.container import parts_table
+
+        return parts_table(self._content)
+
+    @cached_property
+    def functions(self) -> "pd.DataFrame":
+        """Every function, defined or declared."""
+        from dxilkit.tables.code import functions_table
+
+        return functions_table(self._content.code)
+
+    @cached_property
+    def blocks(self) -> "pd.DataFrame":
+        """Every basic block, with its dominator and loop depth."""
+        from dxilkit.tables.code import blocks_table
+
+        return blocks_table(self._content.code)
+
+    @cached_property
+    def edges(self) -> "pd.DataFrame":
+        """Every edge of the control flow graphs; a `switch` has one for each case."""
+        from dxilkit.tables.code import edges_table
+
+        return edges_table(self._content.code)
+
+    @cached_property
+    def instructions(self) -> "pd.DataFrame":
+        """Every instruction, in the order of the listing."""
+        from dxilkit.tables.code import instructions_table
+
+        return instructions_table(self._content)
+
+    @cached_property
+    def operands(self) -> "pd.DataFrame":
+        """Every operand of every instruction, with its DXIL name and meaning where it has them."""
+        from dxilkit.tables.code import operands_table
+
+        return operands_table(self._content.code)
+
+    @cached_property
+    def resources(self) -> "pd.DataFrame":
+        """Every declared binding."""
+        from dxilkit.tables.interface import resources_table
+
+        return resources_table(self._content.compiled.program)
+
+    @cached_property
+    def signatures(self) -> "pd.DataFrame":
+        """Every row of every input, output, patch constant and primitive signature element."""
+        from dxilkit.tables.interface import signatures_table
+
+        return signatures_table(self._content.compiled.program)
+
+    @cached_property
+    def properties(self) -> "pd.DataFrame":
+        """Each entry point's stage and properties, such as its thread group or payload size."""
+        from dxilkit.tables.interface import properties_table
+
+        return properties_table(self._content.compiled.program)
+
+    @cached_property
+    def flags(self) -> "pd.DataFrame":
+        """The shader flags that are declared or that the code needs, each with its cause."""
+        from dxilkit.tables.interface import flags_table
+
+        return flags_table(self._content.code)
+
+    @cached_property
+    def cbuffers(self) -> "pd.DataFrame":
+        """Every cbuffer and tbuffer, with its size and padding."""
+        from dxilkit.tables.cbuffers import cbuffers_table
+
+        return cbuffers_table(self._content.compiled)
+
+    @cached_property
+    def cbuffer_fields(self) -> "pd.DataFrame":
+        """Every cbuffer member that is not a struct, with its offset and whether the code reads it."""
+        from dxilkit.tables.cbuffers import fields_table
+
+        return fields_table(self._content.compiled)
+
+    @cached_property
+    def cbuffer_reads(self) -> "pd.DataFrame":
+        """Every component that the code takes from a cbuffer load, with its field."""
+        from dxilkit.tables.cbuffers import reads_table
+
+        return reads_table(self._content.code)
+
+    @cached_property
+    def root_signature(self) -> "pd.DataFrame":
+        """The parameters, ranges and static samplers of the root signatures that the file has."""
+        from dxilkit.tables.root_signature import root_signature_table
+
+        return root_signature_table(self._content)
+
+    @cached_property
+    def records(self) -> "pd.DataFrame":
+        """Every block, abbreviation and record of the bitstream. Empty for a shader read from text."""
+        from dxilkit.tables.records import records_table
+
+        return records_table(self._content.bitcode or b"")
+
+    @cached_property
+    def sources(self) -> "pd.DataFrame":
+        """The HLSL that the file embeds, or that came with a sample or from `compile`."""
+        from dxilkit.tables.container import sources_table
+
+        return sources_table(self._content)
+
+    def disassemble(self) -> str:
+        """The listing, as `dxc -dumpbin` gives it from `target datalayout` on, with our own comments."""
+        return self._content.listing.text
+
+    def validate(self) -> Report:
+        """Check every rule of DXC's validator, and give our own advice."""
+        return Report._of(self._content)
+
+    def to_bytes(self) -> bytes:
+        """A container: the original one, or else one assembled from the module and signed only if it is valid."""
+        if self._content.container is not None:
+            return self._content.container.data
+        from dxilkit.dxil.assembler import assemble
+        from dxilkit.validation.engine import validate
+
+        code = self._content.compiled
+        unsigned = assemble(code.program)
+        return sign(unsigned) if validate(read_container(unsigned), code).ok else unsigned
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write `to_bytes()`. A file that exists is a `FileExistsError` unless `overwrite` is set."""
+        write_new(path, self.to_bytes(), overwrite=overwrite)
+
+    def part(self, fourcc: str) -> "PartView":
+        """One part of the container, decoded: `shader.part("PSV0")`."""
+        from dxilkit.views.parts import PartView
+
+        container = self._content.container
+        if container is None:
+            raise DxilError(f"a shader read from {self._content.form} has no parts", hint="to_bytes() assembles them.")
+        return PartView(container, fourcc)
+
+    def cfg(self, function: str | None = None) -> "CfgView":
+        """The control flow graph of a function, by default the entry point."""
+        from dxilkit.views.cfg import cfg_view
+
+        return cfg_view(self._content.code, function)
+
+    def call_graph(self) -> "GraphView":
+        """Which function calls which."""
+        from dxilkit.views.callgraph import call_graph_view
+
+        return call_graph_view(self._content.code)
+
+    def cbuffer(self, name: str | None = None) -> "CBufferView":
+        """The register layout of a cbuffer. The name may be left out if there is only one."""
+        from dxilkit.views.cbuffer import cbuffer_view
+
+        return cbuffer_view(self._content.code, name)
+
+    def explore(self, *views: str) -> "Explorer":
+        """Every view in one widget, linked by one selection; or only the named ones: `explore("cfg")`."""
+        from dxilkit.widgets.explorer import Explorer
+
+        return Explorer(self, views)
+
+    def _repr_html_(self) -> str:
+        from dxilkit.views.html import styled
+        from dxilkit.views.summary import summary_html
+
+        return str(styled(summary_html(self._content), "overview"))
+
+    def __repr__(self) -> str:
+        from dxilkit.views.summary import summary_line
+
+        return f"<Shader {summary_line(self._content)}>"

@@ -1,0 +1,55 @@
+"""A coarse sorting of instructions, for the instruction mix and the CFG's heat."""
+
+from functools import cache
+
+from dxilkit.dxil.operations import operation_of
+from dxilkit.ir.instructions import Instruction
+from dxilkit.ir.type_rules import CAST_OPCODES
+from dxilkit.spec.operations import Operation
+
+# In the order of the palette's colours.
+KINDS = (
+    "arithmetic",
+    "resource",
+    "memory",
+    "control flow",
+    "input and output",
+    "wave and sync",
+    "ray tracing",
+    "other",
+)
+ARITHMETIC, RESOURCE, MEMORY, CONTROL_FLOW, INPUT_OUTPUT, SYNC, RAY_TRACING, OTHER = KINDS
+
+_BINARY = ("add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor")
+_FLOAT = ("fadd", "fsub", "fmul", "fdiv", "frem", "fneg")
+_BY_OPCODE = {
+    **dict.fromkeys((*_BINARY, *_FLOAT, *CAST_OPCODES, "icmp", "fcmp", "select"), ARITHMETIC),
+    **dict.fromkeys(("alloca", "load", "store", "getelementptr", "atomicrmw", "cmpxchg"), MEMORY),
+    **dict.fromkeys(("br", "switch", "ret", "phi", "unreachable"), CONTROL_FLOW),
+}
+# Words in an operation's category; the first that matches decides.
+_BY_CATEGORY = (
+    (("Ray", "AnyHit", "Indirect Shader", "Reordering"), RAY_TRACING),
+    (("Wave", "Synchronization", "Helper Lanes"), SYNC),
+    (("Resources", "Sample", "handle from"), RESOURCE),
+    (("shader", "Node", "Work Graph", "Command"), INPUT_OUTPUT),
+    (("ary", "Dot", "Bitcasts", "Double", "float", "Derivatives", "acking", "Algebra", "reduce"), ARITHMETIC),
+)
+
+
+def kind_of(instruction: Instruction) -> str:
+    if instruction.opcode != "call":
+        return _BY_OPCODE.get(instruction.opcode, OTHER)
+    operation = operation_of(instruction)
+    return _operation_kind(operation) if operation else OTHER
+
+
+@cache
+def _operation_kind(operation: Operation) -> str:
+    if operation.name in ("LoadInput", "StoreOutput"):
+        return INPUT_OUTPUT
+    if operation.name == "Discard":
+        return CONTROL_FLOW
+    if "Reg" in operation.name:
+        return MEMORY
+    return next((kind for words, kind in _BY_CATEGORY if any(word in operation.category for word in words)), OTHER)

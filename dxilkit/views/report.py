@@ -1,0 +1,175 @@
+"""Validation results, rule by rule: failures first, and what passed folded away."""
+
+from collections import Counter, defaultdict
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from dxilkit.dxil.demangle import demangle
+from dxilkit.validation.engine import FAILED, NOT_APPLICABLE, NOT_CHECKED, PASSED
+from dxilkit.validation.rule import Rule
+from dxilkit.views.explanation import explanation_html
+from dxilkit.views.html import Html, badge, code, count, escape, fold, heading, muted, prose, shorten, tag, visible
+
+if TYPE_CHECKING:
+    from dxilkit.report import PlacedFinding, Report
+
+_OPEN_FINDINGS = 3
+_MOST_FINDINGS = 40
+_OPEN_RULES = 6
+_TONES = {PASSED: "good", FAILED: "bad", NOT_CHECKED: "warn", NOT_APPLICABLE: "plain"}
+
+
+def report_html(report: "Report", every_explanation: bool = False) -> Html:
+    """With `every_explanation` the rules that did not fail are explained too, which makes it five times larger."""
+    by_rule: dict[Rule, list[tuple[int, PlacedFinding]]] = defaultdict(list)
+    for number, placed in enumerate(report._placed):
+        by_rule[placed.finding.rule].append((number, placed))
+    failures = [
+        _failure(report, rule, findings, is_open=position < _OPEN_RULES)
+        for position, (rule, findings) in enumerate(by_rule.items())
+    ]
+    verdict, tone = _verdict(report)
+    title = heading(report._name or "Validation", badge(verdict, tone), muted(_finding_counts(report)))
+    others = [_status_group(report, status, every_explanation) for status in (NOT_CHECKED, PASSED, NOT_APPLICABLE)]
+    return escape([title, _category_bars(report), failures, others])
+
+
+def report_text(report: "Report") -> str:
+    statuses = Counter(status for status, _ in _dxc_statuses(report).values())
+    tally = ", ".join(f"{statuses[status]} {status}" for status in _TONES if statuses[status])
+    lines = [f"{report._name or 'shader'}: {_verdict(report)[0]}; {_finding_counts(report)} (rules: {tally})"]
+    for placed in report._placed[:_MOST_FINDINGS]:
+        finding = placed.finding
+        lines.append(f"{finding.rule.severity} {finding.rule.id}: {finding.message}")
+        if where := place_words(placed):
+            lines.append(f"    at {where}")
+        lines += [f"    | {line}" for line in _excerpt(placed)]
+        lines += [f"    {line}" for line in finding.hint.splitlines()]
+    if len(report._placed) > _MOST_FINDINGS:
+        lines.append(f"and {len(report._placed) - _MOST_FINDINGS:,} more")
+    return visible("\n".join(lines))
+
+
+def place_words(placed: "PlacedFinding") -> str:
+    finding, source = placed.finding, placed.source
+    numbers = ("block", finding.block), ("instruction", finding.instruction), ("line", finding.line)
+    words = [
+        f"{source.file}:{source.line}" if source else None,
+        shorten(demangle(finding.function), 60) if finding.function else None,
+        *(f"{unit} {number}" for unit, number in numbers if number is not None),
+        f"record {finding.record}" if finding.record else None,
+        f"bit {finding.bit}" if finding.bit is not None and finding.rule.category == "Bitcode" else None,
+    ]
+    return ", ".join(filter(None, words))
+
+
+def _dxc_statuses(report: "Report") -> dict[Rule, tuple[str, str]]:
+    return {rule: status for rule, status in report._outcome.statuses.items() if rule.severity == "error"}
+
+
+def _verdict(report: "Report") -> tuple[str, str]:
+    if not report.ok:
+        return "invalid", "bad"
+    unchecked = any(status == NOT_CHECKED for status, _ in _dxc_statuses(report).values())
+    return ("not fully checked", "warn") if unchecked else ("valid", "good")
+
+
+def _finding_counts(report: "Report") -> str:
+    severities = Counter(finding.rule.severity for finding in report._outcome.findings)
+    errors = count(severities["error"], "error") if severities["error"] else "no errors"
+    return f"{errors}, {count(severities['advice'], 'piece')} of advice" if severities["advice"] else errors
+
+
+def _category_bars(report: "Report") -> Html:
+    """One cell for each rule, so that the whole result fits in a glance."""
+    groups = []
+    for category, rules in groupby(report._outcome.statuses.items(), key=lambda item: item[0].category):
+        cells = [
+            tag("i", class_=f"dk-{_tone(rule, status)}", title=f"{rule.id}: {status}") for rule, (status, _) in rules
+        ]
+        groups.append(tag("div", tag("div", cells, class_="dk-cells"), muted(category)))
+    return tag("div", groups, class_="dk-categories")
+
+
+def _tone(rule: Rule, status: str) -> str:
+    if status == FAILED:
+        return "bad" if rule.severity == "error" else "warn"
+    return "skipped" if status == NOT_CHECKED else _TONES[status]
+
+
+def _failure(report: "Report", rule: Rule, findings: "list[tuple[int, PlacedFinding]]", is_open: bool) -> Html:
+    tone = _tone(rule, FAILED)
+    number = muted(f" \u00d7 {len(findings):,}") if len(findings) > 1 else None
+    title = [badge(rule.severity, tone), " ", tag("b", code(rule.id)), number, " ", muted(prose(rule.summary))]
+    shown = []
+    said_hints = set()
+    for position, placed in findings[:_MOST_FINDINGS]:
+        shown.append(_finding(report, position, placed, with_hint=placed.finding.hint not in said_hints))
+        said_hints.add(placed.finding.hint)
+    if len(findings) > _MOST_FINDINGS:
+        shown.append(muted(f"\u2026 {len(findings) - _MOST_FINDINGS:,} more in the findings table"))
+    rest = shown[_OPEN_FINDINGS:]
+    more = fold(muted(f"{len(findings) - _OPEN_FINDINGS:,} more"), rest) if rest else None
+    about = fold(muted("About this rule"), explanation_html(rule))
+    body = fold(title, shown[:_OPEN_FINDINGS], more, about, is_open=is_open)
+    return tag("div", body, class_=f"dk-failure dk-{tone}", **_rule_data(rule, FAILED))
+
+
+def _rule_data(rule: Rule, status: str) -> dict[str, str]:
+    return {"data_rule": rule.id, "data_status": status, "data_category": rule.category}
+
+
+def _finding(report: "Report", number: int, placed: "PlacedFinding", with_hint: bool) -> Html:
+    finding = placed.finding
+    hlsl = report._content.source_line(placed.source) if report._content and placed.source else None
+    excerpt = [*([f"; {shorten(hlsl.strip(), 200)}"] if hlsl else []), *_excerpt(placed)]
+    where = place_words(placed)
+    return tag(
+        "div",
+        tag("div", prose(shorten(finding.message, 2000)), class_="dk-message"),
+        tag("div", muted(where)) if where else None,
+        tag("pre", "\n".join(excerpt)) if excerpt else None,
+        tag("div", prose(shorten(finding.hint, 2000)), class_="dk-hint") if with_hint and finding.hint else None,
+        class_="dk-finding",
+        data_finding=number,
+        data_function=finding.function,
+        data_instruction=finding.instruction,
+    )
+
+
+def _excerpt(placed: "PlacedFinding") -> list[str]:
+    """The offending line, with a caret if the fault is not simply the whole of it."""
+    if not placed.text:
+        return []
+    line = placed.text.split("\n")[0].replace("\t", " ")
+    indent = len(line) - len(line.lstrip())
+    caret = (placed.finding.column or 1) - 1
+    start = max(indent, caret - 80)
+    shown = shorten(line[start:].rstrip(), 300)
+    return [shown, f"{' ' * (caret - start)}^"] if caret > indent else [shown]
+
+
+def _status_group(report: "Report", status: str, every_explanation: bool) -> Html | None:
+    members = {rule: reason for rule, (its, reason) in report._outcome.statuses.items() if its == status}
+    if not members:
+        return None
+    categories = []
+    for category, grouped in groupby(members, key=lambda rule: rule.category):
+        rules = [_quiet_rule(rule, status, every_explanation) for rule in grouped]
+        categories.append(fold([category, " ", muted(len(rules))], tag("div", rules, class_="dk-rules")))
+    reasons = "; ".join(list(dict.fromkeys(filter(None, members.values())))[:3])
+    title = [
+        badge(status, _TONES[status]),
+        " ",
+        count(len(members), "rule"),
+        muted(f": {reasons}") if reasons else None,
+    ]
+    return tag("div", fold(title, categories), class_="dk-status")
+
+
+def _quiet_rule(rule: Rule, status: str, with_explanation: bool) -> Html:
+    if not with_explanation:
+        # A notebook stores this for every report, so it is kept small.
+        return tag("code", rule.id.partition(".")[2], title=rule.summary if status == PASSED else None)
+    title = [code(rule.id), " ", muted(prose(rule.summary))]
+    return tag("div", fold(title, explanation_html(rule)), **_rule_data(rule, status))

@@ -1,0 +1,14 @@
+"""The list of bundled samples."""
+
+from itertools import groupby
+
+from dxilkit.views.html import code, count, fold, muted, styled, table, tag
+
+
+def samples_html(catalogue: dict[str, dict[str, str]]) -> str:
+    sections = []
+    for group, names in groupby(catalogue, key=lambda name: catalogue[name]["group"]):
+        rows = [(code(name), catalogue[name]["about"]) for name in names]
+        title = [tag("b", group), " ", muted(count(len(rows), "sample"))]
+        sections.append(fold(title, table((), rows, limit=len(rows)), is_open=not sections))
+    return str(styled(sections))

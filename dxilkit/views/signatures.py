@@ -1,0 +1,87 @@
+"""Signatures as grids of four-component registers."""
+
+from itertools import groupby
+
+from dxilkit.dxil.demangle import demangle
+from dxilkit.dxil.model import Program
+from dxilkit.dxil.model_signatures import Signature, SignatureElement
+from dxilkit.spec.enums import InterpolationMode, SemanticKind
+from dxilkit.views.html import Html, count, escape, fold, muted, shorten, tag
+
+_REGISTERS = 32
+_MOST_ELEMENTS = 4 * _REGISTERS
+_MOST_ENTRIES = 20
+_FOLDED_ABOVE_ROWS = 10
+
+
+def has_signatures(program: Program) -> bool:
+    return any(signature.elements for entry in program.entries for signature in entry.signatures)
+
+
+def signatures_html(program: Program) -> Html:
+    entries = [entry for entry in program.entries if any(signature.elements for signature in entry.signatures)]
+    if not entries:
+        return muted("This shader has no input or output signature.")
+    shown = []
+    for entry in entries[:_MOST_ENTRIES]:
+        grids = [grid for signature in entry.signatures for grid in _grids(signature, program.uses_min_precision)]
+        body = tag("div", grids, class_="dk-signatures")
+        title = [shorten(demangle(entry.name), 60), " ", muted(entry.stage)]
+        shown.append(fold(title, body, is_open=not shown) if program.is_library else body)
+    rest = len(entries) - _MOST_ENTRIES
+    return escape([shown, muted(f"\u2026 {rest:,} more in the signatures table") if rest > 0 else None])
+
+
+def _grids(signature: Signature, min_precision: bool) -> list[Html]:
+    elements = sorted(signature.elements[:_MOST_ELEMENTS], key=lambda element: element.stream)
+    streams = [(stream, list(members)) for stream, members in groupby(elements, key=lambda element: element.stream)]
+    return [
+        _grid(f"{signature.title}, stream {stream}" if len(streams) > 1 else signature.title, members, min_precision)
+        for stream, members in streams
+    ]
+
+
+def _grid(title: str, elements: list[SignatureElement], min_precision: bool) -> Html:
+    """An element that is unpacked, out of range or on top of another goes under the grid."""
+    taken: set[tuple[int, int]] = set()
+    cells, loose = [], []
+    for element in elements:
+        places = _places(element)
+        if places and taken.isdisjoint(places):
+            taken |= places
+            area = f"{element.start_row + 2}/{element.start_column + 2}/span {element.rows}/span {element.columns}"
+            cells.append(_element(element, min_precision, f"grid-area:{area}"))
+        else:
+            where = f"row {element.start_row}, where it does not fit" if element.is_allocated else "no register"
+            loose.append(tag("div", _element(element, min_precision), muted(where), class_="dk-loose"))
+    rows = max((row + 1 for row, _ in taken), default=0)
+    axes = [tag("b", letter, style=f"grid-area:1/{column + 2}") for column, letter in enumerate("xyzw")]
+    axes += [tag("b", row, style=f"grid-area:{row + 2}/1") for row in range(rows)]
+    free = [
+        tag("i", style=f"grid-area:{row + 2}/{column + 2}")
+        for row in range(rows)
+        for column in range(4)
+        if (row, column) not in taken
+    ]
+    grid = tag("div", axes, free, cells, class_="dk-registers") if rows else None
+    caption = [title, " ", muted(count(rows, "register")) if rows else None]
+    return tag("div", fold(caption, grid, loose, is_open=rows <= _FOLDED_ABOVE_ROWS))
+
+
+def _places(element: SignatureElement) -> set[tuple[int, int]]:
+    rows = range(element.start_row, element.start_row + element.rows)
+    columns = range(element.start_column, element.start_column + element.columns)
+    if rows.start < 0 or rows.stop > _REGISTERS or columns.start < 0 or columns.stop > 4:
+        return set()
+    return {(row, column) for row in rows for column in columns}
+
+
+def _element(element: SignatureElement, min_precision: bool, style: str | None = None) -> Html:
+    width = element.columns if element.columns > 1 else ""
+    rows = f"[{element.rows}]" if element.rows > 1 else ""
+    type_name = f"{element.component_type.hlsl_name(min_precision)}{width}{rows}"
+    is_plain = element.interpolation in (InterpolationMode.Undefined, InterpolationMode.Linear)
+    detail = type_name if is_plain else f"{type_name} {element.interpolation.hlsl_name}"
+    kind = "dk-element" if element.kind == SemanticKind.Arbitrary else "dk-element dk-system"
+    name = shorten(element.label, 48)
+    return tag("div", tag("span", name), " ", muted(detail), class_=kind, style=style, title=f"{name}: {detail}")

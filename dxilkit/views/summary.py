@@ -1,0 +1,122 @@
+"""A shader at a glance."""
+
+from collections import Counter
+
+from dxilkit.content import Content, damage_of
+from dxilkit.dxil.code import Code
+from dxilkit.dxil.demangle import demangle
+from dxilkit.dxil.model import Program
+from dxilkit.dxil.properties import entry_properties
+from dxilkit.errors import DxilError
+from dxilkit.spec.flags import ShaderFlag, bit_names
+from dxilkit.views.html import (
+    Html,
+    badge,
+    code,
+    count,
+    escape,
+    heading,
+    muted,
+    note,
+    prose,
+    shorten,
+    table,
+    tag,
+    visible,
+)
+from dxilkit.views.instruction_kinds import KINDS, kind_of
+from dxilkit.views.parts import byte_map_html, digest_badge, parts_html
+from dxilkit.views.resources import resources_html
+from dxilkit.views.shares import Share, shares_html
+from dxilkit.views.signatures import has_signatures, signatures_html
+
+_MOST_ROWS = 10
+
+
+def summary_line(content: Content) -> str:
+    words = [content.name, _profile(content)]
+    if content.has_code:
+        program = content.compiled.program
+        entries = demangle(program.entry.name) if program.entry else count(len(program.entries), "entry point")
+        words += [entries, count(len(program.resources), "resource")] if program.stage else []
+    return visible(", ".join(filter(None, words)))
+
+
+def summary_html(content: Content) -> Html:
+    container = content.container
+    badges = [badge(_profile(content), "info"), digest_badge(container) if container else badge(content.form)]
+    try:
+        shown = content.code
+    except DxilError as error:
+        explanation = note(prose(f"{error.message[:1].upper()}{error.message[1:]}. {error.hint}"))
+        return escape([heading(content.name or "Container", badges), explanation, parts_html(container)])
+    program = content.compiled.program
+    sections = {
+        "Entry" if program.entry else "Entries": _entries(program),
+        "Flags": [[code(name), " "] for name in bit_names(ShaderFlag, program.flags)],
+        "Parts": byte_map_html(container) if container else None,
+        "Resources": resources_html(content, _MOST_ROWS) if program.resources else None,
+        "Signatures": signatures_html(program) if has_signatures(program) else None,
+        "Code": _instruction_mix(shown),
+    }
+    rows = [[tag("div", muted(title)), tag("div", body)] for title, body in sections.items() if body]
+    title = heading(content.name or "Shader", badges, muted(_facts(content)))
+    return escape([title, _damage(content), tag("div", rows, class_="dk-sections")])
+
+
+def _profile(content: Content) -> str:
+    stage, model = content.profile
+    if stage and model:
+        return "{}_{}_{}".format(stage, *model)
+    if content.has_code:
+        return "LLVM IR, not yet DXIL" if content.compiled.module.modern_constructs else "no profile"
+    return "FXC bytecode" if content.container and content.container.is_fxc else "no code"
+
+
+def _facts(content: Content) -> str:
+    program = content.compiled.program
+    facts = [
+        count(len(content.container.data), "byte") if content.container else None,
+        "DXIL {}.{}".format(*program.dxil_version) if program.dxil_version else None,
+        "validator {}.{}".format(*program.validator_version) if program.stage else None,
+        "debug info" if "llvm.dbg.cu" in content.code.module.named_metadata else None,
+    ]
+    return " \u00b7 ".join(filter(None, facts))
+
+
+def _damage(content: Content) -> list[Html]:
+    module = content.compiled.module
+    notes = [note(text, tone="warn") for text in content.side_damage]
+    if faults := damage_of(module):
+        extent = "Only part of it could be read." if module.is_partial else "The rest was read."
+        said = f"{count(len(faults), 'fault')} in the code, first: {shorten(faults[0].message, 300)}. {extent} "
+        notes.append(note(prose(said), code("validate()"), " has the details.", tone="bad"))
+    return notes
+
+
+def _entries(program: Program) -> Html | None:
+    rows = []
+    for entry in program.entries[: _MOST_ROWS + 1]:
+        properties = entry_properties(entry)[0 if program.is_library else 1 :][:12]
+        words = [tag("span", muted(name), " ", shorten(value, 80), class_="dk-property") for name, value in properties]
+        rows.append([tag("b", code(shorten(demangle(entry.name), 60)), class_="dk-property"), words])
+    if len(rows) <= 1:
+        return escape(rows) or None
+    rest = len(program.entries) - _MOST_ROWS
+    more = muted(f"\u2026 {rest:,} more in the properties table") if rest > 0 else None
+    return escape([table((), rows[:_MOST_ROWS]), more])
+
+
+def _instruction_mix(shown: Code) -> Html | None:
+    functions = shown.module.definitions
+    mix = Counter(kind_of(instruction) for function in functions for instruction in function.instructions)
+    if not mix:
+        return None
+    sizes = [
+        count(mix.total(), "instruction"),
+        count(sum(len(function.blocks) for function in functions), "block"),
+        count(sum(len(shown.control_flow(function).loops) for function in functions), "loop"),
+        count(len(functions), "function"),
+    ]
+    shares = [Share(kind, amount, KINDS.index(kind)) for kind, amount in mix.most_common()]
+    return escape([tag("div", ", ".join(sizes)), shares_html(shares)])
