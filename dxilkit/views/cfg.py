@@ -1,0 +1,92 @@
+"""A function's control flow graph."""
+
+import difflib
+
+from dxilkit.dxil.code import Code
+from dxilkit.dxil.demangle import demangle
+from dxilkit.errors import DxilError
+from dxilkit.ir.module import Function
+from dxilkit.views.cfg_graph import BlockGraph, Style
+from dxilkit.views.graph import Graph
+from dxilkit.views.graph_view import GraphView
+from dxilkit.views.html import count, visible
+
+_MOST_TEXT_BLOCKS = 60
+_MOST_NAMES = 8
+
+
+class CfgView(GraphView):
+    """A function's blocks with their instructions, the branches between them, and its loops."""
+
+    def __init__(self, code: Code, function: Function) -> None:
+        self._code, self._function = code, function
+        self._title = visible(demangle(function.name))
+        self._facts = function_facts(code, function)
+
+    def _whole(self) -> Graph:
+        return BlockGraph(self._code, self._function, Style()).whole()
+
+    def _bounded(self) -> tuple[Graph, str]:
+        graph, left_out = BlockGraph(self._code, self._function, Style()).bounded()
+        return graph, left_out and f"{left_out} explore() moves through the rest, and save() writes them all."
+
+    def _text(self) -> str:
+        flow, blocks = self._code.control_flow(self._function), self._function.blocks
+        names = [self._code.printer.block_label(block) for block in blocks]
+        exits: dict[int, list[str]] = {}
+        for edge in flow.edges:
+            words = ", ".join(filter(None, (edge.label, "back" if edge.is_back_edge else "")))
+            exits.setdefault(edge.source, []).append(names[edge.target] + (f" ({words})" if words else ""))
+        lines = [f"Control flow of {self._title}: {self._facts}"]
+        for block in blocks[:_MOST_TEXT_BLOCKS]:
+            indent = "  " * min(flow.loop_depth(block.index) + 1, 10)
+            onward = f" -> {_some(exits[block.index])}" if block.index in exits else ""
+            lines.append(f"{indent}{names[block.index]}: {count(len(block.instructions), 'instruction')}{onward}")
+        if len(blocks) > _MOST_TEXT_BLOCKS:
+            lines.append(f"  ... {len(blocks) - _MOST_TEXT_BLOCKS:,} more in the blocks and edges tables")
+        return "\n".join(lines)
+
+
+def cfg_view(code: Code, function: str | None = None) -> CfgView:
+    return CfgView(code, find_function(code, function))
+
+
+def function_facts(code: Code, function: Function) -> str:
+    flow = code.control_flow(function)
+    facts = [count(len(function.blocks), "block"), count(len(function.instructions), "instruction")]
+    if function.blocks:
+        facts += [count(len(flow.loops), "loop")] if flow.loops else []
+        facts += ["irreducible"] if flow.irreducible_edges else []
+    return ", ".join(facts)
+
+
+def find_function(code: Code, name: str | None) -> Function:
+    """The definition with this symbol, display name or entry point name; by default the first entry point."""
+    definitions = code.module.definitions
+    entries = [(each.name, each.function) for each in code.program.entries if each.function]
+    entries = [(entry_name, function) for entry_name, function in entries if not function.is_declaration]
+    if not definitions:
+        raise DxilError("this module defines no function")
+    if name is None:
+        return entries[0][1] if entries else definitions[0]
+    if not isinstance(name, str):
+        raise TypeError(f"a function is given by its name, not by {type(name).__name__}")
+    if exact := code.functions.get(name) or code.functions.get(name.removeprefix("@")):
+        if exact.is_declaration:
+            raise DxilError(f"function '{visible(name)}' is only declared here, so it has no blocks")
+        return exact
+    named = [*((demangle(function.name), function) for function in definitions), *entries]
+    found = list(dict.fromkeys(function for each, function in named if each == name))
+    if len(found) > 1:
+        symbols = _some([repr(function.name) for function in found])
+        raise DxilError(f"{len(found)} functions are called '{visible(name)}'", hint=f"Give a symbol: {symbols}.")
+    if not found:
+        known = list(dict.fromkeys(each for each, _ in named))
+        offered = _some(difflib.get_close_matches(name, known) or known)
+        raise DxilError(f"there is no function '{visible(name)}'", hint=f"Try {visible(offered)}.")
+    return found[0]
+
+
+def _some(names: list[str]) -> str:
+    rest = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + rest

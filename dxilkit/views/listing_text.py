@@ -1,0 +1,146 @@
+"""Instructions as a reader wants them: operations by name, named operands, decoded numbers and resource names."""
+
+import contextlib
+import math
+import re
+import struct
+from typing import NamedTuple
+
+from dxilkit.dxil.code import Code
+from dxilkit.dxil.demangle import demangle
+from dxilkit.dxil.model_signatures import Signature
+from dxilkit.dxil.operations import complete_operation_of, operand_meaning
+from dxilkit.ir.instructions import AggregateAccess, Call, Instruction
+from dxilkit.ir.module import Function
+from dxilkit.ir.types import DOUBLE, FLOAT, HALF, VOID
+from dxilkit.ir.values import ConstantFloat, ConstantInt, Undef, Value
+from dxilkit.spec.operations import Operation
+from dxilkit.views.html import visible
+
+# Operands that many calls have no use for, and then pass `undef`.
+_OPTIONAL = re.compile(r".*\d|gsVertexAxis|clamp|wot|elementOffset|mipLevel.*")
+# Names that say no more than their position does.
+_SELF_EVIDENT = re.compile(r"value|[abc][xyzw]?")
+_DEBUG_LOCATION = re.compile(r", !dbg !\d+")
+_PRECISIONS = {HALF: "<e", FLOAT: "<f", DOUBLE: "<d"}
+_PATCH_OPERATIONS = ("LoadPatchConstant", "StorePatchConstant", "StorePrimitiveOutput")
+_OUTPUT_OPERATIONS = ("StoreOutput", "StoreVertexOutput", "LoadOutputControlPoint")
+
+
+class _Slot(NamedTuple):
+    position: int
+    prefix: str
+    is_optional: bool
+    has_meaning: bool
+
+
+class PlainText:
+    """Use it through `code.shared(PlainText)`. A decoded meaning follows its operand in guillemets."""
+
+    def __init__(self, code: Code) -> None:
+        self._code = code
+        self._texts: dict[Function, list[str]] = {}
+        self._words: dict[Value, str] = {}
+        self._slots: dict[Operation, list[_Slot]] = {}
+
+    def texts(self, function: Function) -> list[str]:
+        """By instruction index. As in the listing, a `switch` spans lines."""
+        if function not in self._texts:
+            pairs = zip(function.instructions, self._code.printer.instruction_texts(function), strict=True)
+            self._texts[function] = [self._text(instruction, listed) for instruction, listed in pairs]
+        return self._texts[function]
+
+    def word(self, value: Value) -> str:
+        """`%3`, or a constant in its shortest spelling."""
+        word = self._words.get(value)
+        if word is None:
+            short = _short_float(value) if isinstance(value, ConstantFloat) else None
+            word = self._words[value] = short or self._code.printer.value(value)
+        return word
+
+    def meaning(self, call: Call, operation: Operation, position: int) -> str:
+        """What an operation's operand stands for: a resource, a semantic or a mode; "" if nothing."""
+        operand, value = operation.operands[position], call.operands[position]
+        if operand.type == "res":
+            handle = self._code.handles.resolve(value)
+            return handle.label if handle else ""
+        if operand.name.lower().endswith("sigid") and isinstance(value, ConstantInt):
+            signature = self._signature(call.block.function, operation)
+            return signature.elements[value.value].label if signature and value.value < len(signature.elements) else ""
+        return operand_meaning(call, position) or ""
+
+    def _text(self, instruction: Instruction, listed: str) -> str:
+        if isinstance(instruction, Call) and (operation := complete_operation_of(instruction)):
+            return self._operation(instruction, operation)
+        if instruction.opcode == "extractvalue" and isinstance(instruction, AggregateAccess) and instruction.operands:
+            indices = ", ".join(map(str, instruction.indices))
+            return f"{self.word(instruction)} = extractvalue {self.word(instruction.operands[0])}, {indices}"
+        text = _DEBUG_LOCATION.sub("", listed) if instruction.location else listed
+        for operand in instruction.operands:
+            if isinstance(operand, ConstantFloat):
+                text = text.replace(f" {self._code.printer.value(operand)}", f" {self.word(operand)}", 1)
+        if isinstance(instruction, Call) and isinstance(instruction.callee, Function):
+            name = demangle(instruction.callee.name)
+            return text if name == instruction.callee.name else f"{text} {decoded(name)}"
+        return text
+
+    def _operation(self, call: Call, operation: Operation) -> str:
+        assert isinstance(call.callee, Function)
+        arguments = []
+        for position, prefix, is_optional, has_meaning in self._slots_of(operation):
+            value = call.operands[position]
+            if not (is_optional and isinstance(value, Undef)):
+                meaning = self.meaning(call, operation, position) if has_meaning else ""
+                arguments.append(
+                    f"{prefix}{self.word(value)} {decoded(meaning)}" if meaning else prefix + self.word(value)
+                )
+        overload = call.callee.name.split(".", 3)[3:]
+        suffix = f".{overload[0]}" if overload and overload[0].isascii() and overload[0].isalnum() else ""
+        text = f"{operation.name}{suffix}({', '.join(arguments)})"
+        if operation.returns == "res" and (handle := self._code.handles.resolve(call)):
+            properties = handle.properties if operation.name == "AnnotateHandle" else None
+            text = f"{text} {decoded(properties.description if properties else handle.label)}"
+        return text if call.type is VOID else f"{self.word(call)} = {text}"
+
+    def _slots_of(self, operation: Operation) -> list[_Slot]:
+        if operation not in self._slots:
+            operands = list(enumerate(operation.operands))[1:]
+            are_named = not all(_SELF_EVIDENT.fullmatch(operand.name) for _, operand in operands)
+            self._slots[operation] = [
+                _Slot(
+                    position,
+                    f"{operand.name}=" if are_named else "",
+                    bool(_OPTIONAL.fullmatch(operand.name)),
+                    operand.type == "res" or bool(operand.enum) or operand.name.lower().endswith("sigid"),
+                )
+                for position, operand in operands
+            ]
+        return self._slots[operation]
+
+    def _signature(self, function: Function, operation: Operation) -> Signature | None:
+        program = self._code.program
+        entry = program.entry or program.entry_of(function) or next(iter(program.hull_entries_of(function)), None)
+        if entry is None:
+            return None
+        if operation.name in _PATCH_OPERATIONS:
+            return entry.patch_constants
+        return entry.outputs if operation.name in _OUTPUT_OPERATIONS else entry.inputs
+
+
+def decoded(meaning: str) -> str:
+    one_line = visible(meaning).replace("\n", "\\0A").replace("\u00bb", ">")
+    return f"\u00ab{one_line}\u00bb"
+
+
+def _short_float(constant: ConstantFloat) -> str | None:
+    """The fewest digits that give the same bits; None for a NaN, whose bits say more."""
+    value, layout = constant.value, _PRECISIONS.get(constant.type)
+    if layout is None or math.isnan(value):
+        return None
+    exact = struct.pack(layout, value)
+    for digits in range(1, 18):
+        candidate = float(f"{value:.{digits}g}")
+        with contextlib.suppress(OverflowError):
+            if struct.pack(layout, candidate) == exact:
+                return repr(value if value.is_integer() and abs(value) < 1e7 else candidate)
+    return None
