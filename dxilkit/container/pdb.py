@@ -38,7 +38,8 @@ class _Streams:
         if not is_pdb(data) or len(data) < _SUPERBLOCK.size:
             raise DxilError("the file does not start with a whole PDB header", hint=_DAMAGE_HINT, offset=0)
         self._data = data
-        _, self._block_size, _, _, directory_size, _, map_block = _SUPERBLOCK.unpack_from(data)
+        _, block_size, _, _, directory_size, _, map_block = _SUPERBLOCK.unpack_from(data)
+        self._block_size: int = block_size
         if self._block_size < 512 or self._block_size.bit_count() != 1:
             raise DxilError(f"a PDB cannot have blocks of {self._block_size} bytes", hint=_DAMAGE_HINT, offset=32)
         blocks = _words(data, map_block * self._block_size, self._block_count(directory_size), "block map")

@@ -5,11 +5,11 @@ description serves for reading and for writing. Fields are written in the order 
 decides the order of the shared strings and arrays.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
 from itertools import accumulate
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 from dxilkit.container.cursor import Cursor, Strings, align, encode_text, pack_words
 from dxilkit.errors import DxilError
@@ -85,7 +85,7 @@ def stored(
 
 
 @cache
-def _places(kind: type[Record]) -> list[tuple[str, _Place]]:
+def _places(kind: Any) -> list[tuple[str, _Place]]:
     return [(each.name, each.metadata["place"]) for each in fields(kind)]
 
 
@@ -131,7 +131,7 @@ class TableReader:
 
     def decode(self, kind: type[_Record], raw: int, size: int) -> _Record:
         values: dict[str, Any] = {}
-        for name, place in _places(kind):
+        for name, place in _places(cast(Hashable, kind)):
             is_present = place.first_bit + place.bits <= 8 * size
             part = raw >> place.first_bit & (1 << place.bits) - 1
             values[name] = place.codec_for(values.get("kind")).read(self, part) if is_present else None
@@ -204,7 +204,7 @@ class TableWriter:
 
     def encode(self, record: Record) -> int:
         raw, size = 0, self._strides.get(type(record), record.SIZE)
-        for name, place in _places(type(record)):
+        for name, place in _places(cast(Hashable, type(record))):
             if place.first_bit + place.bits <= 8 * size:
                 value = place.codec_for(getattr(record, "kind", None)).write(self, getattr(record, name))
                 raw |= (value & (1 << place.bits) - 1) << place.first_bit

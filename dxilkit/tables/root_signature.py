@@ -62,7 +62,8 @@ def root_signatures(content: Content) -> dict[str, RootSignature]:
         found = ({"": own} if own else {}) | subobject_root_signatures(content.container)
     if program := _readable_program(content):
         embedded = {"": program.root_signature}
-        embedded |= {each.name: each.root_signature for each in (*program.subobjects, *program.entries)}
+        embedded |= {each.name: each.root_signature for each in program.subobjects}
+        embedded |= {each.name: each.root_signature for each in program.entries}
         found |= {
             name: read_root_signature(data, None) for name, data in embedded.items() if data and name not in found
         }

@@ -136,7 +136,7 @@ def _element(program: Program, element: SignatureElement) -> psv.Element:
 
 
 def _dependencies(state: PipelineState, view_id_state: Iterator[int]) -> tuple[psv.Dependency, ...]:
-    shapes = {(empty.source, empty.target, empty.stream): (empty, *size) for empty, *size in dependency_shapes(state)}
+    shapes = {(shape[0].source, shape[0].target, shape[0].stream): shape for shape in dependency_shapes(state)}
     stored = _split_view_id_state(state.stage, shapes, view_id_state)
     dependencies = []
     for key, (empty, count, words) in shapes.items():

@@ -153,7 +153,9 @@ def runtime_data_matches(ctx: Context, part: Part) -> None:
 
 
 def _rdat_differences(stored: RuntimeData, expected: RuntimeData) -> Iterator[Difference]:
-    if stored.functions and stored.function_record_size != expected.function_record_size:
+    if not stored.functions:
+        stored = replace(stored, function_record_size=expected.function_record_size)
+    elif stored.function_record_size != expected.function_record_size:
         # Every function would differ for this one reason.
         stored = replace(stored, functions=expected.functions)
     return differences(stored, expected)

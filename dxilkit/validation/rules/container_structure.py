@@ -184,9 +184,9 @@ def has_no_other_parts(ctx: Context, container: Container) -> None:
         if part.fourcc not in allowed:
             kind = "library" if is_library else f"{ctx.program.profile} shader"
             ctx.report(PART_INVALID, f"a {kind} cannot have the part {part.fourcc} ({describe_part(part)})")
-    if (part := container.part("HASH")) and part.size != _HASH_SIZE:
-        ctx.report(PART_INVALID, f"HASH has {part.size} bytes, but must have {_HASH_SIZE}", hint=REBUILD)
-    if is_library and (part := container.part("VERS")) and (problem := _version_problem(part)):
+    if (stored := container.part("HASH")) and stored.size != _HASH_SIZE:
+        ctx.report(PART_INVALID, f"HASH has {stored.size} bytes, but must have {_HASH_SIZE}", hint=REBUILD)
+    if is_library and (stored := container.part("VERS")) and (problem := _version_problem(stored)):
         ctx.report(PART_INVALID, problem, hint=REBUILD)
 
 
