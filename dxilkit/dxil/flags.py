@@ -201,3 +201,5 @@ def _entry_models(entry: Entry, needs: FunctionNeeds) -> Iterator[tuple[Version,
         yield ((6, 8), Cause("the wave size range")) if entry.wave_size.maximum else ((6, 6), Cause("the wave size"))
     if entry.kind in _MODEL_OF_STAGE:
         yield _MODEL_OF_STAGE[entry.kind], Cause(f"being a {stage_title(entry.kind)}")
+    elif entry.node.launch:
+        yield _MODEL_OF_STAGE[ShaderKind.Node], Cause("the node launch type")

@@ -1,0 +1,1 @@
+"""The rules about instructions, and about the functions and globals that they use."""

@@ -1,0 +1,71 @@
+"""Who uses what, worked out once for all the checks that ask."""
+
+from dxilkit.analysis.uses import users_of
+from dxilkit.ir.instructions import Instruction
+from dxilkit.ir.module import Alias, Function, GlobalVariable
+from dxilkit.ir.values import ConstantAggregate, ConstantExpr, Value
+from dxilkit.validation.context import Context
+
+_MAY_HOLD_GLOBALS = frozenset((GlobalVariable, Function, Alias, ConstantExpr, ConstantAggregate))
+
+
+class Uses:
+    """Get it with `ctx.shared(Uses)`. Being called is not counted as a use."""
+
+    def __init__(self, ctx: Context) -> None:
+        self._of_locals: dict[Function, dict[Value, list[Instruction]]] = {}
+        self._roots: dict[tuple[Value, bool], Value] = {}
+        self._of_constants: dict[Value, list[Value]] = {}
+        module = ctx.module
+        pending: list[tuple[Value, Value]] = [
+            (operand, instruction)
+            for function in module.functions
+            for instruction in function.instructions
+            for operand in instruction.operands
+            if type(operand) in _MAY_HOLD_GLOBALS
+        ]
+        pending += [(each.initializer, each) for each in module.globals if each.initializer is not None]
+        pending += [(each.aliasee, each) for each in module.aliases]
+        for used, user in pending:
+            if used not in self._of_constants and isinstance(used, ConstantExpr | ConstantAggregate):
+                pending += [(operand, used) for operand in used.operands if type(operand) in _MAY_HOLD_GLOBALS]
+            self._of_constants.setdefault(used, []).append(user)
+
+    def of_constant(self, value: Value) -> list[Value]:
+        """The instructions, constants and globals that hold a global, or a constant made of one."""
+        return self._of_constants.get(value, [])
+
+    def of_local(self, value: Value, function: Function) -> list[Instruction]:
+        if function not in self._of_locals:
+            self._of_locals[function] = users_of(function.instructions)
+        return self._of_locals[function].get(value, [])
+
+    def of(self, value: Value) -> list[Value]:
+        if isinstance(value, Instruction):
+            return list(self.of_local(value, value.block.function))
+        return self.of_constant(value)
+
+    def instructions_reaching(self, variable: Value) -> list[Instruction]:
+        """The instructions that use a global, directly or inside constants."""
+        found, seen = [variable], {variable}
+        for value in found:
+            if not isinstance(value, Instruction):
+                fresh = [user for user in dict.fromkeys(self.of_constant(value)) if user not in seen]
+                seen.update(fresh)
+                found += fresh
+        return [value for value in found if isinstance(value, Instruction)]
+
+    def root_of(self, pointer: Value, through_constant_casts: bool = True) -> Value:
+        """What a pointer was derived from by `getelementptr` and `bitcast`."""
+        path = []
+        while (pointer, through_constant_casts) not in self._roots and isinstance(pointer, Instruction | ConstantExpr):
+            is_cast = pointer.opcode == "bitcast" and (through_constant_casts or isinstance(pointer, Instruction))
+            if not is_cast and pointer.opcode != "getelementptr":
+                break
+            # Unreachable code may derive a pointer from itself.
+            self._roots[pointer, through_constant_casts] = pointer
+            path.append((pointer, through_constant_casts))
+            pointer = pointer.operands[0]
+        root = self._roots.get((pointer, through_constant_casts), pointer)
+        self._roots.update(dict.fromkeys(path, root))
+        return root
