@@ -119,5 +119,6 @@ class _ModuleReader:
             module.data_layout = cursor.string()
             return
         module.triple = cursor.string()
-        if "shadermodel" in module.triple:
+        # In text that has DXIL's metadata, it is just the wrong triple, which has its own rule.
+        if "shadermodel" in module.triple and "!dx.entryPoints" not in cursor.tokens:
             self._state.modern("a target triple that names the shader model")

@@ -79,7 +79,9 @@ class ConstantReader:
         is_function = isinstance(value_type, FunctionType)
         # Newer LLVM declares its intrinsics by itself.
         if not (is_function and name.startswith("llvm.") and (state.looks_modern or name.startswith("llvm.dx."))):
-            hint = f"{state.suggest(key, state.globals)} To declare it, add: {shorten(_declaration(key, value_type), 300)}"
+            hint = (
+                f"{state.suggest(key, state.globals)} To declare it, add: {shorten(_declaration(key, value_type), 300)}"
+            )
             state.undeclared(key, f"{shorten(key)} is used but never declared", hint.lstrip(), at)
         value: GlobalValue
         if isinstance(value_type, FunctionType):
@@ -183,6 +185,8 @@ class ConstantReader:
             return self._block_address(type_)
         if is_name(token, "%") and cursor.peek(1) != "=" and self._state.site[0] is None:
             raise cursor.unexpected("a constant", hint="A name with '%' means a value only inside a function.")
+        if token == str(type_):
+            raise cursor.unexpected("a value", hint="The type is stated only once here, before the first operand.")
         if token == str(type_):
             raise cursor.unexpected("a value", hint="The type is stated only once here, before the first operand.")
         if _C_FLOAT.fullmatch(token):

@@ -1,0 +1,1 @@
+"""IR as LLVM 3.7 bitcode."""

@@ -1,0 +1,46 @@
+"""How keywords and small facts become a record's numbers."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TypeVar
+
+from dxilkit.bitcode import codes
+from dxilkit.errors import DxilError
+from dxilkit.ir.type_rules import CAST_OPCODES
+
+_Word = TypeVar("_Word", bound=Hashable)
+
+
+def numbers_of(words: Mapping[int, _Word] | Iterable[_Word]) -> dict[_Word, int]:
+    return {word: number for number, word in (words.items() if isinstance(words, Mapping) else enumerate(words))}
+
+
+OPERATORS = numbers_of(codes.INTEGER_OPERATORS) | numbers_of(codes.FLOAT_OPERATORS)
+CASTS = numbers_of(CAST_OPCODES)
+PREDICATES = {"icmp": numbers_of(codes.INTEGER_PREDICATES), "fcmp": numbers_of(codes.FLOAT_PREDICATES)}
+
+
+def unwritable(what: str) -> DxilError:
+    return DxilError(f"the module cannot be written as DXIL bitcode: it has {what}")
+
+
+def number_of(word: str, numbers: Mapping[str, int], what: str) -> int:
+    if word not in numbers:
+        raise unwritable(f"the {what} {word[:80]}")
+    return numbers[word]
+
+
+def flag_field(opcode: str, flags: tuple[str, ...]) -> list[int]:
+    """A record has this field only if some flag is set."""
+    if not flags:
+        return []
+    known = codes.OPERATOR_FLAGS.get(opcode, ())
+    return [sum(1 << bit for bit, flag in enumerate(known) if flag in flags or "fast" in flags)]
+
+
+def stored_alignment(alignment: int) -> int:
+    return alignment.bit_length()
+
+
+def sign_rotated(number: int) -> int:
+    """The magnitude, then the sign in bit 0. The least 64-bit number comes out as minus zero."""
+    return number << 1 if number >= 0 else (-number << 1 | 1) % (1 << 64)
