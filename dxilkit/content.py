@@ -38,7 +38,7 @@ class Content:
     reflection. `code` is the one that listings show and that instruction numbers refer to.
     """
 
-    def __init__(self, name: str, found: Found, companion: Found | None = None) -> None:
+    def __init__(self, name: str, found: Found, companion: Found | None = None, *, warns: bool = True) -> None:
         self.name = name
         self.form = found.form
         self.container = found.payload if isinstance(found.payload, Container) else None
@@ -46,6 +46,7 @@ class Content:
         self.outside_sources: list[Source] = []
         # What was wrong with the STAT and ILDB parts that have been asked for so far.
         self.side_damage: list[str] = []
+        self._warns = warns
         self._found = found
         self._companion = companion.payload if companion else None
         self._modules: dict[str, Module | None] = {}
@@ -125,8 +126,9 @@ class Content:
 
         if self.container and self.container.part("RTS0") and not self.has_code and not self.container.is_fxc:
             return validate(self.container, None)
-        # A PDB is no shader container, so only its module is judged.
-        container = None if self.form == "PDB" else self.container
+        container = self.container
+        if container and self.main_part != "DXIL":
+            return validate(container, DxilError("there is no DXIL part"))
         try:
             compiled = self.compiled
         except DxilError as error:
@@ -209,6 +211,7 @@ class Content:
             self._modules[fourcc] = None if problem else module
             if problem:
                 self.side_damage.append(f"The {fourcc} part is damaged and is left out: {problem}")
+            if problem and self._warns:
                 warnings.warn(printable(self.side_damage[-1]), DxilWarning, stacklevel=2)
         return self._modules[fourcc]
 

@@ -8,6 +8,7 @@ from dxilkit.container.digest import sign
 from dxilkit.container.file import read_container
 from dxilkit.content import Content, damage_of
 from dxilkit.errors import DxilError
+from dxilkit.loading.forms import Found
 from dxilkit.report import Report
 from dxilkit.saving import write_new
 
@@ -183,11 +184,10 @@ class Shader:
         if self._content.container is not None:
             return self._content.container.data
         from dxilkit.dxil.assembler import assemble
-        from dxilkit.validation.engine import validate
 
-        code = self._content.compiled
-        unsigned = assemble(code.program)
-        return sign(unsigned) if validate(read_container(unsigned), code).ok else unsigned
+        unsigned = assemble(self._content.compiled.program)
+        is_valid = Content("", Found("container", read_container(unsigned))).outcome.ok
+        return sign(unsigned) if is_valid else unsigned
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write `to_bytes()`. A file that exists is a `FileExistsError` unless `overwrite` is set."""
