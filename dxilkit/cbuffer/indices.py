@@ -1,0 +1,244 @@
+"""What a computed index can be: its arithmetic as a sum, and the base and strides that it moves by."""
+
+from collections.abc import Callable, Iterable, Sequence
+from math import gcd
+from typing import NamedTuple, TypeVar
+
+from dxilkit.ir.instructions import Instruction
+from dxilkit.ir.types import I1
+from dxilkit.ir.values import ConstantInt, Undef, Value, int_value
+
+_Fact = TypeVar("_Fact")
+# Past this many terms, strides or choices an index is just unknown, which keeps the work linear.
+_MAX_PARTS = 16
+_ARITHMETIC = frozenset(("add", "sub", "mul", "shl", "or"))
+_CASTS = ("zext", "sext", "trunc")
+_WORD = 1 << 32
+
+
+class Sum(NamedTuple):
+    """Exactly `constant` plus each value times its factor."""
+
+    constant: int
+    terms: tuple[tuple[Value, int], ...] = ()
+
+    def times(self, factor: int) -> "Sum":
+        return _sum(self.constant * factor, [(value, each * factor) for value, each in self.terms])
+
+    def plus(self, other: "Sum") -> "Sum":
+        return _sum(self.constant + other.constant, [*self.terms, *other.terms])
+
+
+class Spread(NamedTuple):
+    """`base` is the index when every unknown in it is at its start, and `steps` are what the unknowns move it by.
+
+    `highest` is its upper bound and `choices` are all its values, where those are known.
+    """
+
+    base: int
+    steps: frozenset[int] = frozenset()
+    highest: int | None = None
+    choices: frozenset[int] = frozenset()
+
+    def times(self, factor: int) -> "Spread":
+        return Spread(
+            _signed(self.base * factor),
+            frozenset(filter(None, (_signed(step * factor) for step in self.steps))),
+            self.highest * factor if self.highest is not None and factor > 0 and self.highest < _WORD else None,
+            frozenset(_signed(choice * factor) for choice in self.choices),
+        )
+
+    def plus(self, other: "Spread") -> "Spread":
+        highest = None if self.highest is None or other.highest is None else self.highest + other.highest
+        choices = frozenset(mine + theirs for mine in self.choices for theirs in other.choices)
+        return _spread(_signed(self.base + other.base), self.steps | other.steps, highest, choices)
+
+
+_UNKNOWN = Spread(0, frozenset((1,)))
+
+
+def exactly(number: int) -> Spread:
+    return Spread(number, frozenset(), number, frozenset((number,)))
+
+
+class Indices:
+    """Follows add, sub, mul, shl, or, select and phi back from an index, and remembers what it finds."""
+
+    def __init__(self) -> None:
+        self._sums: dict[Value, Sum] = {}
+        self._spreads: dict[Value, Spread] = {}
+
+    def sum_of(self, value: Value) -> Sum:
+        return _settle(value, self._sums, _arithmetic_inputs, self._evaluate_sum)
+
+    def spreads_of(self, value: Value) -> list[Spread]:
+        """One for each arm where the index is itself a choice, since the arms may lead to different members."""
+        if not _is_choice(value) or self._loop_steps(value):
+            return [self._spread_of(value)]
+        arms = list(dict.fromkeys(map(self._spread_of, _arms(value))))
+        return arms if len(arms) <= _MAX_PARTS and not all(arm.choices for arm in arms) else [_either(arms)]
+
+    def _evaluate_sum(self, value: Value) -> Sum:
+        if isinstance(value, ConstantInt):
+            return Sum(_signed(value.signed))
+        itself = Sum(0, ((value, 1),))
+        inputs = _arithmetic_inputs(value)
+        if not isinstance(value, Instruction) or not inputs or any(each not in self._sums for each in inputs):
+            return itself
+        left, right = (self._sums[each] for each in inputs)
+        found = itself
+        match value.opcode:
+            case "add":
+                found = left.plus(right)
+            case "sub":
+                found = left.plus(right.times(-1))
+            case "mul" if not (left.terms and right.terms):
+                found = right.times(left.constant) if right.terms else left.times(right.constant)
+            case "shl" if not right.terms and 0 <= right.constant < 32:
+                found = left.times(1 << right.constant)
+            case "or" if _fits_below(inputs[1], left) or _fits_below(inputs[0], right):
+                found = left.plus(right)
+        return found if len(found.terms) <= _MAX_PARTS else itself
+
+    def _spread_of(self, value: Value) -> Spread:
+        return _settle(value, self._spreads, self._spread_inputs, self._evaluate_spread)
+
+    def _spread_inputs(self, value: Value) -> Sequence[Value]:
+        total = self.sum_of(value)
+        if total.terms != ((value, 1),):
+            return [term for term, _ in total.terms]
+        if _is_choice(value):
+            return [arm for arm in _arms(value) if (value, 1) not in self.sum_of(arm).terms]
+        return value.operands if isinstance(value, Instruction) and value.opcode in ("or", *_CASTS) else ()
+
+    def _evaluate_spread(self, value: Value) -> Spread:
+        total = self.sum_of(value)
+        if total.terms != ((value, 1),):
+            found = exactly(total.constant)
+            for term, factor in total.terms:
+                found = found.plus(self._spreads.get(term, _UNKNOWN).times(factor))
+            return found
+        if not isinstance(value, Instruction):
+            return _UNKNOWN
+        inputs = [self._spreads.get(each, _UNKNOWN) for each in self._spread_inputs(value)]
+        if _is_choice(value):
+            start, steps = _either(inputs), self._loop_steps(value)
+            return _spread(start.base, start.steps | steps, None, frozenset()) if steps else start
+        return _spread_of_operation(value, inputs)
+
+    def _loop_steps(self, value: Value) -> frozenset[int]:
+        """What a loop's counter adds to itself each time round."""
+        steps: set[int] = set()
+        for arm in _arms(value):
+            total = self.sum_of(arm)
+            if (value, 1) in total.terms:
+                steps.update([total.constant], (factor for term, factor in total.terms if term is not value))
+        return frozenset(steps - {0})
+
+
+def _settle(
+    start: Value,
+    known: dict[Value, _Fact],
+    inputs_of: Callable[[Value], Sequence[Value]],
+    evaluate: Callable[[Value], _Fact],
+) -> _Fact:
+    """Evaluate `start` after its inputs. Round a cycle, an input is still missing from `known`."""
+    pending, entered = [start], set()
+    while pending:
+        value = pending[-1]
+        if value in known:
+            pending.pop()
+        elif value in entered:
+            known[value] = evaluate(pending.pop())
+        else:
+            entered.add(value)
+            pending += [each for each in inputs_of(value) if each not in entered]
+    return known[start]
+
+
+def _arithmetic_inputs(value: Value) -> Sequence[Value]:
+    is_followed = isinstance(value, Instruction) and value.opcode in _ARITHMETIC and len(value.operands) == 2
+    return value.operands if is_followed and isinstance(value, Instruction) else ()
+
+
+def _is_choice(value: Value) -> bool:
+    return isinstance(value, Instruction) and value.opcode in ("phi", "select")
+
+
+def _arms(value: Value) -> list[Value]:
+    operands = value.operands[value.opcode == "select" :] if isinstance(value, Instruction) else []
+    return [arm for arm in operands if not isinstance(arm, Undef)]
+
+
+def _mask_of(value: Value) -> int | None:
+    """The bits that can be set, for a constant or for an `and` with one."""
+    if isinstance(value, Instruction) and value.opcode == "and" and value.operands:
+        return int_value(value.operands[-1])
+    return int_value(value)
+
+
+def _fits_below(low: Value, high: Sum) -> bool:
+    """Whether the two share no bit, so that `or` adds them."""
+    mask = _mask_of(low)
+    if mask is None or mask & high.constant:
+        return False
+    return all(_lowest_bit(factor * (_mask_of(term) or 1)) > mask for term, factor in high.terms)
+
+
+def _spread_of_operation(value: Instruction, inputs: list[Spread]) -> Spread:
+    number = int_value(value.operands[-1]) if value.operands else None
+    match value.opcode, inputs:
+        case "or", [left, right]:
+            # A compiler writes `or` for an addition that cannot carry, so the base and strides are those of one.
+            return left.plus(right)._replace(choices=frozenset())
+        case "zext", _ if value.operands and value.operands[0].type is I1:
+            return _either([exactly(0), exactly(1)])
+        case (("zext" | "sext" | "trunc"), [only]):
+            return only
+        case "and", _ if number:
+            return Spread(0, frozenset((_lowest_bit(number),)), number)
+        case "urem", _ if number:
+            return _UNKNOWN._replace(highest=number - 1)
+    return _UNKNOWN
+
+
+def _either(arms: list[Spread]) -> Spread:
+    if not arms:
+        return _UNKNOWN
+    # A negative arm is nearly always a marker for "none", which the code tests before it indexes.
+    base = min((arm.base for arm in arms if arm.base >= 0), default=arms[0].base)
+    steps = {gcd(*(arm.base - base for arm in arms)), *(step for arm in arms for step in arm.steps)} - {0}
+    bounds = [arm.highest for arm in arms if arm.highest is not None]
+    choices = [choice for arm in arms for choice in arm.choices] if all(arm.choices for arm in arms) else []
+    return _spread(base, frozenset(steps), max(bounds) if len(bounds) == len(arms) else None, frozenset(choices))
+
+
+def _spread(base: int, steps: frozenset[int], highest: int | None, choices: frozenset[int]) -> Spread:
+    steps = steps if len(steps) <= _MAX_PARTS else frozenset((gcd(*steps),))
+    return Spread(base, steps, highest, choices if len(choices) <= _MAX_PARTS else frozenset())
+
+
+def _sum(constant: int, terms: Iterable[tuple[Value, int]]) -> Sum:
+    factors: dict[Value, int] = {}
+    for value, factor in terms:
+        factors[value] = _signed(factors.get(value, 0) + factor)
+    return Sum(_signed(constant), tuple(term for term in factors.items() if term[1]))
+
+
+def _signed(number: int) -> int:
+    """An index is 32 bits wide, and its arithmetic wraps."""
+    return (number + _WORD // 2) % _WORD - _WORD // 2
+
+
+def _lowest_bit(number: int) -> int:
+    return number & -number
+
+
+def sum_text(total: Sum, name_of: Callable[[Value], str]) -> str:
+    """`%3`, `2 * %3 + 1` or `3 - %3`."""
+    parts = [(factor, f"{abs(factor)} * " * (abs(factor) != 1) + name_of(value)) for value, factor in total.terms]
+    if total.constant or not parts:
+        parts.append((total.constant, str(abs(total.constant))))
+    parts.sort(key=lambda part: part[0] < 0)
+    (sign, first), *rest = parts
+    return "-" * (sign < 0) + first + "".join(f" {'-' if each < 0 else '+'} {text}" for each, text in rest)

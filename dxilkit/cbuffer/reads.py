@@ -1,0 +1,161 @@
+"""Each component that the code takes from a buffer, with the field that it belongs to."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from dxilkit.cbuffer.indices import Sum, sum_text
+from dxilkit.cbuffer.loads import Component, Load, buffer_loads, indices_of
+from dxilkit.cbuffer.places import Axis, Place, Reach, place_text
+from dxilkit.cbuffer.stored import Buffer, buffers
+from dxilkit.dxil.code import Code
+from dxilkit.ir.instructions import Instruction
+from dxilkit.ir.values import Value
+
+_MAX_NAMES = 4
+# A name from the file must not end the comment's line or upset a terminal.
+_UNPRINTABLE = {code: f"\\{code:02X}" for code in (*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029)}
+
+
+@dataclass(slots=True, eq=False)
+class Read:
+    """`buffer` is None where the handle cannot be traced. `places` is empty for padding, or an index into no array."""
+
+    buffer: Buffer | None
+    load: Load
+    component: Component
+    places: tuple[Place, ...]
+
+    @property
+    def instruction(self) -> Instruction:
+        return self.component.instruction
+
+    @property
+    def offset(self) -> int | None:
+        """None when the row is not a constant."""
+        return None if self.load.offset is None else self.load.offset + self.component.offset
+
+
+class Reads:
+    def __init__(self, code: Code) -> None:
+        self._code = code
+        self._texts: dict[tuple[Buffer, int, int], str] = {}
+        self.all: list[Read] = []
+        loads = buffer_loads(code)
+        by_source = {buffer.source: buffer for buffer in buffers(code)} if loads else {}
+        for load in loads:
+            for buffer in [by_source.get(source) for source in load.sources] or [None]:
+                found = zip(load.components, _reach(buffer, load), strict=True)
+                self.all += [Read(buffer, load, component, places) for component, places in found]
+
+    @cached_property
+    def by_buffer(self) -> dict[Buffer | None, list[Read]]:
+        found: dict[Buffer | None, list[Read]] = {}
+        for read in self.all:
+            found.setdefault(read.buffer, []).append(read)
+        return found
+
+    def field_text(self, read: Read) -> str | None:
+        """`ramp[%7].z`, `world._m10`, or `edge or fill.w` where it can be either."""
+        buffer, offset = read.buffer, read.offset
+        if buffer is None or not read.places:
+            return None
+        if offset is None:
+            return self._names(buffer, read)
+        key = (buffer, offset, read.component.size)
+        if key not in self._texts:
+            self._texts[key] = self._names(buffer, read)
+        return self._texts[key]
+
+    def buffer_text(self, buffer: Buffer, load: Load) -> str:
+        """The buffer's name, with the element for an array of buffers."""
+        layout, handle = buffer.layout, load.handle
+        if layout.count == 1 or handle is None:
+            return layout.name
+        if handle.element is not None or handle.index is None:
+            return f"{layout.name}[{'?' if handle.element is None else handle.element}]"
+        # Only a library counts from the start of the range; a shader names the register.
+        first = 0 if self._code.program.is_library else layout.register or 0
+        return f"{layout.name}[{self._text(indices_of(self._code).sum_of(handle.index).plus(Sum(-first)))}]"
+
+    def _names(self, buffer: Buffer, read: Read) -> str:
+        fields = buffer.field_map.fields
+        shown = read.places[: _MAX_NAMES + 1]
+        names = list(
+            dict.fromkeys(place_text(fields[each.field], self._subscripts(buffer, read, each)) for each in shown)
+        )
+        return " or ".join(names if len(names) <= _MAX_NAMES else [*names[:_MAX_NAMES], "..."])
+
+    def _subscripts(self, buffer: Buffer, read: Read, place: Place) -> list[int | str]:
+        subscripts: list[int | str] = list(place.indices)
+        if place.moving:
+            axes = buffer.field_map.axes(place.field)
+            moving = {number: axes[number] for number in sorted(place.moving)}
+            first = place.offset - sum(place.indices[number] * axis.stride for number, axis in moving.items())
+            # Counted in the load's own unit, rows or bytes, from element 0 of each moving axis.
+            scale = read.load.scale
+            distance = indices_of(self._code).sum_of(read.load.index).plus(Sum(-(first // scale)))
+            for number, text in zip(moving, self._split(distance, list(moving.values()), scale), strict=True):
+                subscripts[number] = text
+        return subscripts
+
+    def _split(self, distance: Sum, axes: list[Axis], scale: int) -> list[str]:
+        """The subscript of each axis, from the outermost in."""
+        strides = [max(axis.stride // scale, 1) for axis in axes]
+        texts, rest = [], distance
+        for stride in strides:
+            terms = tuple((value, factor // stride) for value, factor in rest.terms if factor % stride == 0)
+            share = Sum(int(rest.constant / stride), terms)
+            texts.append(self._text(share))
+            rest = rest.plus(share.times(-stride))
+        if not rest.terms and not rest.constant and not any(text.lstrip("-").isdigit() for text in texts):
+            return texts
+        if len(axes) > 1:
+            return ["?"] * len(axes)
+        whole = self._text(distance)
+        return [f"({whole}) / {strides[0]}" if " " in whole else f"{whole} / {strides[0]}"]
+
+    def _text(self, total: Sum) -> str:
+        return sum_text(total, self._name)
+
+    def _name(self, value: Value) -> str:
+        return self._code.printer.value(value)
+
+
+def _reach(buffer: Buffer | None, load: Load) -> Reach:
+    if buffer is None or not load.components:
+        return [()] * len(load.components)
+    field_map = buffer.field_map
+    if load.offset is not None:
+        return [field_map.at(load.offset + each.offset, each.size) for each in load.components]
+    lanes = tuple(sorted({(each.offset, each.size) for each in load.components}))
+    arms = [field_map.reach(spread, lanes) for spread in load.spreads]
+    by_lane = {lane: tuple(dict.fromkeys(place for arm in arms for place in arm[at])) for at, lane in enumerate(lanes)}
+    return [by_lane[each.offset, each.size] for each in load.components]
+
+
+def cbuffer_reads(code: Code) -> Reads:
+    return code.shared(Reads)
+
+
+def read_comments(code: Code) -> dict[Instruction, str]:
+    """For the listing: `Mixer.gain[%3]` on each instruction that takes a component."""
+    reads = cbuffer_reads(code)
+    comments: dict[Instruction, str] = {}
+    load, buffer, name = None, None, ""
+    for read in reads.all:
+        if read.buffer is None:
+            continue
+        if read.load is not load or read.buffer is not buffer:
+            load, buffer, name = read.load, read.buffer, reads.buffer_text(read.buffer, read.load)
+        field, instruction = reads.field_text(read), read.component.instruction
+        text = f"{name}.{field}" if field else f"{name}, {_missed(read, read.buffer)}"
+        if not text.isprintable():
+            text = text.translate(_UNPRINTABLE)
+        comments[instruction] = f"{comments[instruction]} or {text}" if instruction in comments else text
+    return comments
+
+
+def _missed(read: Read, buffer: Buffer) -> str:
+    if read.offset is None:
+        return "at an index that fits no array"
+    return f"{'padding' if read.offset < buffer.layout.size else 'past its end'} at byte {read.offset}"

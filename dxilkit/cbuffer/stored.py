@@ -1,0 +1,149 @@
+"""The layout of each constant and texture buffer, from the best source that the shader has."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from dxilkit import limits
+from dxilkit.cbuffer.annotated import AnnotatedStructs
+from dxilkit.cbuffer.commented import CommentedBuffer, commented_buffers
+from dxilkit.cbuffer.fields import check_expansion
+from dxilkit.cbuffer.inferred import inferred_members
+from dxilkit.cbuffer.loads import HeapBuffer, Load, Source, buffer_loads, is_buffer
+from dxilkit.cbuffer.model import BufferKind, Layout, Member, Origin, Struct
+from dxilkit.cbuffer.places import FieldMap
+from dxilkit.dxil.code import Code
+from dxilkit.dxil.model import Program
+from dxilkit.dxil.model_annotations import StructAnnotation
+from dxilkit.dxil.model_resources import UNBOUNDED, Resource
+from dxilkit.errors import DxilError, LimitError
+from dxilkit.ir.types import StructType
+from dxilkit.spec.enums import ResourceKind
+
+_MAX_ROWS_IN_ALL = 4 * limits.MAX_CBUFFER_ROWS
+_LOADS = ("dx.op.cbufferLoad", "dx.op.bufferLoad.i32")
+
+
+@dataclass(eq=False)
+class Buffer:
+    """A layout with where it came from. `problem` says why a stored layout could not be used."""
+
+    source: Source
+    layout: Layout
+    annotation: StructAnnotation | None = None
+    problem: str = ""
+
+    @cached_property
+    def field_map(self) -> FieldMap:
+        return FieldMap(self.layout)
+
+
+def cbuffer_layouts(code: Code) -> list[Layout]:
+    """Bound cbuffers, then tbuffers, then those from the heap. Names are unique."""
+    return [buffer.layout for buffer in buffers(code)]
+
+
+def buffers(code: Code) -> list[Buffer]:
+    """Reads function bodies only for a buffer whose layout must be inferred."""
+    return code.shared(_find_buffers)
+
+
+def _find_buffers(code: Code) -> list[Buffer]:
+    finder = _Finder(code)
+    resources = sorted(filter(is_buffer, code.program.resources), key=lambda each: each.kind == ResourceKind.TBuffer)
+    found = [*map(finder.bound, resources), *finder.from_heap()]
+    seen: Counter[str] = Counter()
+    for buffer in found:
+        name = buffer.layout.name
+        seen[name] += 1
+        if seen[name] > 1:
+            buffer.layout = replace(buffer.layout, name=f"{name} #{seen[name]}")
+    return found
+
+
+class _Finder:
+    def __init__(self, code: Code) -> None:
+        self._code = code
+        self._program = code.program
+        self._structs: dict[Program, AnnotatedStructs] = {}
+        self._rows_left = _MAX_ROWS_IN_ALL
+
+    def bound(self, resource: Resource) -> Buffer:
+        try:
+            stored = self._annotated(resource) or self._commented(resource)
+            if stored is None:
+                return self._inferred(resource)
+            self._spend(stored.layout)
+        except DxilError as error:
+            return replace(self._inferred(resource), problem=error.message)
+        return stored
+
+    def from_heap(self) -> list[Buffer]:
+        names = [function.name for function in self._code.module.functions]
+        if "dx.op.createHandleFromHeap" not in names or not any(name.startswith(_LOADS) for name in names):
+            return []
+        return [self._of_heap(source) for source in self._loads if isinstance(source, HeapBuffer)]
+
+    def _spend(self, layout: Layout) -> None:
+        rows = check_expansion(layout) or 0
+        if rows > self._rows_left:
+            raise LimitError(f"the buffers together expand to more than {_MAX_ROWS_IN_ALL:,} members and elements")
+        self._rows_left -= rows
+
+    def _annotated(self, resource: Resource) -> Buffer | None:
+        program: Program | None = self._program
+        struct = resource.declared_type
+        if struct not in self._program.struct_annotations and (reflected := self._program.reflected(resource)):
+            program, struct = self._program.reflection, reflected.declared_type
+        if program is None or not isinstance(struct, StructType) or struct not in program.struct_annotations:
+            return None
+        if program not in self._structs:
+            self._structs[program] = AnnotatedStructs(program, self._program.uses_min_precision)
+        members, annotation = self._structs[program].members(struct), program.struct_annotations[struct]
+        return Buffer(resource, self._layout(resource, members, "reflection"), annotation)
+
+    def _commented(self, resource: Resource) -> Buffer | None:
+        found = self._comments.get((resource.kind == ResourceKind.TBuffer, self._program.name_of(resource)))
+        return Buffer(resource, self._layout(resource, found.members, "comments")) if found else None
+
+    def _inferred(self, resource: Resource) -> Buffer:
+        layout = self._layout(resource, inferred_members(self._loads.get(resource, ()), resource.size), "inferred")
+        return Buffer(resource, replace(layout, size=resource.size or layout.size))
+
+    def _of_heap(self, source: HeapBuffer) -> Buffer:
+        index = source.index
+        place = "dynamic" if index is None else index if isinstance(index, int) else self._code.printer.value(index)
+        members = inferred_members(self._loads[source], source.size)
+        name, size = f"ResourceDescriptorHeap[{place}]", source.size or _end(members)
+        return Buffer(
+            source, Layout(name, "tbuffer" if source.is_texture else "cbuffer", None, None, size, members, "inferred")
+        )
+
+    def _layout(self, resource: Resource, members: tuple[Member, ...], origin: Origin) -> Layout:
+        name, is_texture = self._program.label_of(resource), resource.kind == ResourceKind.TBuffer
+        space = None if resource.space == UNBOUNDED else resource.space
+        kind: BufferKind = "tbuffer" if is_texture else "cbuffer"
+        layout = Layout(name, kind, space, resource.register, _end(members), members, origin, count=resource.count)
+        match members:
+            # `ConstantBuffer<T> name` is stored as a block whose one member is a T of the same name.
+            case (Member(type=Struct() as struct, offset=0) as only,) if only.name == name:
+                kind = "TextureBuffer" if is_texture else "ConstantBuffer"
+                return replace(layout, kind=kind, members=struct.members, type_name=struct.name)
+        return layout
+
+    @cached_property
+    def _comments(self) -> dict[tuple[bool, str], CommentedBuffer]:
+        found = commented_buffers(self._code.module.header_comments)
+        return {(buffer.is_texture, buffer.name): buffer for buffer in found if buffer.name}
+
+    @cached_property
+    def _loads(self) -> dict[Source, list[Load]]:
+        found: dict[Source, list[Load]] = {}
+        for load in buffer_loads(self._code):
+            for source in load.sources:
+                found.setdefault(source, []).append(load)
+        return found
+
+
+def _end(members: tuple[Member, ...]) -> int:
+    return max((member.end for member in members if member.size), default=0)

@@ -1,0 +1,89 @@
+"""For each field: whether the code reads it, which parts of it, and with which instructions."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from dxilkit.cbuffer.fields import Field, Run
+from dxilkit.cbuffer.model import Layout
+from dxilkit.cbuffer.places import Place, matches, outer_indices
+from dxilkit.cbuffer.reads import Read, cbuffer_reads
+from dxilkit.cbuffer.stored import Buffer, buffers
+from dxilkit.dxil.code import Code
+from dxilkit.ir.instructions import Instruction
+
+State: TypeAlias = Literal["read", "dynamic", "unread"]
+
+
+@dataclass(eq=False)
+class FieldUsage:
+    """A part is the indices of the field's own arrays, then the stored vector of a matrix, then the component."""
+
+    field: Field
+    constant_parts: set[tuple[int, ...]] = field(default_factory=set)
+    # None stands for an index that is only known at run time.
+    dynamic_parts: set[tuple[int | None, ...]] = field(default_factory=set)
+    # Shared between the fields that one dynamic index reaches.
+    groups: list[list[Read]] = field(default_factory=list)
+
+    @property
+    def is_read(self) -> bool:
+        return bool(self.groups)
+
+    @property
+    def state(self) -> State:
+        return "dynamic" if self.dynamic_parts else "read" if self.groups else "unread"
+
+    @property
+    def reads(self) -> list[Read]:
+        return list(dict.fromkeys(read for group in self.groups for read in group))
+
+    @property
+    def instructions(self) -> list[Instruction]:
+        """The loads that reach it, and the instructions that take its components from them."""
+        return list(dict.fromkeys(each for read in self.reads for each in (read.load.call, read.instruction)))
+
+    @property
+    def elements(self) -> list[tuple[int, ...]]:
+        """The elements of its own arrays that are read with constant indices."""
+        return sorted({part[:-2] for part in self.constant_parts}) if self.field.arrays else []
+
+    def state_of(self, run: Run, component: int) -> State:
+        part = (*run.indices, run.vector, component)
+        if part in self.constant_parts:
+            return "read"
+        return "dynamic" if any(matches(pattern, part) for pattern in self.dynamic_parts) else "unread"
+
+
+def field_usage(code: Code, layout: Layout) -> list[FieldUsage]:
+    """One for each field of `flatten(layout)`, in that order. The layout is one of `cbuffer_layouts(code)`."""
+    return code.shared(_all_usage)[layout]
+
+
+def _all_usage(code: Code) -> dict[Layout, list[FieldUsage]]:
+    by_buffer = cbuffer_reads(code).by_buffer
+    return {buffer.layout: _usage(buffer, by_buffer.get(buffer, [])) for buffer in buffers(code)}
+
+
+def _usage(buffer: Buffer, reads: list[Read]) -> list[FieldUsage]:
+    field_map = buffer.field_map
+    usage = [FieldUsage(each) for each in field_map.fields]
+    groups: dict[tuple[Place, bool], list[Read]] = {}
+    for read in reads:
+        for place in read.places:
+            groups.setdefault((place, read.load.offset is None), []).append(read)
+    for (place, is_dynamic), group in groups.items():
+        outer = len(outer_indices(field_map.fields[place.field]))
+        for number in field_map.fields_reached(place) if is_dynamic else (place.field,):
+            usage[number].groups.append(group)
+            if is_dynamic:
+                usage[number].dynamic_parts.add(place.pattern[outer:])
+            else:
+                usage[number].constant_parts.add(place.indices[outer:])
+    # An index that fits no array could land anywhere, and calling a field unread must be safe.
+    placed = {read.load for read in reads if read.places}
+    unplaced = (read for read in reads if read.load not in placed)
+    if lost := [read for read in unplaced if not all(spread.choices for spread in read.load.spreads)]:
+        for each in usage:
+            each.groups.append(lost)
+            each.dynamic_parts.add((None,) * (len(each.field.arrays) + 2))
+    return usage
