@@ -14,12 +14,14 @@ from dxilkit.bitcode.wording import brief, counted, describe
 from dxilkit.bitstream.reader import SUB_BLOCK, Block
 from dxilkit.errors import LimitError
 from dxilkit.ir import types
-from dxilkit.ir.instructions import BasicBlock, Call, Instruction, Invoke, Terminator
+from dxilkit.ir.instructions import BasicBlock, Call, Compare, Instruction, Invoke, Phi, Terminator
 from dxilkit.ir.metadata import DebugField, DINode
 from dxilkit.ir.module import Function
 from dxilkit.ir.values import InvalidValue, Value
 
 _Code = FunctionCode
+# The position of each operand that was used with another type than it was later defined with, and that type.
+_Misstated = list[tuple[int, types.Type]]
 _DEBUG_LOC, _DEBUG_LOC_AGAIN = int(_Code.DEBUG_LOC), int(_Code.DEBUG_LOC_AGAIN)
 # What a record stands for even when its operands are unusable. The plain numbers are newer LLVM's.
 _ENDS_BLOCK = frozenset({
@@ -206,7 +208,7 @@ class BodyReader:
         if self._declared == len(self._blocks):
             self._context.note(
                 f"an instruction stands outside any block: the function declares {counted(self._declared, 'block')}",
-                "Each terminator ends a block. One stands too early, or the DECLAREBLOCKS record is missing or too small.",
+                "A terminator stands too early, or the DECLAREBLOCKS record is missing or too small.",
             )
         self._blocks.append(BasicBlock(self._function, len(self._blocks)))
 
@@ -240,19 +242,34 @@ class BodyReader:
         context = self._context
         self._metadata.link()
         is_whole = bool(block.end_marker)
-        for instruction, code in self._unchecked:
+        # An instruction whose result's type is in doubt, and those that inherit that type, would fault their users.
+        doubtful: set[Value] = set()
+        for instruction, code in sorted(self._unchecked, key=lambda entry: isinstance(entry[0], Phi)):
             assert isinstance(instruction.origin, int)
             context.instruction = instruction.block.index, instruction.index
             context.record = BlockId.FUNCTION, code, instruction.origin
-            self._check(instruction, operand_name, is_whole)
+            misstated = self._resolve(instruction, operand_name, is_whole)
+            is_faulty = not doubtful.isdisjoint(instruction.operands) or self._check(
+                instruction, operand_name, misstated
+            )
+            if is_faulty and not isinstance(instruction, Call | Phi | Compare):
+                doubtful.add(instruction)
+        is_counted = is_whole and not context.is_muted
         context.instruction, context.is_muted = (None, None), False
         if is_whole and block.end != block.stated_end:
             context.note_length(block)
         if is_whole and not self._blocks and not self._declared:
             context.note("the function's body has no blocks", bit=block.bit)
+        elif is_counted and self._current < self._declared:
+            context.note(
+                f"the function declares {counted(self._declared, 'block')}, but ends only {self._current}",
+                "Each block ends with one terminator. One is missing, or the DECLAREBLOCKS record is too large.",
+                bit=block.end_marker,
+            )
 
-    def _check(self, instruction: Instruction, operand_name: OperandNamer | None, is_whole: bool) -> None:
-        context, values = self._context, self._context.values
+    def _resolve(self, instruction: Instruction, operand_name: OperandNamer | None, is_whole: bool) -> _Misstated:
+        """Replace forward references by their values."""
+        values = self._context.values
         misstated = []
         for position, operand in enumerate(instruction.operands):
             if not isinstance(operand, ForwardReference):
@@ -269,12 +286,17 @@ class BodyReader:
                 call.callee = values[call.callee.number]
             elif is_whole:
                 self._note_undefined("the callee", call.callee.number)
-        problems = list(type_problems(instruction, operand_name))
+        return misstated
+
+    def _check(self, instruction: Instruction, operand_name: OperandNamer | None, misstated: _Misstated) -> bool:
+        """Note what is wrong with its types, and say whether anything is."""
+        context, problems = self._context, list(type_problems(instruction, operand_name))
         for message, hint in problems:
             context.note(message, hint)
         for position, stated in misstated if not problems else ():
             role, value = operand_role(instruction, position, operand_name), instruction.operands[position]
             context.note(f"{role} is used as {brief(stated)} before it is defined as {describe(value)}")
+        return bool(problems)
 
     def _note_undefined(self, role: str, number: int) -> None:
         count = len(self._context.values)

@@ -180,7 +180,8 @@ class GlobalReader:
             self._module.comdats.append(value.comdat)
         for function in self._module.functions:
             reset_intrinsic_attributes(function)
-        for owner, role, number, self._context.record in self._operands:
+        for owner, role, number, record in self._operands:
+            self._context.record = record
             operand = self._operand(owner, role, number)
             if isinstance(owner, GlobalVariable):
                 owner.initializer = operand

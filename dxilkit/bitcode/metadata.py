@@ -40,7 +40,8 @@ class MetadataReader:
 
     def link(self) -> None:
         unlinked, self._unlinked = self._unlinked, []
-        for self._context.record, fill in unlinked:
+        for record, fill in unlinked:
+            self._context.record = record
             fill()
 
     def _later(self, fill: Callable[[], None]) -> None:

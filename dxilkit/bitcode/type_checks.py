@@ -90,7 +90,7 @@ def type_problems(instruction: Instruction, operand_name: OperandNamer | None = 
     if isinstance(call, Call):
         return _call(call, operand_name)
     check = _CHECKS.get(instruction.opcode)
-    if check is None or instruction.type is types.INVALID and instruction.opcode not in _TYPED_BY_OPERANDS:
+    if check is None or (instruction.type is types.INVALID and instruction.opcode not in _TYPED_BY_OPERANDS):
         return iter(())
     if any(_is_stand_in(operand) for operand in instruction.operands):
         return iter(())

@@ -28,12 +28,12 @@ class TypeTableReader:
 
     def read(self, block: Block) -> None:
         context = self._context
-        context.read_block(block, self._on_record)
+        context.read_block(block, self.on_record)
         if block.end_marker and self._stated_count != len(self._table):
             message = f"the type table states that it has {self._stated_count} types, but it has {len(self._table)}"
             context.note(message, bit=block.bit)
 
-    def _on_record(self, code: int, operands: list[int]) -> None:
+    def on_record(self, code: int, operands: list[int]) -> None:
         if code == TypeCode.NUMENTRY:
             require(operands, 1, None, "the type table's size", "the number of types")
             self._stated_count = operands[0]

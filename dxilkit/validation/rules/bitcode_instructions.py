@@ -1,0 +1,205 @@
+"""Bitcode.Valid for single instructions: types, special operands, intrinsics and attachments."""
+
+import math
+import re
+from itertools import pairwise
+
+from dxilkit.bitcode.type_checks import operand_role, type_problems
+from dxilkit.bitcode.wording import brief, describe, symbol
+from dxilkit.dxil.operations import operand_name
+from dxilkit.ir import type_rules, types
+from dxilkit.ir.instructions import Alloca, Call, GetElementPtr, Instruction
+from dxilkit.ir.metadata import MDNode, MDTuple, MDValue
+from dxilkit.ir.module import Function
+from dxilkit.ir.types import FloatType, FunctionType, PointerType, SequenceType, StructType, Type
+from dxilkit.ir.values import ConstantFloat, ConstantInt, InlineAsm, Value
+from dxilkit.validation.context import Context
+from dxilkit.validation.rule import Needs, check
+from dxilkit.validation.rules.bitcode import VALID, damaged_instructions
+from dxilkit.validation.rules.bitcode_flow import notable_uses
+from dxilkit.validation.subjects import instructions
+
+_BYTES = types.pointer(types.I8)
+_INTRINSIC_TYPES = {
+    "llvm.lifetime.start": types.function(types.VOID, (types.I64, _BYTES)),
+    "llvm.lifetime.end": types.function(types.VOID, (types.I64, _BYTES)),
+    "llvm.dbg.declare": types.function(types.VOID, (types.METADATA,) * 3),
+    "llvm.dbg.value": types.function(types.VOID, (types.METADATA, types.I64, types.METADATA, types.METADATA)),
+    "llvm.donothing": types.function(types.VOID, ()),
+}
+# The arguments that must be integer constants, by the start of the intrinsic's name.
+_CONSTANT_ARGUMENTS = {
+    re.compile(r"llvm\.(lifetime\.(start|end)|invariant\.start)$"): (0,),
+    re.compile(r"llvm\.(ctlz\.|cttz\.|invariant\.end$)"): (1,),
+    re.compile(r"llvm\.mem(cpy|move|set)\."): (3, 4),
+}
+
+
+def _bodies_from_text(ctx: Context) -> list[Function]:
+    """The bitcode reader checks types as it reads."""
+    bodies = [function for function in ctx.module.definitions if function.instructions]
+    return [function for function in bodies if function.instructions[0].bit is None]
+
+
+@check(VALID, over=_bodies_from_text, needs=Needs.WHOLE_MODULE)
+def operand_types_match(ctx: Context, function: Function) -> None:
+    damaged = ctx.shared(damaged_instructions)
+    for instruction in function.instructions:
+        if instruction not in damaged:
+            for message, hint in type_problems(instruction, operand_name):
+                ctx.report(VALID, message, hint=hint, at=instruction)
+
+
+def _sized_types(_ctx: Context) -> dict[Type, bool]:
+    return {}
+
+
+def is_sized(ctx: Context, type_: Type) -> bool:
+    """A struct that holds itself has no size."""
+    known = ctx.shared(_sized_types)
+    pending = [(type_, False)]
+    while pending:
+        current, is_expanded = pending.pop()
+        if is_expanded:
+            known[current] = all(known[child] for child in current.children)
+        elif current in known:
+            continue
+        elif isinstance(current, SequenceType) or (isinstance(current, StructType) and not current.is_opaque):
+            known[current] = False
+            pending += [(current, True), *((child, False) for child in current.children)]
+        else:
+            is_scalar = bool(type_rules.primitive_bits(current)) or isinstance(current, PointerType)
+            known[current] = is_scalar or current in (types.INVALID, types.X86_MMX)
+    return known[type_]
+
+
+@check(VALID, over=instructions("alloca", "getelementptr"), needs=Needs.WHOLE_MODULE)
+def addressed_type_has_a_size(ctx: Context, instruction: Instruction) -> None:
+    assert isinstance(instruction, Alloca | GetElementPtr)
+    type_ = instruction.allocated_type if isinstance(instruction, Alloca) else instruction.source_type
+    if not is_sized(ctx, type_) and instruction not in ctx.shared(damaged_instructions):
+        message = f"{instruction.opcode} needs the size of {brief(type_)}, which has none"
+        ctx.report(VALID, message, hint="An opaque struct, or one that holds itself, has no size.", at=instruction)
+
+
+def is_intrinsic(value: Value) -> bool:
+    return isinstance(value, Function) and value.name.startswith("llvm.")
+
+
+@check(VALID, over=lambda ctx: [ctx.shared(notable_uses).unusual], needs=Needs.WHOLE_MODULE)
+def operands_are_values(ctx: Context, uses: list[tuple[Instruction, Value]]) -> None:
+    for user, operand in uses:
+        if is_intrinsic(operand) or isinstance(operand, InlineAsm):
+            problem = "an intrinsic or inline assembly, which can only be called"
+        elif operand.type is types.VOID or isinstance(operand.type, FunctionType):
+            problem = f"of type {brief(operand.type)}, which no value has"
+        elif operand.type is types.METADATA and not (isinstance(user, Call) and is_intrinsic(user.callee)):
+            problem = "metadata, which only an llvm.* intrinsic can take"
+        else:
+            continue
+        if user not in ctx.shared(damaged_instructions):
+            ctx.report(VALID, f"{operand_role(user, user.operands.index(operand))} is {problem}", at=user)
+
+
+def _called_intrinsics(ctx: Context) -> list[Function]:
+    return [callee for callee in ctx.index.by_callee if is_intrinsic(callee)]
+
+
+def has_its_proper_type(intrinsic: Function) -> bool:
+    return _INTRINSIC_TYPES.get(intrinsic.name, intrinsic.value_type) is intrinsic.value_type
+
+
+@check(VALID, over=_called_intrinsics, needs=Needs.WHOLE_MODULE)
+def intrinsic_is_used_as_defined(ctx: Context, intrinsic: Function) -> None:
+    if not has_its_proper_type(intrinsic):
+        proper = _INTRINSIC_TYPES[intrinsic.name]
+        message = f"{symbol(intrinsic)} is declared as {brief(intrinsic.value_type)}, but in LLVM 3.7 it is {proper}"
+        ctx.report(VALID, message, hint="Newer LLVM changed this intrinsic; DXIL needs the old form.", at=intrinsic)
+        return
+    positions = next((found for name, found in _CONSTANT_ARGUMENTS.items() if name.match(intrinsic.name)), ())
+    for call in ctx.index.by_callee[intrinsic] if positions else ():
+        for position in positions if call not in ctx.shared(damaged_instructions) else ():
+            argument = call.operands[position] if position < len(call.operands) else None
+            if not isinstance(argument, ConstantInt):
+                found = describe(argument) if argument else "missing"
+                ctx.report(VALID, f"{operand_role(call, position)} is {found}, not an integer constant", at=call)
+            elif position == 3 and argument.value.bit_count() > 1:
+                ctx.report(VALID, f"the alignment, {argument.value}, is not a power of two", at=call)
+
+
+def _must_tail_calls(ctx: Context) -> list[Instruction]:
+    return [call for call in ctx.index.by_opcode.get("call", ()) if call.flags and "musttail" in call.flags]
+
+
+@check(VALID, over=_must_tail_calls, needs=Needs.WHOLE_MODULE)
+def must_tail_call_is_last(ctx: Context, call: Instruction) -> None:
+    assert isinstance(call, Call)
+    caller = call.block.function
+    after = caller.instructions[call.index + 1 : call.index + 3]
+    result = after.pop(0) if after and after[0].opcode == "bitcast" and after[0].operands == [call] else call
+
+    def shape(signature: FunctionType) -> list[object]:
+        parts = [part.address_space if isinstance(part, PointerType) else part for part in signature.children]
+        return [*parts, signature.is_variadic]
+
+    if shape(caller.value_type) != shape(call.function_type) or caller.calling_convention != call.calling_convention:
+        ctx.report(VALID, "a musttail call must have its caller's signature and calling convention", at=call)
+    elif not after or after[0].opcode != "ret" or after[0].operands not in ([], [result]):
+        ctx.report(VALID, "a musttail call must be followed by a ret of its result", at=call)
+
+
+def annotated_instructions(ctx: Context) -> list[Instruction]:
+    """Those with a debug location or another attachment. Use through `ctx.shared`."""
+    functions = ctx.module.definitions
+    return [each for function in functions for each in function.instructions if each.metadata or each.location]
+
+
+def _with_attachments(ctx: Context) -> list[Instruction]:
+    return [instruction for instruction in ctx.shared(annotated_instructions) if instruction.metadata]
+
+
+@check(VALID, over=_with_attachments, needs=Needs.WHOLE_MODULE)
+def attachments_suit_their_instruction(ctx: Context, instruction: Instruction) -> None:
+    for kind, node in (instruction.metadata or {}).items():
+        if kind in _ATTACHMENT_CHECKS and (problem := _ATTACHMENT_CHECKS[kind](instruction, _wrapped_values(node))):
+            ctx.report(VALID, f"!{kind} on this {instruction.opcode} {problem}", at=instruction)
+
+
+def _wrapped_values(node: MDNode) -> list[Value | None]:
+    operands = node.operands if isinstance(node, MDTuple) else [None]
+    return [operand.value if isinstance(operand, MDValue) else None for operand in operands]
+
+
+def _accuracy_problem(instruction: Instruction, values: list[Value | None]) -> str:
+    if not isinstance(types.scalar_of(instruction.type), FloatType):
+        return f"needs a floating-point result, not {brief(instruction.type)}"
+    if len(values) != 1 or not isinstance(values[0], ConstantFloat) or not 0 < values[0].value < math.inf:
+        return "must hold one positive floating-point number"
+    return ""
+
+
+def _range_problem(instruction: Instruction, values: list[Value | None]) -> str:
+    if instruction.opcode not in ("load", "call", "invoke"):
+        return "is not allowed: only loads and calls have ranges"
+    bounds = [value for value in values if isinstance(value, ConstantInt) and value.type is instruction.type]
+    if not values or len(values) % 2 or len(bounds) != len(values):
+        return f"must hold pairs of {brief(instruction.type)} constants"
+    modulus = 1 << bounds[0].type.bits
+    ranges = [
+        (low.signed, (high.value - low.value) % modulus) for low, high in zip(bounds[::2], bounds[1::2], strict=True)
+    ]
+    if not all(length for _, length in ranges):
+        return "has a range whose ends are equal"
+    # The last range may wrap round to the first.
+    starts = [*ranges, (ranges[0][0] + modulus, 0)]
+    if any(start + length >= following for (start, length), (following, _) in pairwise(starts)):
+        return "must list its ranges in rising order, with a gap after each"
+    return ""
+
+
+def _non_null_problem(instruction: Instruction, _values: list[Value | None]) -> str:
+    is_allowed = instruction.opcode == "load" and isinstance(instruction.type, PointerType)
+    return "" if is_allowed else "is not allowed: it is only for loads of pointers"
+
+
+_ATTACHMENT_CHECKS = {"fpmath": _accuracy_problem, "range": _range_problem, "nonnull": _non_null_problem}
