@@ -132,13 +132,15 @@ def flatten(layout: Layout) -> list[Field]:
     return found
 
 
-def check_expansion(layout: Layout) -> None:
-    """Refuse a tree too deep to recurse over, or too large to write out, before anything tries."""
-    if _expansion(layout.members, 0, {})[0] > limits.MAX_CBUFFER_ROWS:
+def check_expansion(layout: Layout) -> int:
+    """Refuse a tree too deep to recurse over, or too large to write out. Gives its size, written out."""
+    nodes = _expansion(layout.members, 0, {})[0]
+    if nodes > limits.MAX_CBUFFER_ROWS:
         raise LimitError(
             f"buffer {layout.name!r} expands to more than {limits.MAX_CBUFFER_ROWS:,} members and array elements",
             hint="A constant buffer holds at most 65,536 bytes; check the array sizes.",
         )
+    return nodes
 
 
 def _expansion(members: tuple[Member, ...], depth: int, known: dict[Struct, tuple[int, int]]) -> tuple[int, int]:

@@ -5,6 +5,7 @@ an illegal layout, or one made under other rules. Structs are shared, so the tre
 whose expansion can be huge; `cbuffer.fields` expands it within a limit.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from typing import Literal, TypeAlias
@@ -56,6 +57,8 @@ class Scalar:
 
     kind: Kind
     enum: str | None = None
+    # A min-precision type that -enable-16bit-types made a 16-bit one.
+    is_promoted: bool = False
 
     @property
     def size(self) -> int:
@@ -69,6 +72,7 @@ class Vector:
 
     kind: Kind
     count: int
+    is_promoted: bool = False
 
     @property
     def size(self) -> int:
@@ -86,14 +90,15 @@ class Matrix:
     is_row_major: bool
     stride: int
     size: int
+    is_promoted: bool = False
 
     @classmethod
-    def in_rows(cls, kind: Kind, rows: int, columns: int, is_row_major: bool) -> "Matrix":
+    def in_rows(cls, kind: Kind, rows: int, columns: int, is_row_major: bool, is_promoted: bool = False) -> "Matrix":
         """The matrix as DXC stores it in a cbuffer."""
         vectors, length = (rows, columns) if is_row_major else (columns, rows)
         reserved = length * max(kind.size, 4)
         stride = round_up(reserved, ROW_BYTES)
-        return cls(kind, rows, columns, is_row_major, stride, stride * (vectors - 1) + reserved)
+        return cls(kind, rows, columns, is_row_major, stride, stride * (vectors - 1) + reserved, is_promoted)
 
     @property
     def vectors(self) -> int:
@@ -198,6 +203,8 @@ class Layout:
     type_name: str | None = None
     # Buffers in the binding; None when unbounded.
     count: int | None = 1
+    # Whether it was laid out under -Zpr; a compiled shader does not say.
+    is_zpr: bool | None = None
 
     @property
     def is_struct(self) -> bool:
@@ -212,6 +219,18 @@ def strip_arrays(type_: Type) -> tuple[Numeric | Struct | Opaque, tuple[Array, .
         arrays.append(type_)
         type_ = type_.element
     return type_, tuple(arrays)
+
+
+def nested_structs(members: Iterable[Member]) -> list[Struct]:
+    """Every struct that these members hold at any depth, each once."""
+    found: dict[Struct, None] = {}
+    pending = list(members)
+    while pending:
+        element = strip_arrays(pending.pop().type)[0]
+        if isinstance(element, Struct) and element not in found:
+            found[element] = None
+            pending += element.members
+    return list(found)
 
 
 def type_text(type_: Type) -> str:

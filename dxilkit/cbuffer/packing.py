@@ -6,6 +6,7 @@ disagree in small ways. Both are reproduced here, quirks included.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from dxilkit.cbuffer.model import (
@@ -13,12 +14,14 @@ from dxilkit.cbuffer.model import (
     Array,
     Bits,
     Kind,
+    Layout,
     Matrix,
     Member,
     Opaque,
     Scalar,
     Struct,
     Type,
+    nested_structs,
     round_up,
 )
 
@@ -45,18 +48,24 @@ def _align(offset: int, size: int, alignment: int, needs_row: bool) -> int:
     return round_up(offset, alignment)
 
 
-def place_in_struct(position: Position, type_: Type) -> tuple[int, Position]:
-    """Place the next member of a struct."""
-    if isinstance(type_, Opaque):
-        return position.offset, position
-    if isinstance(type_, Array | Struct):
-        offset = round_up(position.offset, ROW_BYTES)
-    else:
-        # The fit is tested with a matrix's true size, though more may be reserved for it.
-        size = type_.vector.size if isinstance(type_, Matrix) else type_.size
-        alignment = 4 if isinstance(type_, Scalar) and type_.enum else type_.kind.size
-        offset = _align(position.offset, size, alignment, starts_row(type_))
-    return offset, Position(offset + type_.size)
+def struct_placer(is_zpr: bool) -> Placer:
+    """The routine that places the next member of a struct, with or without -Zpr."""
+
+    def place(position: Position, type_: Type) -> tuple[int, Position]:
+        if isinstance(type_, Opaque):
+            return position.offset, position
+        if isinstance(type_, Array | Struct):
+            offset = round_up(position.offset, ROW_BYTES)
+        else:
+            size, needs_row = type_.size, False
+            if isinstance(type_, Matrix):
+                # DXC forgets the matrix's own orientation here, and goes by the command line's.
+                size, needs_row = type_.vectors * type_.vector.size, (type_.rows if is_zpr else type_.columns) > 1
+            is_unrecognised = type_.is_promoted or (isinstance(type_, Scalar) and type_.enum is not None)
+            offset = _align(position.offset, size, 4 if is_unrecognised else type_.kind.size, needs_row)
+        return offset, Position(offset + type_.size)
+
+    return place
 
 
 def block_placer(has_16bit_types: bool) -> Placer:
@@ -100,16 +109,32 @@ def pack_block(members: Sequence[Member], has_16bit_types: bool) -> tuple[tuple[
     return tuple(placed), position.offset
 
 
-def pack_struct(name: str, members: Iterable[Member]) -> Struct:
+def pack_struct(name: str, members: Iterable[Member], is_zpr: bool = False) -> Struct:
     """The struct with these members, as a cbuffer stores it."""
-    position = Position()
+    place, position = struct_placer(is_zpr), Position()
     placed: list[Member] = []
     for unit in storage_units(members):
         offset = position.offset
         if unit[0].size or not unit[0].is_base:
-            offset, position = place_in_struct(position, unit[0].type)
+            offset, position = place(position, unit[0].type)
         placed += (replace(member, offset=offset) for member in unit)
     return Struct(name, tuple(placed), position.offset)
+
+
+def depends_on_zpr(layout: Layout) -> bool | None:
+    """True if only -Zpr gives the layout's structs their offsets, False if only its absence does, else None."""
+    structs = [*nested_structs(layout.members), *[Struct("", layout.members, 0)] * layout.is_struct]
+
+    def misplaced(is_zpr: bool) -> int:
+        place, total = struct_placer(is_zpr), 0
+        for struct in structs:
+            for previous, member in pairwise(struct.members):
+                if isinstance(member.type, Matrix):
+                    total += place(Position(previous.end), member.type)[0] != member.offset
+        return total
+
+    with_zpr, without = misplaced(True), misplaced(False)
+    return None if with_zpr == without else with_zpr < without
 
 
 def storage_units(members: Iterable[Member]) -> list[list[Member]]:

@@ -5,16 +5,17 @@ from dataclasses import replace
 
 from dxilkit.cbuffer.fields import check_expansion
 from dxilkit.cbuffer.hlsl.writer import uses_16bit_types
-from dxilkit.cbuffer.model import Array, Layout, Member, Scalar, Struct, Type, strip_arrays
+from dxilkit.cbuffer.model import Array, Layout, Member, Opaque, Scalar, Struct, Type, strip_arrays
 from dxilkit.cbuffer.ordering import end_of, tightest_order
 from dxilkit.cbuffer.packing import (
     Placer,
     Position,
     block_placer,
+    depends_on_zpr,
     pack_block,
     pack_struct,
-    place_in_struct,
     storage_units,
+    struct_placer,
 )
 
 
@@ -25,22 +26,24 @@ def repack(layout: Layout, *, structs: bool = True) -> Layout:
     `structs=False`. Base classes stay first, and bitfields stay in their units.
     """
     check_expansion(layout)
-    candidates = [layout, _Repacker(reorder_structs=False).layout(layout)]
+    is_zpr = bool(depends_on_zpr(layout)) if layout.is_zpr is None else layout.is_zpr
+    candidates = [layout, _Repacker(is_zpr, reorder_structs=False).layout(layout)]
     if structs:
-        candidates.append(_Repacker(reorder_structs=True).layout(layout))
+        candidates.append(_Repacker(is_zpr, reorder_structs=True).layout(layout))
     best = min(candidates, key=lambda candidate: max((member.end for member in candidate.members), default=0))
     return replace(best, origin="repacked")
 
 
 class _Repacker:
-    def __init__(self, reorder_structs: bool) -> None:
+    def __init__(self, is_zpr: bool, reorder_structs: bool) -> None:
+        self._is_zpr = is_zpr
         self._reorder_structs = reorder_structs
         self._structs: dict[Struct, Struct] = {}
 
     def layout(self, layout: Layout) -> Layout:
         members = self._retyped(layout.members)
         if layout.is_struct:
-            struct = pack_struct(layout.name, _reordered(members, place_in_struct))
+            struct = pack_struct(layout.name, _reordered(members, struct_placer(self._is_zpr)), self._is_zpr)
             return replace(layout, members=struct.members, size=struct.size)
         is_native = uses_16bit_types(layout)
         packed, size = pack_block(_reordered(members, block_placer(is_native)), is_native)
@@ -54,17 +57,17 @@ class _Repacker:
         result: Type = element
         if isinstance(element, Struct):
             result = self._structs.get(element) or self._struct(element)
-        elif isinstance(element, Scalar) and element.size != 4:
-            # It is written back as its integer type, which DXC aligns differently from an enum.
-            result = Scalar(element.kind)
+        elif not isinstance(element, Opaque) and element.kind.size != 4:
+            # Enums and promoted types are written back as plain ones, which DXC aligns differently.
+            result = Scalar(element.kind) if isinstance(element, Scalar) else replace(element, is_promoted=False)
         for array in reversed(arrays):
             result = Array.in_rows(result, array.count)
         return result
 
     def _struct(self, struct: Struct) -> Struct:
         members = self._retyped(struct.members)
-        ordered = _reordered(members, place_in_struct) if self._reorder_structs else members
-        self._structs[struct] = pack_struct(struct.name, ordered)
+        ordered = _reordered(members, struct_placer(self._is_zpr)) if self._reorder_structs else members
+        self._structs[struct] = pack_struct(struct.name, ordered, self._is_zpr)
         return self._structs[struct]
 
 

@@ -20,6 +20,8 @@ class Binding(NamedTuple):
     letter: str | None = None
     register: int | None = None
     space: int | None = None
+    # The 2 of `b1[2]`, which a buffer adds to its register and a constant ignores.
+    extra: int = 0
 
 
 def read_register(tokens: list[Token] | None) -> Binding:
@@ -32,7 +34,7 @@ def read_register(tokens: list[Token] | None) -> Binding:
     space = int(found["space"] or 0)
     if not found["letter"]:
         return Binding(space=space)
-    return Binding(found["letter"].lower(), int(found["number"] or 0) + int(found["extra"] or 0), space)
+    return Binding(found["letter"].lower(), int(found["number"] or 0), space, int(found["extra"] or 0))
 
 
 def read_packoffset(tokens: list[Token], type_: Type) -> int:

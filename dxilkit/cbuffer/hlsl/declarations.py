@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from math import prod
 from pathlib import Path
 
+from dxilkit import limits
 from dxilkit.cbuffer.fields import check_expansion
 from dxilkit.cbuffer.hlsl import builtins
 from dxilkit.cbuffer.hlsl.bindings import Binding, read_packoffset, read_register
@@ -30,6 +31,7 @@ from dxilkit.cbuffer.packing import pack_block
 from dxilkit.errors import DxilError, LimitError
 
 GLOBALS = "$Globals"
+_MAX_NODES = 2 * limits.MAX_CBUFFER_ROWS
 
 
 def declared_layouts(source: str | os.PathLike[str], args: Arguments = ()) -> list[Layout]:
@@ -62,6 +64,8 @@ class _Buffer:
     # T, for a `ConstantBuffer<T>` or `TextureBuffer<T>`.
     struct: Struct | None = None
     count: int | None = 1
+    # The namespaces around a block, which are no part of its members' names.
+    prefix: str = ""
 
 
 class _BufferReader(HlslParser):
@@ -76,22 +80,26 @@ class _BufferReader(HlslParser):
     def layouts(self) -> list[Layout]:
         """What has been read, packed."""
         has_globals = any(member.size for member in self._globals.members)
-        return [self._layout(buffer) for buffer in [self._globals] * has_globals + self._buffers]
+        layouts, nodes = [], 0
+        for buffer in [self._globals] * has_globals + self._buffers:
+            layouts.append(self._layout(buffer))
+            try:
+                nodes += check_expansion(layouts[-1])
+            except LimitError as error:
+                raise buffer.name.error(error.message, error.hint, LimitError) from None
+            if nodes > _MAX_NODES:
+                raise buffer.name.error("the buffers together have too many members", kind=LimitError)
+        return layouts
 
     def _layout(self, buffer: _Buffer) -> Layout:
         if buffer.struct:
             members, size, type_name = buffer.struct.members, buffer.struct.size, buffer.struct.name
         else:
             (members, size), type_name = pack_block(buffer.members, self.options.has_16bit_types), None
-        _, register, space = buffer.binding
-        layout = Layout(
-            buffer.name.text, buffer.kind, space, register, size, members, "declared", type_name, buffer.count
-        )
-        try:
-            check_expansion(layout)
-        except LimitError as error:
-            raise buffer.name.error(error.message, error.hint, LimitError) from None
-        return layout
+        _, register, space, extra = buffer.binding
+        register = None if register is None else register + extra
+        name, is_zpr = buffer.name.text, self.options.is_row_major
+        return Layout(name, buffer.kind, space, register, size, members, "declared", type_name, buffer.count, is_zpr)
 
     def own_declaration(self) -> bool:
         """Read a cbuffer or tbuffer block, or step over a technique of the old effects syntax."""
@@ -119,7 +127,10 @@ class _BufferReader(HlslParser):
                 cursor.name("register")
         if cursor.at("<"):
             cursor.skip_angles()
-        outer, self._current = self._current, _Buffer(name, kind, _binding(name, kind, annotations))
+        outer, self._current = (
+            self._current,
+            _Buffer(name, kind, _binding(name, kind, annotations), prefix=self.scope.prefix),
+        )
         self._buffers.append(self._current)
         self.braced_declarations(self.scope)
         self._current = outer
@@ -129,9 +140,11 @@ class _BufferReader(HlslParser):
         name, view = variable.name, variable.element.view
         if variable.bit_width is not None or not name.text:
             raise name.error("a bitfield must be a member of a struct")
-        if variable.specifiers.words & {"static", "groupshared"}:
+        words = variable.specifiers.words
+        # Inside a block, DXC gives even a groupshared variable its space.
+        if "static" in words or ("groupshared" in words and self._current is self._globals):
             return
-        qualified_name = self.scope.prefix + name.text
+        qualified_name = self.scope.prefix.removeprefix(self._current.prefix) + name.text
         if qualified_name in self._names:
             raise name.error(f"{name} is declared twice", "The members of all cbuffers share one namespace.")
         self._names.add(qualified_name)

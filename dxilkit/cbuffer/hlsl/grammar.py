@@ -37,6 +37,7 @@ class Variable:
     annotations: dict[str, list[Token]] = field(default_factory=dict)
     # The token position after `=`.
     initialiser: int | None = None
+    scope: Scope | None = None
 
 
 @dataclass
@@ -324,8 +325,6 @@ class Grammar(NameReader):
             if (is_braced and not cursor.accept("}")) or not cursor.at(*ends):
                 raise cursor.unexpected("the end of the value")
             return converted(value, kind)
-        except LimitError:
-            raise
         except DxilError as error:
             cursor.position = start
             self._skip_initialiser(*ends)
@@ -372,23 +371,29 @@ class Grammar(NameReader):
         cursor = self.cursor
         named = self.declarator_prefix(named)
         name = cursor.peek()._replace(text="") if cursor.at(":") else cursor.name("a name")
+        scope = self.scope
         while cursor.accept("::"):
             # The definition of a static member.
             specifiers.words.add("static")
+            owner = scope.lookup(name.text)
+            scope = owner if isinstance(owner, Scope) else (isinstance(owner, NamedType) and owner.scope) or Scope()
             name = cursor.name("a name")
-        variable = Variable(name, named, replace(specifiers), self._dimensions())
+        dimensions = [*self._dimensions(), *[None] * named.is_unsized]
+        variable = Variable(name, replace(named, is_unsized=False), replace(specifiers), dimensions, scope=scope)
         self.declarator_suffix(variable)
         return variable
 
     def _declare(self, variable: Variable, body: StructBody | None) -> None:
         words, name = variable.specifiers.words, variable.name
         symbol = self._initialiser(variable)
-        if "typedef" in words:
+        if "typedef" in words and variable.dimensions[:1] == [None]:
+            self.scope.symbols[name.text] = replace(self.complete_type(_without_first_size(variable)), is_unsized=True)
+        elif "typedef" in words:
             self.scope.symbols[name.text] = self._renamed(self.complete_type(variable), name.text)
         elif body and "static" not in words:
             self._add_member(variable, body)
         else:
-            self.scope.symbols[name.text] = symbol
+            (variable.scope or self.scope).symbols[name.text] = symbol
             if body is None:
                 self.global_variable(variable)
 
@@ -431,6 +436,10 @@ class Grammar(NameReader):
         body.depth = max(body.depth, named.depth)
         if name.text:
             body.alignas[name.text] = variable.specifiers.alignment
+
+
+def _without_first_size(variable: Variable) -> Variable:
+    return replace(variable, dimensions=variable.dimensions[1:])
 
 
 def _bits(name: Token, type_: Type, width: int) -> Bits:

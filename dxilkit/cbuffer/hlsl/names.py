@@ -1,6 +1,6 @@
 """Reading a name that means a type or a constant, which may instantiate a template."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -64,7 +64,7 @@ class NameReader(Expressions):
         finally:
             self.scope = outer
 
-    def symbol(self, what: str, *, instantiate: bool = True) -> Symbol:
+    def symbol(self, what: str) -> Symbol:
         """Read a name such as `fx::Ring<float, 3>::Size`."""
         cursor = self.cursor
         is_global = cursor.accept("::")
@@ -77,7 +77,7 @@ class NameReader(Expressions):
                 raise token.error(f"{token} is not declared", self.unknown_name_hint(token.text))
             if isinstance(found, Unusable):
                 raise found.error(token)
-            if isinstance(found, Template) and (instantiate or cursor.at("<")):
+            if isinstance(found, Template):
                 found = self._instance(found, token)
             inner = found.scope if isinstance(found, NamedType) else found
             if not isinstance(inner, Scope) or not cursor.accept("::"):
@@ -131,6 +131,8 @@ class NameReader(Expressions):
             cursor.expect("<")
             kind = self._scalar_kind()
             cursor.expect(">")
+        elif token.text in ("min", "max") and self.scope.lookup(token.text) is None:
+            return self._extreme(min if cursor.take().text == "min" else max)
         else:
             found = self.symbol("a constant")
             if isinstance(found, Constant):
@@ -142,6 +144,14 @@ class NameReader(Expressions):
         value = self.expression().value
         cursor.expect(")")
         return converted(value, kind)
+
+    def _extreme(self, choose: Callable[..., Constant]) -> Constant:
+        self.cursor.expect("(")
+        first = self.expression()
+        self.cursor.expect(",")
+        second = self.expression()
+        self.cursor.expect(")")
+        return choose(first, second, key=lambda constant: constant.value)
 
     def template_parameters(self) -> list[Parameter]:
         """Read `<typename T, int N = 4>`."""
@@ -188,7 +198,7 @@ class NameReader(Expressions):
             return self.expression(in_angles=True)
 
     def _instance(self, template: Template, use: Token) -> NamedType:
-        bound = self._bind(template, self.template_arguments(), use)
+        bound = self._bind(template, self.template_arguments() if self.cursor.at("<") else [], use)
         arguments = list(bound.values())
         key = tuple(map(_identity, arguments))
         if key not in template.instances:
@@ -196,7 +206,8 @@ class NameReader(Expressions):
             if body is None:
                 raise use.error(f"template {use} is declared but not defined")
             name = f"{template.name}<{', '.join(map(_argument_text, arguments))[:200]}>"
-            with self.cursor.revisiting(body), self.inside(Scope(template.scope, symbols=dict(symbols))):
+            scope = Scope(template.scope, symbols=dict(symbols), is_template=True)
+            with self.cursor.revisiting(body), self.inside(scope):
                 is_alias = template.keyword == "using"
                 template.instances[key] = self.type_name() if is_alias else self.struct_body(template.keyword, name)
         return template.instances[key]

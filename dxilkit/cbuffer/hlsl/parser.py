@@ -35,7 +35,7 @@ class HlslParser(Grammar):
         """A struct packed into rows."""
         if body.keyword == "union":
             raise body.opening.error("HLSL has no unions")
-        return pack_struct(body.name, body.members)
+        return pack_struct(body.name, body.members, self.options.is_row_major)
 
     def size_of(self, type_: Type) -> int:
         """`sizeof` measures a type as a structured buffer holds it."""
@@ -66,7 +66,10 @@ class HlslParser(Grammar):
         if token.text in ("unsigned", "signed"):
             return NamedType(self._with_sign(token))
         if token.text in ("vector", "matrix"):
-            return NamedType(self._vector_or_matrix(token))
+            type_ = self._vector_or_matrix(token)
+            # The pragma does not reach a matrix that depends on a template's parameter.
+            words = cursor.tokens[start : cursor.position]
+            return NamedType(type_, is_oriented=any(self.scope.is_parameter(word.text) for word in words))
         if token.text in builtins.STRUCTS:
             members = [
                 Member(name, self._numeric(token._replace(text=text)), 0) for text, name in builtins.STRUCTS[token.text]
@@ -90,9 +93,10 @@ class HlslParser(Grammar):
             kind = builtins.NATIVE_16BIT.get(scalar, kind)
         elif kind.size == 2:
             raise token.error(f"{token} exists only with 16-bit types", "Pass -enable-16bit-types in args.")
+        is_promoted = scalar.startswith("min") and self.options.has_16bit_types
         if columns:
-            return Matrix.in_rows(kind, int(rows), int(columns), self.options.is_row_major)
-        return Vector(kind, int(rows)) if rows else Scalar(kind)
+            return Matrix.in_rows(kind, int(rows), int(columns), self.options.is_row_major, is_promoted)
+        return Vector(kind, int(rows), is_promoted) if rows else Scalar(kind, None, is_promoted)
 
     def _with_sign(self, sign: Token) -> Type:
         has_type = builtins.NUMERIC.fullmatch(self.cursor.peek().text)
@@ -111,8 +115,10 @@ class HlslParser(Grammar):
         if len(sizes) != len(given) or len(sizes) > rank:
             raise token.error(f"a {token.text} takes {('one size', 'two sizes')[rank - 1]} from 1 to {longest}")
         rows, columns = [*sizes, 4, 4][:2]
-        kind = element.type.kind
-        return Vector(kind, rows) if rank == 1 else Matrix.in_rows(kind, rows, columns, self.options.is_row_major)
+        kind, is_promoted = element.type.kind, element.type.is_promoted
+        if rank == 1:
+            return Vector(kind, rows, is_promoted)
+        return Matrix.in_rows(kind, rows, columns, self.options.is_row_major, is_promoted)
 
     def _buffer_view(self, token: Token, start: int) -> NamedType:
         match self.template_arguments():
@@ -142,7 +148,7 @@ class HlslParser(Grammar):
         element, arrays = strip_arrays(named.type)
         if not isinstance(element, Matrix):
             return named
-        type_: Type = Matrix.in_rows(element.kind, element.rows, element.columns, is_row_major)
+        type_: Type = Matrix.in_rows(element.kind, element.rows, element.columns, is_row_major, element.is_promoted)
         for array in reversed(arrays):
             type_ = Array.in_rows(type_, array.count)
         return replace(named, type=type_, is_oriented=True)

@@ -19,6 +19,15 @@ class Scope:
     symbols: dict[str, "Symbol"] = field(default_factory=dict)
     # Base classes, and namespaces opened by `using namespace`.
     imports: list["Scope"] = field(default_factory=list)
+    # Whether its names are the parameters of a template.
+    is_template: bool = False
+
+    def is_parameter(self, name: str) -> bool:
+        """Whether the name is a parameter of a template that is being read."""
+        scope: Scope | None = self
+        while scope and name not in scope.symbols:
+            scope = scope.parent
+        return scope is not None and scope.is_template
 
     def member(self, name: str) -> "Symbol | None":
         """What `scope::name` means."""
@@ -54,6 +63,8 @@ class NamedType:
     view: tuple[BufferKind, Type] | None = None
     # How many structs and arrays deep it goes.
     depth: int = 0
+    # From `typedef T name[]`: `type` is then the element.
+    is_unsized: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ TOKEN = re.compile(
 )
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 # Templates are read again for each instance, so the work can outgrow the source.
-_MAX_REREAD_TOKENS = 500_000
+_MAX_REREAD_TOKENS = 300_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,12 +167,12 @@ class Cursor:
     @contextmanager
     def revisiting(self, start: int) -> Iterator[None]:
         """Read from an earlier position, then come back."""
+        if self._reread > _MAX_REREAD_TOKENS:
+            raise self.peek().error("templates expand to too many declarations", kind=LimitError)
         resume, self.position = self.position, start
         try:
             with self.nested():
                 yield
-            self._reread += self.position - start
         finally:
+            self._reread += 1 + abs(self.position - start)
             self.position = resume
-        if self._reread > _MAX_REREAD_TOKENS:
-            raise self.peek().error("templates expand to too many declarations", kind=LimitError)

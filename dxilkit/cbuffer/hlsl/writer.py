@@ -12,13 +12,14 @@ from dxilkit.cbuffer.model import (
     Layout,
     Matrix,
     Member,
+    Numeric,
     Opaque,
     Scalar,
     Struct,
     strip_arrays,
     type_text,
 )
-from dxilkit.cbuffer.packing import pack_block
+from dxilkit.cbuffer.packing import depends_on_zpr, pack_block
 from dxilkit.errors import DxilError
 
 _KEYWORD = re.compile(
@@ -35,7 +36,7 @@ def uses_16bit_types(layout: Layout) -> bool:
 
 
 def to_hlsl(layout: Layout) -> str:
-    """The buffer's declaration, after those of its structs. Matrices state their orientation, so -Zpr is moot."""
+    """The buffer's declaration, after those of its structs. A comment names any flag that the offsets depend on."""
     check_expansion(layout)
     writer = _Writer()
     is_native = uses_16bit_types(layout)
@@ -49,6 +50,8 @@ def to_hlsl(layout: Layout) -> str:
         lines = writer.members(layout.members, _placed(layout, is_native), "packoffset")
         declaration = _braced(f"{layout.kind} {_identifiers().claim(layout.name)}{_register(layout)}", lines)
     heading = "// Needs -enable-16bit-types.\n" if is_native else ""
+    if (is_zpr := depends_on_zpr(layout)) is not None:
+        heading += f"// The offsets hold only {'with' if is_zpr else 'without'} -Zpr.\n"
     return heading + "\n\n".join([*writer.definitions, declaration]) + "\n"
 
 
@@ -116,13 +119,21 @@ class _Writer:
             case Struct():
                 return f"{self.struct_name(element)} {declarator};"
             case Matrix(is_row_major=False):
-                return f"column_major {type_text(element)} {declarator};"
+                return f"column_major {_spelled(element)} {declarator};"
             case Scalar(kind, str(enum)):
                 return f"{kind.text} {declarator};  // enum {comment_text(enum)}"
             case Opaque() if not re.fullmatch(r"\w+(<[\w, <>]*>)?", element.name, re.ASCII):
                 return f"// {comment_text(element.name)} {declarator}"
             case _:
-                return f"{type_text(element)} {declarator};"
+                return f"{_spelled(element)} {declarator};"
+
+
+def _spelled(element: Numeric | Opaque) -> str:
+    """A promoted type keeps its min-precision name, which DXC aligns differently."""
+    text = type_text(element)
+    if isinstance(element, Opaque) or not element.is_promoted:
+        return text
+    return text.replace(element.kind.text, f"min16{element.kind.category}")
 
 
 def _bit_gap(previous: Member | None, member: Member) -> list[str]:

@@ -22,6 +22,7 @@ from dxilkit.cbuffer.model import (
     Struct,
     Type,
     Vector,
+    nested_structs,
     round_up,
     strip_arrays,
     type_text,
@@ -92,9 +93,8 @@ class _Header:
     def __init__(self, layout: Layout, name: str | None) -> None:
         self._layout = layout
         # A member may not share its name with a type that its struct uses.
-        member_names = {
-            Identifiers(is_reserved_in_cpp).claim(member.name) for member in _all_members(layout.members, set())
-        }
+        members = [*layout.members, *(m for struct in nested_structs(layout.members) for m in struct.members)]
+        member_names = {Identifiers(is_reserved_in_cpp).claim(m.name) for m in members if not m.is_base}
         self._type_names = Identifiers(is_reserved_in_cpp, member_names)
         self._name = name or self._type_names.claim(layout.name)
         self._type_names.taken.add(self._name)
@@ -208,16 +208,6 @@ class _Header:
             self._asserts.append(f"static_assert(offsetof({owner}, {path}) == {slot.offset});")
             rows.append((f"    {code}", _describe(slot.members[0])))
         return [("union {", "These overlap in the shader."), *rows, ("};", "")]
-
-
-def _all_members(members: Sequence[Member], seen: set[Struct]) -> Iterator[Member]:
-    for member in members:
-        if not member.is_base:
-            yield member
-        element = strip_arrays(member.type)[0]
-        if isinstance(element, Struct) and element not in seen:
-            seen.add(element)
-            yield from _all_members(element.members, seen)
 
 
 def _without_bases(members: Sequence[Member], start: int) -> Iterator[Member]:
