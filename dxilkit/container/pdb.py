@@ -2,7 +2,7 @@
 
 import struct
 
-from dxilkit.errors import DxilError
+from dxilkit.errors import DxilError, NotAShaderError
 
 _MAGIC = b"Microsoft C/C++ MSF 7.00\r\n\x1aDS\0\0\0"
 _SUPERBLOCK = struct.Struct("<32s6I")
@@ -20,7 +20,7 @@ def read_pdb(data: bytes) -> bytes:
     """The container inside a shader PDB."""
     stream = _Streams(data).read(_CONTAINER_STREAM)
     if not stream.startswith(b"DXBC"):
-        raise DxilError(
+        raise NotAShaderError(
             "this PDB holds no shader container; it is probably that of a CPU program",
             hint="`dxc -Zi -Fd name.pdb` writes a shader PDB.",
         )

@@ -1,7 +1,5 @@
 """The parts of a PDB that hold the HLSL and the command line: SRCI, and its successor PDBI."""
 
-
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 

@@ -128,3 +128,11 @@ def test_a_pdb_gives_its_container_and_hash():
 def test_a_pdb_without_a_readable_container(data, said):
     with pytest.raises(DxilError, match=said):
         read_pdb(data)
+
+
+@pytest.mark.parametrize(
+    ("size", "digest"), [(4, "27eedb38f8fec5b3003f2a46cdf12c4a"), (36, "a46c3307f5631b107e3d3c59b8ab2c4c")]
+)
+def test_the_digest_that_a_debug_build_of_the_validator_writes(size, digest):
+    data = write_container([("PRIV", bytes(size))])
+    assert digest_state(data[:4] + bytes.fromhex(digest) + data[20:]) == "valid"

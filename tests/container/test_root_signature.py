@@ -141,7 +141,9 @@ def test_a_counter_cannot_be_a_root_descriptor():
 
 
 def test_the_table():
-    rows = dxilkit.load(supplying(table(descriptors(UAV, 0, 4), descriptors(SRV, 2, UNBOUNDED, flags=1)))).root_signature
+    rows = dxilkit.load(
+        supplying(table(descriptors(UAV, 0, 4), descriptors(SRV, 2, UNBOUNDED, flags=1)))
+    ).root_signature
     assert list(rows["kind"]) == ["constants", "table", "table", "static sampler"]
     assert list(rows["parameter"].fillna(-1)) == [0, 1, 1, -1]
     assert list(rows["count"].fillna(-1)) == [1, 4, -1, 1]

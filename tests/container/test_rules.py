@@ -7,8 +7,8 @@ import dxilkit
 from dxilkit.container.digest import sign
 from dxilkit.container.file import read_container, write_container
 from dxilkit.container.psv import read_psv, write_psv
-from dxilkit.container.rdat import SubobjectRecord, read_runtime_data, write_runtime_data
 from dxilkit.container.rdat import ShaderConfig as Config
+from dxilkit.container.rdat import SubobjectRecord, read_runtime_data, write_runtime_data
 from dxilkit.spec.enums import ShaderKind, SubobjectKind
 from tests.support import corpus
 from tests.support.containers import parts_of, patched, rebuilt, words

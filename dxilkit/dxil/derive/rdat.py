@@ -61,7 +61,7 @@ class _Library:
         self._uses: dict[Function, list[rdat.ResourceUse]] = defaultdict(list)
         self._dependencies: dict[Function, list[str]] = defaultdict(list)
         self._group_shared: Counter[Function] = Counter()
-        usage = GlobalUsage(code.module)
+        usage = GlobalUsage(code)
         for index, resource in enumerate(self.resources):
             for function in usage.functions_using(resource.symbol) if isinstance(resource.symbol, GlobalValue) else ():
                 self._uses[function].append(rdat.ResourceUse(resource.name, index))

@@ -1,21 +1,20 @@
 """Which functions use a global, directly or inside constants."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
-from dxilkit.ir.instructions import Call
-from dxilkit.ir.module import Alias, Function, GlobalValue, GlobalVariable, Module
+from dxilkit.dxil.code import Code
+from dxilkit.ir.module import Alias, Function, GlobalVariable
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, Value
 
-_CAN_HOLD_A_GLOBAL = (GlobalValue, ConstantExpr, ConstantAggregate)
+_CAN_HOLD_A_GLOBAL = frozenset((GlobalVariable, Function, Alias, ConstantExpr, ConstantAggregate))
 
 
 class GlobalUsage:
-    def __init__(self, module: Module) -> None:
+    def __init__(self, code: Code) -> None:
         self._functions: dict[Value, list[Function]] = defaultdict(list)
         self._constants: dict[Value, list[Value]] = defaultdict(list)
-        for function in module.definitions:
-            for value in _mentioned_by(function):
+        for function in code.module.definitions:
+            for value in (*_constant_operands(function), *code.call_graph.callees[function]):
                 self._functions[value].append(function)
         pending = list(self._functions)
         seen = set(pending)
@@ -39,11 +38,8 @@ class GlobalUsage:
         return found
 
 
-def _mentioned_by(function: Function) -> Iterator[Value]:
-    instructions = function.instructions
-    values = {operand for instruction in instructions for operand in instruction.operands}
-    values.update(instruction.callee for instruction in instructions if isinstance(instruction, Call))
-    return (value for value in values if isinstance(value, _CAN_HOLD_A_GLOBAL))
+def _constant_operands(function: Function) -> set[Value]:
+    return {value for each in function.instructions for value in each.operands if type(value) in _CAN_HOLD_A_GLOBAL}
 
 
 def _parts_of(constant: Value) -> list[Value]:
@@ -54,4 +50,4 @@ def _parts_of(constant: Value) -> list[Value]:
         parts = [constant.initializer]
     elif isinstance(constant, Alias):
         parts = [constant.aliasee]
-    return [part for part in parts if isinstance(part, _CAN_HOLD_A_GLOBAL)]
+    return [part for part in parts if type(part) in _CAN_HOLD_A_GLOBAL]

@@ -95,7 +95,7 @@ def _byte_difference(what: str, stored: bytes, expected: bytes) -> Iterator[Diff
 
 def _layout_difference(stored: bytes, expected: bytes) -> Iterator[Difference]:
     for found in _byte_difference("the part", stored, expected):
-        yield found._replace(field=f"the fields agree and only padding or order differs: {found.field}")
+        yield found._replace(field=f"the fields agree and only padding or layout differs: {found.field}")
 
 
 def _compare(ctx: Context, part: Part, expected: bytes, read: Callable[[bytes], object]) -> None:

@@ -8,6 +8,7 @@ from dxilkit.container.file import Container, Part
 from dxilkit.container.program import read_program_part
 from dxilkit.container.small_parts import read_compiler_version
 from dxilkit.errors import DxilError
+from dxilkit.ir.module import Module
 from dxilkit.spec.shader_models import profile_name, version_text
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check, rule
@@ -130,13 +131,12 @@ def program_is_readable(ctx: Context, part: Part) -> None:
             raise DxilError(f"its header counts {4 * program.size_in_words} bytes, but the part has {part.size}")
         # The other rules see only the DXIL part's module, yet DXC must be able to load this one too.
         if part.fourcc == "ILDB" and the_shader_container(ctx):
-            _read_whole_module(program.bitcode)
+            _check_loads(ctx.debug.module if ctx.debug else read_module(program.bitcode))
     except DxilError as error:
         report_damage(ctx, DxilError(f"{part.fourcc}: {error.message}", offset=error.offset))
 
 
-def _read_whole_module(bitcode: bytes) -> None:
-    module = read_module(bitcode)
+def _check_loads(module: Module) -> None:
     module.load_bodies()
     for fault in module.faults:
         if not fault.is_tolerated:
