@@ -52,6 +52,11 @@ class Resource:
         return None if self.lower_bound == UNBOUNDED else self.lower_bound
 
     @property
+    def register_space(self) -> int | None:
+        """None where a library leaves the space to the linker."""
+        return None if self.space == UNBOUNDED and self.register is None else self.space
+
+    @property
     def count(self) -> int | None:
         return None if self.range_size == UNBOUNDED else self.range_size
 

@@ -42,6 +42,8 @@ class Conflict(NamedTuple):
 @dataclass(slots=True)
 class _Row:
     elements: list[SignatureElement] = field(default_factory=list)
+    # It decides the row's interpolation mode and width.
+    last: SignatureElement | None = None
     # How arrays run through this row, and the element that forbids any further array.
     indexing: int = 0
     fixed_by: SignatureElement | None = None
@@ -71,6 +73,7 @@ class SignatureRows:
     def place(self, element: SignatureElement) -> None:
         for number in range(element.start_row, element.start_row + element.rows):
             row = self._rows[number]
+            row.last = element
             if element.columns:
                 row.elements.append(element)
             row.indexing |= _indexing(element, number)
@@ -79,18 +82,18 @@ class SignatureRows:
 
     @property
     def has_empty_row(self) -> bool:
-        return any(not row.elements for row in self._rows)
+        return any(row.last is None for row in self._rows)
 
     def _row_conflict(self, element: SignatureElement, number: int) -> Conflict | None:
         row = self._rows[number]
-        if not row.elements:
+        last, indexing = row.last, _indexing(element, number)
+        if last is None:
             return None
-        last, indexing = row.elements[-1], _indexing(element, number)
         if row.fixed_by is not None and indexing & ~row.indexing:
             return Conflict(Clash.INDEXING, number, row.fixed_by)
         is_tess_factor = element.interpretation == Interpretation.TessFactor
         if (row.indexing and element.interpretation in _NEVER_INDEXED) or (is_tess_factor and row.indexing & ~indexing):
-            return Conflict(Clash.INDEXING, number, max(row.elements, key=lambda each: each.rows))
+            return Conflict(Clash.INDEXING, number, max(row.elements, key=lambda each: each.rows, default=last))
         if last.interpolation not in (InterpolationMode.Undefined, element.interpolation):
             return Conflict(Clash.INTERPOLATION, number, last)
         if self.width_of(last) not in (0, self.width_of(element)):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dxilkit.dxil.model_entries import Entry
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.dxil.model_signatures import Signature, SignatureElement
-from dxilkit.spec.enums import ResourceClass, SemanticKind, ShaderKind
+from dxilkit.spec.enums import ResourceClass, SemanticKind, ShaderKind, SigPointKind
 from dxilkit.spec.shader_models import RAY_STAGES
 from dxilkit.validation.context import Context
 
@@ -22,7 +22,8 @@ class Element(NamedTuple):
     element: SignatureElement
 
     def __str__(self) -> str:
-        return f"{self.signature.title} '{self.element.label}' of {self.entry.title}"
+        title = "primitive output" if self.signature.point == SigPointKind.MSPOut else self.signature.title
+        return f"{title} '{self.element.label}' of {self.entry.title}"
 
 
 def all_entries(ctx: Context) -> list[Entry]:

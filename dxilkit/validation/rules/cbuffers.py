@@ -26,6 +26,7 @@ SIZE = rule(
     summary="A constant buffer takes at most 65,536 bytes.",
     why="A constant buffer view covers at most 4,096 rows of 16 bytes.",
     fix="Move large arrays to a StructuredBuffer. In a cbuffer every array element takes at least 16 bytes.",
+    since=(1, 6),
 )
 OFFSET_OVERLAP = rule(
     "Sm.CBufferOffsetOverlap",
@@ -46,6 +47,7 @@ ARRAY_ALIGNMENT = rule(
     fix="Give the array a packoffset with no component, such as packoffset(c2).",
 )
 
+_NO_OFFSET = 0xFFFFFFFF
 _ROW_BYTES = 16
 _MAX_BYTES = 4096 * _ROW_BYTES
 
@@ -84,6 +86,10 @@ def type_and_size(ctx: Context, cbuffer: Resource) -> None:
     contents = _contents(cbuffer)
     if not isinstance(contents, StructType):
         ctx.report(MUST_BE_STRUCT, f"{resource_title(ctx, cbuffer)} has the type {contents or cbuffer.hlsl_type}")
+    elif cbuffer.range_size != 1 and cbuffer.hlsl_type and cbuffer.hlsl_type.children[0] is contents:
+        count = "unbounded" if cbuffer.count is None else cbuffer.count
+        message = f"{resource_title(ctx, cbuffer)} has a range size of {count}, but its type {contents} is no array"
+        ctx.report(MUST_BE_STRUCT, message, hint="Make the range size 1, or the symbol an array of the struct.")
     elif cbuffer.size > _MAX_BYTES:
         ctx.report(SIZE, f"{resource_title(ctx, cbuffer)} takes {cbuffer.size:,} bytes, over {_MAX_BYTES:,}")
 
@@ -149,7 +155,7 @@ def _sound_members(ctx: Context, annotation: StructAnnotation, opening: str) -> 
     """Reports the members that are misplaced in their own struct, and gives the others that take any room."""
     described = zip(annotation.fields, annotation.type.members, strict=False) if annotation.size else ()
     for position, (field, type_) in enumerate(described):
-        if field.offset is None:
+        if field.offset is None or field.offset == _NO_OFFSET:
             continue
         member = _measure(ctx.program, field.name[:200] or f"field {position}", field.offset, field, type_)
         if member.length is not None and member.offset % _ROW_BYTES:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.flags_needs import Cause, FunctionNeeds
 from dxilkit.dxil.model_entries import Entry
+from dxilkit.dxil.operations import operation_of
 from dxilkit.ir.module import Function
 from dxilkit.spec.enums import NodeLaunchType, ShaderKind
 from dxilkit.spec.flags import ShaderFlag
@@ -18,52 +19,64 @@ OPERATION = rule(
     summary="An entry point's own code uses only what its stage, model and thread group allow.",
     why="An operation can be legal in the module and still have no meaning in one of its entry points.",
     fix="The other Sm.Incompatible finding at this place says what is missing.",
+    since=(1, 8),
 )
 CALL_IN_ENTRY = rule(
     "Sm.IncompatibleCallInEntry",
     summary="The functions that an entry point calls use only what its stage, model and thread group allow.",
     why="A called function runs as part of its caller, so the caller's limits are its limits too.",
     fix="Call a variant of the function that does without the feature, or change the entry point.",
+    since=(1, 8),
 )
 STAGE = rule(
     "Sm.IncompatibleStage",
     summary="Everything that an entry point reaches is available in its stage.",
     why="Many operations read state, such as a ray or a pixel quad, that only some stages have.",
     fix="Move the operation to a stage that has it, or keep this entry point from calling it.",
+    since=(1, 8),
 )
 SHADER_MODEL = rule(
     "Sm.IncompatibleShaderModel",
     summary="Everything that an entry point reaches is available in the module's shader model.",
     why="A driver that supports only the declared model would meet a feature that it does not have.",
     fix="Compile for the higher shader model, or do without the feature.",
+    since=(1, 8),
 )
 DERIVATIVE_LAUNCH = rule(
     "Sm.IncompatibleDerivLaunch",
     summary="A thread launch node takes no derivatives.",
     why="A derivative compares four neighbouring threads, and such a node's threads have no neighbours.",
     fix="Use SampleLevel or SampleGrad, or make the node a broadcasting one.",
+    since=(1, 8),
 )
 THREAD_GROUP_SHAPE = rule(
     "Sm.IncompatibleThreadGroupDim",
     summary="A thread group that takes derivatives divides into quads.",
     why="A derivative compares four threads: four in a row in a 1D group, and 2 by 2 in any other.",
     fix="Make X a multiple of 4 in a 1D group, or X and Y both even. Or use SampleLevel or SampleGrad.",
+    since=(1, 8),
 )
 DERIVATIVE_MODEL = rule(
     "Sm.IncompatibleDerivInComputeShaderModel",
     summary="Compute, mesh and amplification shaders take derivatives only from shader model 6.6.",
     why="Earlier models do not say which threads of a group form a quad.",
     fix="Compile for shader model 6.6 or later, or use SampleLevel or SampleGrad.",
+    since=(1, 8),
 )
 REQUIRES_GROUP = rule(
     "Sm.IncompatibleRequiresGroup",
     summary="Only an entry point with a thread group uses group barriers or groupshared memory.",
     why="Other stages and thread launch nodes have no group to wait for or to share with.",
     fix="Remove the barrier's group scope or the groupshared access, or use a stage that has a thread group.",
+    since=(1, 8),
 )
 
 _CONFLICTS = (STAGE, SHADER_MODEL, DERIVATIVE_LAUNCH, THREAD_GROUP_SHAPE, DERIVATIVE_MODEL, REQUIRES_GROUP)
 _Conflict = tuple[Rule, Cause, str]
+_OLD_STAGE_TABLE = (
+    "The shader itself is sound: shader model 6.6 allows this. But DXC judges a module made for a validator before 1.8 "
+    "by that version's table of stages, which left it out. Compile it again for validator 1.8 or later."
+)
 
 
 @check(OPERATION, CALL_IN_ENTRY, *_CONFLICTS, over=all_entries)
@@ -86,7 +99,8 @@ def _report(ctx: Context, entry: Entry, function: Function, conflicts: list[_Con
     is_own, name = function is entry.function, demangle(function.name)
     for broken, cause, problem in conflicts:
         message = f"{cause.text}{'' if is_own else f' in {name!r}'} {problem}"
-        ctx.report(broken, message, at=cause.instruction or function)
+        hint = _OLD_STAGE_TABLE if broken is STAGE and _is_refused_for_its_age(ctx, entry, cause) else ""
+        ctx.report(broken, message, hint=hint, at=cause.instruction or function)
     if is_own:
         cause = conflicts[0][1]
         ctx.report(OPERATION, f"{entry.title} cannot run, because of {cause.text}", at=cause.instruction or function)
@@ -94,6 +108,12 @@ def _report(ctx: Context, entry: Entry, function: Function, conflicts: list[_Con
         call = ctx.call_graph.callers[function].get(entry.function or function)
         message = f"{entry.title} {'calls' if call else 'reaches'} '{name}', which it cannot run"
         ctx.report(CALL_IN_ENTRY, message, at=call or entry.function)
+
+
+def _is_refused_for_its_age(ctx: Context, entry: Entry, cause: Cause) -> bool:
+    operation = operation_of(cause.instruction) if cause.instruction else None
+    is_old = ctx.program.validator_version < (1, 8) and ctx.program.model_at_least(6, 6)
+    return is_old and operation is not None and entry.stage in (operation.stages or ())
 
 
 def _conflicts(ctx: Context, entry: Entry, needs: FunctionNeeds) -> Iterator[_Conflict]:

@@ -41,18 +41,21 @@ COMPUTE_WITH_NODE = rule(
     summary="A compute shader has no node launch type.",
     why="An entry point is launched either by Dispatch or by a work graph, never by both.",
     fix='Use [Shader("node")], or remove the node attributes.',
+    since=(1, 8),
 )
 MULTIPLE_NODE_INPUTS = rule(
     "Decl.MultipleNodeInputs",
     summary="A node has at most one input.",
     why="The arrival of records on that one input is what launches the node.",
     fix="Merge the records into one struct, or split the node in two.",
+    since=(1, 8),
 )
 NODE_INPUT_TYPE = rule(
     "Decl.NodeLaunchInputType",
     summary="A node's input record is of the kind that its launch type delivers.",
     why="The launch type decides whether a record belongs to a whole dispatch, to a group or to one thread.",
     fix="Broadcasting takes DispatchNodeInputRecord, coalescing GroupNodeInputRecords, thread ThreadNodeInputRecord.",
+    since=(1, 8),
 )
 RAY_SIGNATURES = rule(
     "Sm.RayShaderSignatures",

@@ -150,8 +150,11 @@ def versions(ctx: Context, program: Program) -> None:
     if dxil is None or program.shader_model is None:
         return
     wanted = dxil_version_of(program.shader_model)
-    if not (1, 0) <= dxil <= LATEST_VALIDATOR:
-        message = f"DXIL version {version_text(dxil)} is not from 1.0 to {newest}"
+    if dxil < (1, 0):
+        message = f"DXIL version {version_text(dxil)} is from a compiler older than the first release of DXIL, 1.0"
+        ctx.report(VERSION_SUPPORTED, message, hint="No released validator accepts it. Compile the shader again.")
+    elif dxil > LATEST_VALIDATOR:
+        message = f"DXIL version {version_text(dxil)} is newer than {newest}"
         ctx.report(VERSION_SUPPORTED, message, hint=DXIL_VERSION.fix)
     if dxil != wanted:
         message = f"{program.profile} needs DXIL version {version_text(wanted)}, but it is {version_text(dxil)}"

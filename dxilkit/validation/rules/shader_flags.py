@@ -14,6 +14,9 @@ FLAGS_USAGE = rule(
     fix="Set the flags, which follow tag 0 in the entry point's properties, to what the code needs.",
 )
 
+_FREED_STAGES = ("lib", "ms", "as")
+_UAV_FLAG_HISTORY = "Compilers set this flag for a UAV in this stage until the release of 1.8, its previews included. "
+
 
 @check(FLAGS_USAGE, over=the_program)
 def flags_match_the_code(ctx: Context, program: Program) -> None:
@@ -32,4 +35,9 @@ def flags_match_the_code(ctx: Context, program: Program) -> None:
             message = f"the flag {name} is not declared, but {cause.text} needs it"
             ctx.report(FLAGS_USAGE, message, hint=hint, at=cause.instruction)
         else:
-            ctx.report(FLAGS_USAGE, f"the flag {name} is declared, but nothing in the shader needs it", hint=hint)
+            history = (
+                _UAV_FLAG_HISTORY if flag is ShaderFlag.UAVsAtEveryStage and program.stage in _FREED_STAGES else ""
+            )
+            ctx.report(
+                FLAGS_USAGE, f"the flag {name} is declared, but nothing in the shader needs it", hint=history + hint
+            )

@@ -12,24 +12,28 @@ DUPLICATE = rule(
     summary="An entry point states its wave size once.",
     why="Drivers would not agree on which of two statements wins.",
     fix="Keep tag 23 from shader model 6.8 on, and tag 11 before that; remove the other.",
+    since=(1, 8),
 )
 ONE_PARAMETER = rule(
     "Sm.WaveSizeExpectsOneParam",
     summary="The wave size of shader models 6.6 and 6.7 (tag 11) is one number.",
     why="Drivers for those models read one size and know nothing of ranges.",
     fix="Give one size, or use shader model 6.8 and tag 23 for a range.",
+    since=(1, 8),
 )
 THREE_PARAMETERS = rule(
     "Sm.WaveSizeRangeExpectsThreeParams",
     summary="A wave size range (tag 23) is three numbers.",
     why="Drivers read the minimum, maximum and preferred size by position.",
     fix="Write all three, with 0 for a maximum or preferred size that is not wanted.",
+    since=(1, 8),
 )
 CONSTANT_OPERANDS = rule(
     "Sm.WaveSizeNeedsConstantOperands",
     summary="Wave sizes are integer constants.",
     why="The driver compiles the shader for a wave size before it runs.",
     fix="Write each size as an i32 constant.",
+    since=(1, 8),
 )
 NEEDS_66_OR_67 = rule(
     "Sm.WaveSizeNeedsSM66or67",
@@ -43,42 +47,49 @@ RANGE_NEEDS_68 = rule(
     summary="A wave size range (tag 23) appears only from shader model 6.8.",
     why="Drivers for earlier models do not know the tag, and would run the shader at any size.",
     fix="Compile for 6.8 or later, or ask for a single size.",
+    since=(1, 8),
 )
 VALUE = rule(
     "Sm.WaveSizeValue",
     summary="Each wave size is 4, 8, 16, 32, 64 or 128.",
     why="Direct3D allows hardware only these numbers of lanes.",
     fix="Use a power of two from 4 to 128.",
+    since=(1, 6),
 )
 ALL_ZERO = rule(
     "Sm.WaveSizeAllZeroWhenUndefined",
     summary="Without a minimum wave size there is no maximum or preferred one.",
     why="A minimum of 0 means that any size will do, so a driver would not read the other two.",
     fix="Give a minimum, or set all three to 0.",
+    since=(1, 8),
 )
 PREFERRED_NEEDS_RANGE = rule(
     "Sm.WaveSizeMaxAndPreferredZeroWhenNoRange",
     summary="A preferred wave size comes only with a range.",
     why="With a single size there is no choice to have a preference about.",
     fix="Give a maximum too, or set the preferred size to 0.",
+    since=(1, 8),
 )
 MAXIMUM_ABOVE_MINIMUM = rule(
     "Sm.WaveSizeMaxGreaterThanMin",
     summary="The maximum wave size is not below the minimum.",
     why="No device could satisfy an empty range.",
     fix="Write the minimum first: [WaveSize(min, max)].",
+    since=(1, 8),
 )
 PREFERRED_IN_RANGE = rule(
     "Sm.WaveSizePreferredInRange",
     summary="The preferred wave size lies within the range.",
     why="A driver uses the preferred size when it can, and the shader is correct only within its range.",
     fix="Prefer a size within the range, or widen the range.",
+    since=(1, 8),
 )
 COMPUTE_OR_NODE = rule(
     "Sm.WaveSizeOnComputeOrNode",
     summary="Only compute shaders and nodes ask for a wave size.",
     why="In other stages the hardware forms waves as work arrives, at a size of its own choosing.",
     fix="Remove the WaveSize attribute, and use WaveGetLaneCount() to adapt to the size.",
+    since=(1, 8),
 )
 
 _SIZES = (4, 8, 16, 32, 64, 128)
