@@ -17,7 +17,9 @@ _State: TypeAlias = tuple[tuple[int, ...], Position]
 
 def tightest_order(types: Sequence[Type], place: Placer, start: Position) -> list[int]:
     """Indices into `types`, in the order that ends soonest. Members that pack alike keep their order."""
-    first = [i for i, type_ in enumerate(types) if type_.size % ROW_BYTES == 0 and start.offset % ROW_BYTES == 0]
+    # Members that fill their rows can go first, unless min-precision rows make even their place matter.
+    is_plain = start.offset % ROW_BYTES == 0 and not any(place(start, type_)[1].is_min_precision for type_ in types)
+    first = [index for index, type_ in enumerate(types) if is_plain and type_.size % ROW_BYTES == 0]
     sorts: dict[object, deque[int]] = {}
     behaviours: dict[Type, object] = {}
     for index in sorted(set(range(len(types))) - set(first)):

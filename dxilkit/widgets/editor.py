@@ -33,7 +33,7 @@ class LayoutEditor(ipywidgets.Box):  # type: ignore[misc]
 
     def __init__(self, source: str | None = None, args: Arguments = ()) -> None:
         source = _EXAMPLE if source is None else source
-        command = args if isinstance(args, str) else shlex.join(map(os.fspath, args))
+        command = args if isinstance(args, str) else shlex.join(os.fspath(arg) for arg in args)
         rows = min(32, max(14, source.count("\n") + 3))
         self._source = ipywidgets.Textarea(source, rows=rows, placeholder="HLSL", layout={"width": "auto"})
         self._args = ipywidgets.Text(command, placeholder="-Zpr -enable-16bit-types -D N=4", layout={"width": "auto"})

@@ -63,5 +63,5 @@ def first_element_offsets(layout):
 def listed_offsets(listing):
     """For each buffer in a listing's comments, its members' names and offsets."""
     buffers = re.findall(r"^; [ct]buffer (\S+)\n; \{\n(.*?)^; \}", listing, re.MULTILINE | re.DOTALL)
-    member = r"^; +[^}\s].* ([\w:]+)(?:\[\d+\])*; *; Offset: +(\d+)"
+    member = r"^; +[^}\s].* ([\w:]+)(?:\[\d+\])*; *; Offset: *(\d+)"
     return {name: [(m, int(at)) for m, at in re.findall(member, body, re.MULTILINE)] for name, body in buffers}

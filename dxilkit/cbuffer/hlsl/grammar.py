@@ -350,6 +350,8 @@ class Grammar(NameReader):
                 body.members.append(Member(ANONYMOUS, named.type, 0, is_base=True))
                 body.depth = max(body.depth, named.depth)
             return
+        if cursor.peek(-1).text == "}" and (cursor.peek(1).is_name or not cursor.peek().is_name) and not cursor.at("*"):
+            raise cursor.unexpected("';'")
         while True:
             self._declare(self._declarator(named, specifiers), body)
             if not cursor.accept(","):

@@ -175,6 +175,8 @@ class HlslParser(Grammar):
         cursor = self.cursor
         cursor.expect(":")
         keyword, start = cursor.take(), cursor.position
+        if not cursor.at("("):
+            raise cursor.unexpected("'('")
         cursor.skip()
         if keyword.text in ("register", "packoffset"):
             annotations[keyword.text] = list(cursor.tokens[start : cursor.position])

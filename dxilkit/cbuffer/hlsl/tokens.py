@@ -17,7 +17,7 @@ TOKEN = re.compile(
 )
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 # Templates are read again for each instance, so the work can outgrow the source.
-_MAX_REREAD_TOKENS = 300_000
+_MAX_REREAD_TOKENS = 150_000
 
 
 @dataclass(frozen=True, slots=True)

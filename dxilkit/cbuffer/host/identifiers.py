@@ -9,9 +9,9 @@ _CPP_RESERVED = re.compile(
     |dynamic_cast|else|enum|explicit|export|extern|false|float|for|friend|goto|if|inline|int|long|mutable|namespace
     |new|noexcept|not|not_eq|nullptr|operator|or|or_eq|private|protected|public|register|reinterpret_cast|requires
     |return|short|signed|sizeof|static|static_assert|static_cast|struct|switch|template|this|thread_local|throw|true
-    |try|typedef|typeid|typename|typeof|union|unsigned|using|virtual|void|volatile|while|xor|xor_eq|final
+    |try|typedef|typeid|typename|typeof|union|unsigned|using|virtual|void|volatile|while|xor|xor_eq
     # What the header itself and the usual system headers define.
-    |std|dxilkit|DXILKIT_\w*[^_]|offsetof|NULL|errno|linux|unix|i386|near|far|small|interface|pascal|cdecl
+    |std|dxilkit|DXILKIT_\w*[^_]|offsetof|NULL|errno|linux|unix|i386
     |(?:u?int|char|wchar|size|ptrdiff|max_align|nullptr)\w*_t|(?:U?INT|SIZE|PTRDIFF|WCHAR|WINT|SIG)\w*_(?:MIN|MAX|WIDTH)""",
     re.VERBOSE,
 )

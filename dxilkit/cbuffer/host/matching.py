@@ -163,28 +163,40 @@ class _Unnamed:
         return self._offsets[self._next : self._next + 1] == [wanted.offset]
 
     def take(self, wanted: list[_Component]) -> tuple[Sequence[_Component], dict[int, _Component]]:
-        start = self._start(wanted[0])
+        """The next components in order, and those that are at the wanted offsets in their own right."""
+        if wanted[0].field.bits and (shared := self._take_bits(wanted[0])):
+            return [shared], {shared.offset: shared}
+        start = self._start(wanted[0].offset)
         in_order = self._components[start : start + len(wanted)]
         end = bisect_left(self._offsets, wanted[-1].offset + 1, start)
-        at_offset = {component.offset: component for component in self._components[start:end]}
-        is_covered = all(component.offset in at_offset for component in wanted)
+        offsets = {component.offset for component in wanted}
+        # A member that begins in one of the field's gaps reaches the later offsets only by accident.
+        at_offset = {
+            component.offset: component
+            for component in self._components[start:end]
+            if component.field.offset in offsets or component.field.offset < wanted[0].offset
+        }
         is_aligned = bool(in_order) and in_order[0].offset == wanted[0].offset
-        self._next = end if is_covered and is_aligned else start + len(in_order)
+        self._next = end if is_aligned and offsets <= at_offset.keys() else start + len(in_order)
         return in_order, at_offset if is_aligned else {}
 
-    def _start(self, wanted: _Component) -> int:
-        """Where the field's components begin: past whatever merely fills a gap, if that lands on it."""
-        exact = bisect_left(self._offsets, wanted.offset)
-        if self._offsets[exact : exact + 1] != [wanted.offset]:
+    def _take_bits(self, wanted: _Component) -> _Component | None:
+        """Several bitfields may be served by one unit."""
+        start, end = (bisect_left(self._offsets, wanted.offset + step) for step in (0, 1))
+        unit = self._components[start:end]
+        if not unit:
+            return None
+        self._next = max(self._next, end)
+        return next((part for part in unit if part.field.bits in (None, wanted.field.bits)), unit[0])
+
+    def _start(self, offset: int) -> int:
+        """Where a field's components begin: past whatever merely fills a gap, if that lands on it."""
+        exact = bisect_left(self._offsets, offset, self._next)
+        if self._offsets[exact : exact + 1] != [offset]:
             return self._next
-        found = self._components[exact]
-        if exact < self._next:
-            same_unit = (part for part in self._components[exact : exact + 64] if part.offset == wanted.offset)
-            shared = (step for step, part in enumerate(same_unit) if part.field.bits in (None, wanted.field.bits))
-            return exact + next(shared, 0) if wanted.field.bits else self._next
+        member_start = self._components[exact].field.offset
         fills_gap = self._read.isdisjoint(self._offsets[self._next : exact])
-        is_misaligned_member = found.field.offset != found.offset and found.field.offset not in self._read
-        return exact if fills_gap and not is_misaligned_member else self._next
+        return exact if fills_gap and member_start in self._read else self._next
 
 
 def _judge(wanted: list[_Component], in_order: Sequence[_Component], at_offset: dict[int, _Component]) -> Match:
