@@ -3,7 +3,7 @@
 Text that cannot be read raises a DxilError. Text that reads but is wrong gets a Fault, and reading goes on.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from dxilkit.assembly.parsing.body import skip_use_list_order
@@ -11,16 +11,47 @@ from dxilkit.assembly.parsing.globals import GlobalReader, ReadRest
 from dxilkit.assembly.parsing.outline import find_statements
 from dxilkit.assembly.parsing.readers import OperandName, Readers
 from dxilkit.assembly.parsing.tokens import is_name
-from dxilkit.errors import DxilError, LimitError
+from dxilkit.errors import DxilError, Fault, LimitError
+from dxilkit.ir.collector import collector_paused
+from dxilkit.ir.instructions import Instruction
+from dxilkit.ir.intrinsics import reset_intrinsic_attributes
 from dxilkit.ir.module import Module
+
+TypeProblems = Callable[[Instruction], Iterable[tuple[str, str]]]
 
 _T = TypeVar("_T")
 _STATEMENT_WORDS = ("define", "declare", "attributes", "target", "source_filename")
 
 
-def parse_module(text: str, operand_name: OperandName | None = None) -> Module:
-    """`operand_name` gives a call's argument its DXIL name in a fault."""
-    return _ModuleReader(Readers(text.removeprefix("\ufeff"), operand_name)).read()
+def parse_module(
+    text: str, operand_name: OperandName | None = None, type_problems: TypeProblems | None = None
+) -> Module:
+    """`operand_name` gives a call's argument its DXIL name in a fault.
+
+    By itself the parser checks only what text states twice, such as an operand's type. With `type_problems`, each
+    message and hint that it gives for an instruction of DXIL's dialect is a fault too.
+    """
+    with collector_paused():
+        module = _ModuleReader(Readers(text.removeprefix("\ufeff"), operand_name)).read()
+        if not module.modern_constructs:
+            for function in module.functions:
+                reset_intrinsic_attributes(function)
+            if type_problems is not None:
+                _note_type_problems(module, type_problems)
+    module.faults.sort(key=lambda fault: (fault.line, fault.column))
+    return module
+
+
+def _note_type_problems(module: Module, type_problems: TypeProblems) -> None:
+    noted = {(fault.function, fault.instruction) for fault in module.faults}
+    for function in module.definitions:
+        for instruction in function.instructions:
+            if (function.name, instruction.index) in noted:
+                continue
+            for message, hint in type_problems(instruction):
+                assert isinstance(instruction.origin, tuple)
+                site, (line, column) = (function.name, instruction.block.index, instruction.index), instruction.origin
+                module.faults.append(Fault(message, hint, *site, line=line, column=column))
 
 
 class _ModuleReader:

@@ -10,6 +10,7 @@ from dxilkit.assembly.printing.instructions import InstructionSpeller
 from dxilkit.assembly.printing.operands import Operands
 from dxilkit.assembly.printing.words import attribute_words, metadata_name, one_line
 from dxilkit.errors import Fault
+from dxilkit.ir.collector import collector_paused
 from dxilkit.ir.instructions import BasicBlock, Instruction
 from dxilkit.ir.metadata import MDNode, Metadata
 from dxilkit.ir.module import Function, Module
@@ -89,6 +90,7 @@ class Printer:
             self._texts[function] = self._instructions.texts(function)
         return self._texts[function]
 
+    @collector_paused()
     def listing(self, comment: Comment | None = None) -> Listing:
         """`comment` gives the text to put after an instruction's `;`, if any."""
         self.module.load_bodies()

@@ -77,11 +77,13 @@ _FILE_FIRST = (
 
 
 def _stored_order(kind: str) -> tuple[str, ...]:
-    names = [field.name for field in FIELDS[kind].values() if field.form in ("node", "nodes")]
+    names = [field.name for field in FIELDS[kind].values() if field.form == "node"]
     return tuple(sorted(names, key=lambda name: name != "file") if kind in _FILE_FIRST else names)
 
 
 _STORED_ORDER = {kind: _stored_order(kind) for kind in FIELDS}
+# The kinds that hold no list, and whose references are always in those fields.
+_NODES_ONLY = frozenset(FIELDS) - {"GenericDINode", "DIExpression", "DISubrange", "DIBasicType"}
 
 
 def operands_of(node: MDNode) -> Iterator[Metadata]:
@@ -90,12 +92,10 @@ def operands_of(node: MDNode) -> Iterator[Metadata]:
         return filter(None, node.operands)
     assert isinstance(node, DINode)
     fields = node.fields
-    names = _STORED_ORDER.get(node.kind, ())
-    known = FIELDS.get(node.kind, {})
-    if not fields.keys() <= known.keys() or not names:
-        names = tuple(fields)
+    if node.kind in _NODES_ONLY and fields.keys() <= FIELDS[node.kind].keys():
+        return iter([each for each in map(fields.get, _STORED_ORDER[node.kind]) if isinstance(each, Metadata)])
     found: list[Metadata] = []
-    for value in map(fields.get, names):
+    for value in fields.values():
         if isinstance(value, Metadata):
             found.append(value)
         elif isinstance(value, tuple):

@@ -139,7 +139,8 @@ class AttributeReader:
         """What stands between the parentheses, which only newer LLVM gives a meaning."""
         cursor = self._cursor
         cursor.expect("(")
-        text, depth = [], 1
+        text: list[str] = []
+        depth = 1
         while True:
             if cursor.peek() in (END, "{", "}", "="):
                 raise cursor.unexpected("')' to close the attribute")

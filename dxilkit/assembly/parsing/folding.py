@@ -1,6 +1,6 @@
 """The constant expressions that DXC's assembler works out as it reads them.
 
-Covers scalar arithmetic, comparisons and casts, members of aggregates, and addresses. The rest stay as written.
+Covers arithmetic, comparisons and casts, members of aggregates, and addresses. The rest stay as written.
 """
 
 import math
@@ -11,12 +11,13 @@ from dxilkit.assembly.floats import nearest_bits
 from dxilkit.assembly.parsing.pool import ConstantPool, is_zero
 from dxilkit.ir import types
 from dxilkit.ir.module import GlobalVariable
-from dxilkit.ir.type_rules import CAST_OPCODES
-from dxilkit.ir.types import ArrayType, IntType, PointerType, SequenceType, StructType, Type
+from dxilkit.ir.type_rules import CAST_OPCODES, lane_count
+from dxilkit.ir.types import ArrayType, IntType, PointerType, SequenceType, StructType, Type, VectorType
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, ConstantFloat, ConstantInt, Undef, Value, int_value
 from dxilkit.limits import MAX_NESTING_DEPTH
 
 _FLOATS = (types.HALF, types.FLOAT, types.DOUBLE)
+_ACROSS_LANES = ("getelementptr", "shufflevector", "insertelement", "extractvalue", "insertvalue")
 _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "fadd": operator.add,
     "fsub": operator.sub,
@@ -32,7 +33,9 @@ def fold(pool: ConstantPool, written: ConstantExpr) -> Value:
     """`written` must be well typed."""
     opcode, operands = written.opcode, written.operands
     folded: Value | None = None
-    if opcode in CAST_OPCODES:
+    if isinstance(written.type, VectorType) and (lanes := _lanes(pool, written, written.type)):
+        folded = pool.aggregate(written.type, [fold(pool, lane) for lane in lanes])
+    elif opcode in CAST_OPCODES:
         folded = _cast(pool, opcode, operands[0], written.type)
     elif opcode == "getelementptr":
         folded = _address(pool, written)
@@ -45,6 +48,23 @@ def fold(pool: ConstantPool, written: ConstantExpr) -> Value:
     elif len(operands) == 2:
         folded = _binary(pool, written, *operands)
     return folded or pool.expression(written)
+
+
+def _lanes(pool: ConstantPool, written: ConstantExpr, type_: VectorType) -> list[ConstantExpr]:
+    """The same expression for each lane, if it works lane by lane and its vectors are written out."""
+    operands = written.operands
+    if written.opcode in _ACROSS_LANES or any(lane_count(each.type) != type_.count for each in operands):
+        return []
+    if not any(isinstance(each, ConstantAggregate) for each in operands):
+        return []
+    lanes = []
+    for index in range(type_.count):
+        members = [_member(pool, each, (index,), types.scalar_of(each.type)) for each in operands]
+        if None in members:
+            return []
+        parts = list(filter(None, members))
+        lanes.append(ConstantExpr(type_.element, written.opcode, parts, written.flags, predicate=written.predicate))
+    return lanes
 
 
 def _binary(pool: ConstantPool, written: ConstantExpr, left: Value, right: Value) -> Value | None:
@@ -105,7 +125,7 @@ def _cast(pool: ConstantPool, opcode: str, value: Value, type_: Type) -> Value |
         return value
     if isinstance(value, Undef):
         return pool.zero(type_) if opcode in ("zext", "sext", "uitofp", "sitofp") else pool.undef(type_)
-    if is_zero(value) and opcode != "addrspacecast":
+    if is_zero(value):
         return pool.zero(type_)
     if isinstance(value, ConstantInt):
         return _cast_integer(pool, opcode, value, type_)

@@ -1,14 +1,14 @@
 """Metadata: numbered and named nodes, operands and attachments."""
 
 import re
-from collections.abc import Callable, Iterable, Iterable
+from collections.abc import Callable, Iterable
 
 from dxilkit.assembly.parsing.debug_info import DebugInfoReader
 from dxilkit.assembly.parsing.state import State
 from dxilkit.assembly.parsing.tokens import is_name, shorten
 from dxilkit.assembly.parsing.uniquing import Uniquer
 from dxilkit.ir.debug_fields import FIELDS
-from dxilkit.ir.metadata import FIXED_KINDS, DINode, MDNode, MDString, MDTuple, MDValue, Metadata
+from dxilkit.ir.metadata import FIXED_KINDS, DINode, MDNode, MDString, MDTuple, MDValue, Metadata, MetadataOperand
 from dxilkit.ir.values import Constant, Value
 
 NUMBERED = re.compile(r"![0-9]+")
@@ -26,6 +26,7 @@ class MetadataReader:
         self._numbered: dict[str, MDNode] = {}
         self._undefined: dict[str, MDNode] = {}
         self._leaves: dict[str | Value, Metadata] = {}
+        self._arguments: dict[Metadata, MetadataOperand] = {}
         self._kinds = dict.fromkeys(FIXED_KINDS)
 
     def announce(self, at: int) -> None:
@@ -73,8 +74,12 @@ class MetadataReader:
         if token not in self._undefined:
             attached[kind] = node
 
-    def argument(self) -> Metadata:
+    def argument(self) -> MetadataOperand:
         """What follows `metadata` in a call."""
+        metadata = self._argument()
+        return self._arguments.get(metadata) or self._arguments.setdefault(metadata, MetadataOperand(metadata))
+
+    def _argument(self) -> Metadata:
         if self._cursor.peek() == "null":
             raise self._cursor.unexpected("metadata", hint="An argument cannot be null; the empty node is !{}.")
         metadata = self.operand()
@@ -87,9 +92,6 @@ class MetadataReader:
         """Outside a definition, where every numbered node is already complete."""
         metadata = self._operand()
         return self._uniquer.unique(metadata) if isinstance(metadata, MDNode) else metadata
-
-    def wrappers_of(self, values: Iterable[Value]) -> list[MDValue]:
-        return [wrapper for wrapper in map(self._leaves.get, values) if isinstance(wrapper, MDValue)]
 
     def wrappers_of(self, values: Iterable[Value]) -> list[MDValue]:
         return [wrapper for wrapper in map(self._leaves.get, values) if isinstance(wrapper, MDValue)]
@@ -126,7 +128,7 @@ class MetadataReader:
             if cursor.at_string():
                 raise cursor.unexpected("metadata", hint=f"A metadata string starts with '!': !{shorten(token)}.")
             value = self.read_value()
-            return self._leaves.setdefault(value, MDValue(value))
+            return self._leaves.get(value) or self._leaves.setdefault(value, MDValue(value))
         if token[1:2] == '"' and token[-1] == '"':
             text = cursor.unescape(cursor.take()[2:-1])
             return self._leaves.setdefault(text, MDString(text))
@@ -158,4 +160,10 @@ class MetadataReader:
             self._debug_info.fill(node)
         elif isinstance(node, MDTuple):
             self._cursor.expect("{")
-            node.operands = self._cursor.items(self._operand, "}")
+            node.operands = self._cursor.items(self._member, "}")
+
+    def _member(self) -> Metadata | None:
+        member = self._operand()
+        if self._state.site[0] is not None and isinstance(member, MDValue) and not isinstance(member.value, Constant):
+            self._state.fault("a metadata node can hold only constants", "Pass a local as 'metadata float %x'.")
+        return member

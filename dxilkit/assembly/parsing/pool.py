@@ -11,7 +11,7 @@ _V = TypeVar("_V", bound=Value)
 
 class ConstantPool:
     def __init__(self) -> None:
-        self._made: dict[Hashable, Value] = {}
+        self._made: dict[tuple[object, ...], Value] = {}
 
     def integer(self, type_: IntType, number: int) -> ConstantInt:
         constant = ConstantInt(type_, number)

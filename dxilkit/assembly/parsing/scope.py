@@ -8,7 +8,6 @@ from dxilkit.assembly.parsing.state import Site, agree
 from dxilkit.assembly.parsing.tokens import is_name, name_of, shorten
 from dxilkit.ir import types
 from dxilkit.ir.instructions import BasicBlock, Call, Instruction, Invoke, Phi, Terminator
-from dxilkit.ir.metadata import MetadataOperand
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Argument, InvalidValue, Value
@@ -50,7 +49,7 @@ class Scope:
             cursor.position = at + 1
             return value
         if type_ is types.METADATA:
-            return MetadataOperand(self._readers.metadata.argument())
+            return self._readers.metadata.argument()
         if token[:1] != "%":
             return self._read_constant(type_)
         if not is_name(token, "%") or cursor.peek(1) == "=":

@@ -75,7 +75,6 @@ class State:
             )
         for construct, at in sorted(self._modern_tokens.items(), key=lambda item: item[1]):
             module.modern_constructs[construct] = self.cursor.place(at)
-        module.faults.sort(key=lambda fault: (fault.line, fault.column))
         return module
 
 

@@ -17,7 +17,7 @@ class Uniquer:
 
     def unique(self, root: MDNode) -> MDNode:
         """The node that stands for this one. All that it leads to is merged as well."""
-        pending = [root]
+        pending = [] if root in self._merged else [root]
         while pending:
             node = pending.pop()
             if node not in self._merged:

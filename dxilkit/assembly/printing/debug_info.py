@@ -39,6 +39,8 @@ def _listed_fields(node: DINode, reference: Reference) -> list[str]:
             value = _EMPTY.get(form, 0)
         if form == "int":
             items.append(f"{name}: {value}")
+        elif form == "node" and isinstance(value, Metadata):
+            items.append(f"{name}: {reference(value)}")
         elif name != "tag" or value != DEFAULT_TAGS.get(node.kind):
             items.append(f"{name}: {_field(value, form, reference)}")
     return items

@@ -134,14 +134,14 @@ class Operands:
         return {argument: function for function in self.module.functions for argument in function.arguments}
 
     def _name(self, value: Value) -> str:
+        if isinstance(value, MetadataOperand):
+            return self.references[value.metadata]
         if isinstance(value, ConstantInt):
             return _integer(value)
         if isinstance(value, ConstantFloat):
             return spell_float(value)
         if isinstance(value, GlobalValue):
             return f"@{quote_name(value.name) if value.name else self._global_numbers.get(value, _UNKNOWN)}"
-        if isinstance(value, MetadataOperand):
-            return self.references[value.metadata]
         if isinstance(value, Instruction | BasicBlock | Argument):
             return self._local(value)
         return self._other_constant(value)

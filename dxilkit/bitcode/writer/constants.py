@@ -151,7 +151,7 @@ def _content(value: Value) -> Hashable:
     """What makes a simple constant equal to another; None for the rest."""
     if isinstance(value, ConstantInt | ConstantFloat):
         return value.type, _bits(value)
-    return (value.type, type(value)) if isinstance(value, Undef | Zero) else None
+    return (value.type, "undef" if isinstance(value, Undef) else "zero") if isinstance(value, Undef | Zero) else None
 
 
 def _bits(value: ConstantInt | ConstantFloat) -> int:

@@ -12,7 +12,7 @@ from dxilkit.bitcode.writer.numbers import (
     PREDICATES,
     flag_field,
     number_of,
-    numbers_of,
+    positions_of,
     sign_rotated,
     stored_alignment,
     unwritable,
@@ -35,9 +35,9 @@ from dxilkit.ir.instructions import (
 )
 from dxilkit.ir.values import Value
 
-_ORDERINGS = numbers_of(codes.ORDERINGS)
-_SCOPES = numbers_of(codes.SCOPES)
-_ATOMIC_OPERATIONS = numbers_of(codes.ATOMIC_OPERATIONS)
+_ORDERINGS = positions_of(codes.ORDERINGS)
+_SCOPES = positions_of(codes.SCOPES)
+_ATOMIC_OPERATIONS = positions_of(codes.ATOMIC_OPERATIONS)
 # A distance forward wraps around in 32 bits.
 _DISTANCE_MASK = (1 << 32) - 1
 

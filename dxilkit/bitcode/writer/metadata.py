@@ -98,8 +98,9 @@ class MetadataTable:
                     break
             else:
                 if (node := stack.pop()[0]) is not None:
-                    for entry in (*_strings(node), node):
-                        ids.setdefault(entry, len(ids))
+                    for text in _strings(node):
+                        ids.setdefault(text, len(ids))
+                    ids[node] = len(ids)
 
     def _node(self, node: MDNode) -> Record:
         if isinstance(node, MDTuple):

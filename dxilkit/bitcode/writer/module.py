@@ -10,6 +10,7 @@ from dxilkit.bitcode.writer.metadata import MetadataTable
 from dxilkit.bitcode.writer.tables import AttributeTable, TypeTable
 from dxilkit.bitstream.writer import BlockWriter
 from dxilkit.errors import DxilError
+from dxilkit.ir.collector import collector_paused
 from dxilkit.ir.module import Module
 from dxilkit.ir.values import Value
 
@@ -18,6 +19,7 @@ _VERSION = 1
 _CANNOT = "the module cannot be written as DXIL bitcode"
 
 
+@collector_paused()
 def write_module(module: Module) -> bytes:
     """From the `BC` magic on. Raises a DxilError for newer LLVM's IR, and for IR that DXC could not read back."""
     _check_is_writable(module)
@@ -64,5 +66,7 @@ def _check_is_writable(module: Module) -> None:
     for function in module.definitions:
         for instruction in function.instructions:
             for message, hint in type_problems(instruction):
-                line, column = instruction.origin if isinstance(instruction.origin, tuple) else (None, None)
-                raise DxilError(f"{_CANNOT}: {message}", hint=hint, bit=instruction.bit, line=line, column=column)
+                error = DxilError(f"{_CANNOT}: {message}", hint=hint, bit=instruction.bit)
+                if isinstance(instruction.origin, tuple):
+                    error.line, error.column = instruction.origin
+                raise error

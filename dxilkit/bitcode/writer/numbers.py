@@ -1,21 +1,25 @@
 """How keywords and small facts become a record's numbers."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from dxilkit.bitcode import codes
 from dxilkit.errors import DxilError
 from dxilkit.ir.type_rules import CAST_OPCODES
 
-_Word = TypeVar("_Word", bound=Hashable)
+_Word = TypeVar("_Word")
 
 
-def numbers_of(words: Mapping[int, _Word] | Iterable[_Word]) -> dict[_Word, int]:
-    return {word: number for number, word in (words.items() if isinstance(words, Mapping) else enumerate(words))}
+def numbers_of(words: Mapping[int, _Word]) -> dict[_Word, int]:
+    return {word: number for number, word in words.items()}
 
 
-OPERATORS = numbers_of(codes.INTEGER_OPERATORS) | numbers_of(codes.FLOAT_OPERATORS)
-CASTS = numbers_of(CAST_OPCODES)
+def positions_of(words: Iterable[str]) -> dict[str, int]:
+    return {word: number for number, word in enumerate(words)}
+
+
+OPERATORS = positions_of(codes.INTEGER_OPERATORS) | numbers_of(codes.FLOAT_OPERATORS)
+CASTS = positions_of(CAST_OPCODES)
 PREDICATES = {"icmp": numbers_of(codes.INTEGER_PREDICATES), "fcmp": numbers_of(codes.FLOAT_PREDICATES)}
 
 
