@@ -78,6 +78,16 @@ class FieldMap:
             found = self._found[offset, size] = tuple(places)
         return found
 
+    def before(self, offset: int) -> Field | None:
+        """The last field to start at or before a byte."""
+        position = bisect_right(self._in_order, offset, key=lambda field: field.offset)
+        return self._in_order[position - 1] if position else None
+
+    def last_offset(self, place: Place) -> int:
+        """Where the component is when each moving index is at its highest."""
+        axes = self.axes(place.field)
+        return place.offset + sum((axes[at].length - 1 - place.indices[at]) * axes[at].stride for at in place.moving)
+
     def reach(self, spread: Spread, lanes: Lanes) -> Reach:
         """What a dynamic load takes. An index is trusted to stay inside the array that it starts in."""
         if (spread, lanes) not in self._reached:
@@ -147,6 +157,10 @@ class FieldMap:
             moved = ((place, _axes_moved(self.axes(place.field), steps)) for place in self.at(start + at, size))
             found.append(tuple(place._replace(moving=moving) for place, moving in moved if moving))
         return found
+
+    @cached_property
+    def _in_order(self) -> list[Field]:
+        return sorted(self.fields, key=lambda field: field.offset)
 
     @cached_property
     def _indexable_rows(self) -> list[int]:

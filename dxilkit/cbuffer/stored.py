@@ -15,7 +15,7 @@ from dxilkit.cbuffer.places import FieldMap
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_annotations import StructAnnotation
-from dxilkit.dxil.model_resources import UNBOUNDED, Resource
+from dxilkit.dxil.model_resources import Resource
 from dxilkit.errors import DxilError, LimitError
 from dxilkit.ir.types import StructType
 from dxilkit.spec.enums import ResourceKind
@@ -85,7 +85,7 @@ class _Finder:
         return [self._of_heap(source) for source in self._loads if isinstance(source, HeapBuffer)]
 
     def _spend(self, layout: Layout) -> None:
-        rows = check_expansion(layout) or 0
+        rows = check_expansion(layout)
         if rows > self._rows_left:
             raise LimitError(f"the buffers together expand to more than {_MAX_ROWS_IN_ALL:,} members and elements")
         self._rows_left -= rows
@@ -121,9 +121,10 @@ class _Finder:
 
     def _layout(self, resource: Resource, members: tuple[Member, ...], origin: Origin) -> Layout:
         name, is_texture = self._program.label_of(resource), resource.kind == ResourceKind.TBuffer
-        space = None if resource.space == UNBOUNDED else resource.space
         kind: BufferKind = "tbuffer" if is_texture else "cbuffer"
-        layout = Layout(name, kind, space, resource.register, _end(members), members, origin, count=resource.count)
+        layout = Layout(
+            name, kind, resource.register_space, resource.register, _end(members), members, origin, count=resource.count
+        )
         match members:
             # `ConstantBuffer<T> name` is stored as a block whose one member is a T of the same name.
             case (Member(type=Struct() as struct, offset=0) as only,) if only.name == name:

@@ -58,15 +58,21 @@ READS = {
 
 
 def cbuffers_table(code: Code) -> pd.DataFrame:
-    return from_rows(CBUFFERS, map(_buffer_row, code.shared(_occupancies)))
+    return from_rows(CBUFFERS, buffer_rows(code))
 
 
 def fields_table(code: Code, with_usage: bool = True) -> pd.DataFrame:
     """Without usage no function body is read, and `is_read` and `is_dynamic` are missing."""
-    rows: list[Sequence[object]] = []
-    for each in code.shared(_occupancies):
-        rows += _field_rows(each, field_usage(code, each.layout) if with_usage else None)
-    return from_rows(FIELDS, rows)
+    return from_rows(FIELDS, field_rows(code, with_usage))
+
+
+def buffer_rows(code: Code) -> Iterator[Sequence[object]]:
+    return map(_buffer_row, code.shared(_occupancies))
+
+
+def field_rows(code: Code, with_usage: bool = True) -> Iterator[Sequence[object]]:
+    for held in code.shared(_occupancies):
+        yield from _field_rows(held, field_usage(code, held.layout) if with_usage else None)
 
 
 def layouts_table(layouts: Sequence[Layout]) -> pd.DataFrame:

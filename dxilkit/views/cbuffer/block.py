@@ -1,0 +1,96 @@
+"""One buffer as a block of HTML, or as text: its heading, totals, picture and fields."""
+
+from collections.abc import Sequence
+
+from dxilkit.cbuffer.gaps import Occupancy, occupancy
+from dxilkit.cbuffer.model import ROW_BYTES, Layout
+from dxilkit.cbuffer.usage import FieldUsage
+from dxilkit.views.cbuffer.scene import ORIGIN_WORDS, binding_text, declaration_text, totals_text
+from dxilkit.views.cbuffer.shapes import one_line
+from dxilkit.views.cbuffer.svg import picture_svg
+from dxilkit.views.html import Html, badge, code, count, fold, heading, muted, note, tag
+
+_MAX_LISTED = 60
+_HEADER = ("field", "type", "offset", "register", "size", "code", "padding")
+_INFERRED = (
+    "This buffer has no reflection, so its fields are guessed from what the code loads and are named after their "
+    "registers. Hatched bytes are never read: they may be padding or unused members."
+)
+
+
+def cbuffer_html(layout: Layout, usage: Sequence[FieldUsage] | None = None, problem: str = "") -> Html:
+    """It needs the stylesheet "cbuffer". The cells and the table row of a field have `data-field`."""
+    held = occupancy(layout, [each.field for each in usage] if usage else None)
+    binding, origin = binding_text(layout), ORIGIN_WORDS.get(layout.origin)
+    top = heading(
+        declaration_text(layout),
+        badge(binding) if binding else None,
+        badge(origin, "warn" if layout.origin == "inferred" else "info") if origin else None,
+        badge(count(len(held.overlaps), "overlap"), "bad") if held.overlaps else None,
+        muted(totals_text(held), _usage_text(layout, usage)),
+    )
+    picture = tag("div", picture_svg(held, usage), class_="dk-cb-frame") if layout.size else None
+    return tag(
+        "div",
+        top,
+        note(f"Its stored layout cannot be used: {problem}.", tone="bad") if problem else None,
+        note(_INFERRED, tone="warn") if layout.origin == "inferred" and not problem else None,
+        picture,
+        fold(count(len(held.fields), "field"), _table(held, usage)) if held.fields else None,
+        class_="dk-cb-block",
+        data_cbuffer=layout.name,
+    )
+
+
+def cbuffer_text(layout: Layout, usage: Sequence[FieldUsage] | None = None) -> str:
+    held = occupancy(layout)
+    details = (binding_text(layout), totals_text(held) + _usage_text(layout, usage), ORIGIN_WORDS.get(layout.origin))
+    lines = [one_line(f"{declaration_text(layout)}: {'; '.join(filter(None, details))}")]
+    rows = [list(map(one_line, row)) for row in _rows(held, usage)]
+    if rows:
+        header = _header(usage)
+        widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+        lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *rows)]
+    if len(held.fields) > len(rows):
+        lines.append(f"  ... {len(held.fields) - len(rows):,} more in .fields")
+    return "\n".join(lines)
+
+
+def _usage_text(layout: Layout, usage: Sequence[FieldUsage] | None) -> str:
+    if not usage or layout.origin == "inferred":
+        return ""
+    unread = sum(not each.is_read for each in usage)
+    return f"; {unread:,} of {count(len(usage), 'field')} unread" if unread else "; every field is read"
+
+
+def _header(usage: Sequence[FieldUsage] | None) -> list[str]:
+    return [word for word in _HEADER if usage or word != "code"]
+
+
+def _rows(held: Occupancy, usage: Sequence[FieldUsage] | None) -> list[list[str]]:
+    padding: dict[int | None, dict[tuple[bool, str], int]] = {}
+    for gap in held.gaps if held.layout.origin != "inferred" else ():
+        sizes = padding.setdefault(gap.field, {})
+        sizes[gap.is_inside, gap.reason] = sizes.get((gap.is_inside, gap.reason), 0) + gap.size
+    rows = []
+    for number, field in enumerate(held.fields[:_MAX_LISTED]):
+        row, within = divmod(field.offset, ROW_BYTES)
+        gaps = padding.get(number, {}).items()
+        reasons = "; ".join(f"{size:,} {'inside' if inside else 'before'}: {why}" for (inside, why), size in gaps)
+        state = [usage[number].state] if usage else []
+        place = (str(field.offset), f"c{row}.{'xyzw'[within // 4]}", str(field.size))
+        rows.append([field.path, field.type_text, *place, *state, reasons])
+    return rows
+
+
+def _table(held: Occupancy, usage: Sequence[FieldUsage] | None) -> Html:
+    header = _header(usage)
+    body = [
+        tag("tr", (tag("td", cell) for cell in (code(path), code(type_), *rest)), data_field=path)
+        for path, type_, *rest in _rows(held, usage)
+    ]
+    if len(held.fields) > len(body):
+        more = muted(f"\u2026 {len(held.fields) - len(body):,} more in .fields")
+        body.append(tag("tr", tag("td", more, colspan=len(header))))
+    head = tag("thead", tag("tr", (tag("th", word) for word in header)))
+    return tag("div", tag("table", head, tag("tbody", body), class_="dk-table"), class_="dk-scroll")
