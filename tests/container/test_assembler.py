@@ -1,4 +1,5 @@
 import hashlib
+import re
 
 import pytest
 
@@ -264,3 +265,10 @@ def test_a_real_pdb(option):
     info = decoded(container, "SRCI")
     assert (info.files[0].text, "ps_6_0" in info.arguments) == (source, True)
     assert pdb_shader_hash(pdb).hex() == decoded(read_container(shader), "HASH").digest
+
+
+def test_an_element_with_more_indices_than_rows_is_never_signed():
+    text = re.sub(r'(!"SV_Position", i8 9, i8 3, )!\d+', r"\1!9000", corpus.listing("valid/demo_triangle_ps"))
+    data = dxilkit.parse(text + "\n!9000 = !{i32 0, i32 1, i32 2}\n").to_bytes()
+    assert read_container(data).digest_state == "unsigned"
+    assert any("1 rows and 3 semantic indices" in message for message in errors(data))

@@ -116,6 +116,7 @@ CASES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore::dxilkit.DxilWarning")
 @pytest.mark.parametrize("case", CASES)
 def test_what_dxc_refuses(case):
     name, changes, rules, *said = CASES[case]
@@ -158,7 +159,7 @@ def test_an_empty_container():
 
 def test_a_mismatch_in_a_signed_file_is_put_down_to_its_validator():
     data = rebuilt("valid/flag_validator_1_6", PSV0=psv_with(version=1))
-    assert_fails(sign(data), ["ContentMatches"], "36 bytes", "validator 1.6", "signature is intact")
+    assert_fails(sign(data), ["ContentMatches"], "36 bytes", "validator 1.6", "signature is intact", "1.8.2502")
     assert_fails(data, ["ContentMatches"], "not signed")
     assert_fails(patched(data, 4, b"stale"), ["ContentMatches"], "changed after it was signed")
 

@@ -14,7 +14,7 @@ from dxilkit.ir.values import ConstantInt
 from dxilkit.spec.shader_models import LATEST_VALIDATOR
 
 _DEBUG_INTRINSICS = ("llvm.dbg.declare", "llvm.dbg.value")
-_DEBUG_METADATA = ("llvm.dbg.", "dx.source.")
+_DEBUG_METADATA = ("llvm.dbg.", "dx.source.", "dx.binding.table")
 _DEBUG_FLAGS = ("Dwarf Version", "Debug Info Version")
 _MODULE_FLAGS = "llvm.module.flags"
 _RESOURCE_NAME = 2

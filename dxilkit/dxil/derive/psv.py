@@ -121,9 +121,10 @@ def _add_signatures(state: PipelineState, program: Program, entry: Entry) -> Non
 
 
 def _element(program: Program, element: SignatureElement) -> psv.Element:
+    rows = element.rows & 0xFF
     return psv.Element(
         semantic=element.name if element.kind == SemanticKind.Arbitrary else "",
-        semantic_indices=element.semantic_indices[:0xFF],
+        semantic_indices=(*element.semantic_indices[:rows], *[0] * rows)[:rows],
         system_value=element.kind,
         type=register_type(program, element),
         interpolation=element.interpolation,

@@ -11,7 +11,7 @@ from dxilkit.container.psv_model import ELEMENT_SIZE, INFO_SIZES, PipelineState,
 from dxilkit.container.rdat import RuntimeData, read_runtime_data
 from dxilkit.container.signature import read_signature
 from dxilkit.container.small_parts import read_feature_info, write_feature_info
-from dxilkit.dxil.derive.psv import FIRST_VALIDATORS, derive_psv
+from dxilkit.dxil.derive.psv import FIRST_VALIDATORS, derive_psv, psv_version
 from dxilkit.dxil.derive.rdat import derive_runtime_data
 from dxilkit.dxil.derive.signatures import derive_signature
 from dxilkit.errors import DxilError
@@ -42,6 +42,7 @@ UNUSED_ITEM = rule(
 )
 
 _MOST_FINDINGS_PER_PART = 10
+_PSV_DIFFERS = "PSV0 as a whole is not what follows from the module"
 # DXC sorts rows unstably once there are more than this, so the order of ties depends on how it was built.
 _ROWS_SORTED_STABLY = 16
 
@@ -59,22 +60,24 @@ def _parts(*fourccs: str, in_library: bool | None) -> Callable[[Context], list[P
 
 
 def _report_mismatch(ctx: Context, broken: Rule, message: str) -> None:
-    ctx.report(broken, message, hint=_history(ctx) + REBUILD)
+    ctx.report(broken, message, hint=_history(ctx, broken) + REBUILD)
 
 
-def _history(ctx: Context) -> str:
+def _history(ctx: Context, broken: Rule) -> str:
     """Compilers have not always derived these parts alike, even for one validator version."""
     state = ctx.container.digest_state if ctx.container else None
     made_for = f"This file was made for validator {version_text(ctx.program.validator_version)}"
+    is_older = (1, 0) <= ctx.program.validator_version < LATEST_VALIDATOR
+    since = "This check applies since DXC 1.8.2502. " if is_older and broken is not PART_MATCHES else ""
     if state == "valid":
         return (
             f"{made_for} and its signature is intact, so Direct3D 12 trusts it: the validator that signed it "
-            "expected this part in another form than DXC 1.9 does, or did not check. "
+            f"expected this part in another form than DXC 1.9 does, or did not check. {since}"
         )
     if state == "stale":
         return "The file was changed after it was signed. "
-    if (1, 0) <= ctx.program.validator_version < LATEST_VALIDATOR:
-        return f"{made_for} and is not signed; its compiler may have written this part in an older form. "
+    if is_older:
+        return f"{made_for} and is not signed; its compiler may have written this part in an older form. {since}"
     return ""
 
 
@@ -179,6 +182,20 @@ def pipeline_state_matches(ctx: Context, part: Part) -> None:
         _compare_pipeline_state(ctx, stored, expected)
 
 
+@check(CONTENT_MATCHES, PART_MATCHES, over=_parts("PSV0", in_library=False), needs=Needs.METADATA)
+def pipeline_state_can_hold_the_indices(ctx: Context, part: Part) -> None:
+    """No PSV0 can match such an element, not even the derived one."""
+    signatures = ctx.program.entries[0].signatures if psv_version(ctx.program.validator_version) else ()
+    for signature in signatures:
+        for element in signature.elements:
+            if element.rows != len(element.semantic_indices):
+                counts = f"{element.rows} rows and {len(element.semantic_indices)} semantic indices"
+                message = f"PSV0 holds one index for each row, but the {signature.title} {element.label} has {counts}"
+                hint = _history(ctx, CONTENT_MATCHES) + "Give the element as many semantic indices as rows."
+                ctx.report(CONTENT_MATCHES, message, hint=hint)
+                _report_mismatch(ctx, PART_MATCHES, _PSV_DIFFERS)
+
+
 def _has_the_right_sizes(ctx: Context, stored: PipelineState, version: int) -> bool:
     validator = version_text(ctx.program.validator_version)
     storage = stored.storage
@@ -201,7 +218,7 @@ def _compare_pipeline_state(ctx: Context, stored: PipelineState, expected: Pipel
     for fault in stored.faults[:_MOST_FINDINGS_PER_PART]:
         ctx.report(CONTENT_INVALID, f"PSV0: {fault}")
     if stored.faults or _report_differences(ctx, CONTENT_MATCHES, "PSV0", _psv_differences(stored, expected)):
-        _report_mismatch(ctx, PART_MATCHES, "PSV0 as a whole is not what follows from the module")
+        _report_mismatch(ctx, PART_MATCHES, _PSV_DIFFERS)
     if stored.stage != expected.stage:
         return
     if strings := stored.storage.unused_strings:
