@@ -7,9 +7,11 @@ dependencies:
   - graphviz
   - ipywidgets>=8.1
   - jupyterlab>=4.1
+  - loky>=3.4
   - matplotlib-base>=3.8
   - pandas>=2.2
   - python-graphviz>=0.20
+  - rapidfuzz>=3.5
   - tqdm>=4.66
   - pip
   - pip:

@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from dxilkit.batch.scanning import scan
+    from dxilkit.comparison.difference import diff
+    from dxilkit.comparison.linkage import link
     from dxilkit.compiler import CompileError, compile
     from dxilkit.errors import DxilError, DxilWarning
     from dxilkit.opening import load, load_all, parse, validate
@@ -28,6 +31,9 @@ _HOMES = {
     "compiler": ("compile", "CompileError"),
     "rulebook": ("rules", "explain"),
     "shortcuts": ("layout", "explore"),
+    "batch.scanning": ("scan",),
+    "comparison.difference": ("diff",),
+    "comparison.linkage": ("link",),
     "magics": ("load_ipython_extension",),
 }
 
@@ -38,15 +44,18 @@ __all__ = [
     "Report",
     "Shader",
     "compile",
+    "diff",
     "explain",
     "explore",
     "layout",
+    "link",
     "load",
     "load_all",
     "parse",
     "rules",
     "sample",
     "samples",
+    "scan",
     "validate",
 ]
 

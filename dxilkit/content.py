@@ -41,6 +41,7 @@ class Content:
     def __init__(self, name: str, found: Found, companion: Found | None = None, *, warns: bool = True) -> None:
         self.name = name
         self.form = found.form
+        self.place = found.place
         self.container = found.payload if isinstance(found.payload, Container) else None
         # HLSL known from outside the file: a sample's, or what `compile` was given.
         self.outside_sources: list[Source] = []
@@ -64,6 +65,10 @@ class Content:
     def has_code(self) -> bool:
         return self.container is None or self.main_part is not None
 
+    def refuse_fxc(self) -> None:
+        if self.container is not None and self.container.is_fxc:
+            raise DxilError("this container holds FXC bytecode (shader model 4 or 5), not DXIL", hint=FXC_HINT)
+
     @cached_property
     def header(self) -> ProgramPart | None:
         part = self.container.part(self.main_part) if self.container and self.main_part else None
@@ -84,8 +89,9 @@ class Content:
         payload = self._found.payload
         if isinstance(payload, str):
             from dxilkit.assembly.parser import parse_module
+            from dxilkit.bitcode.type_checks import type_problems
 
-            module = parse_module("\n" * self._found.lines_before + payload)
+            module = parse_module("\n" * self._found.lines_before + payload, operand_name, type_problems)
         else:
             module = read_module(self._compiled_bitcode(), operand_name)
         return Code(module, lambda: self._side_module("STAT") or self._side_module("ILDB"))
@@ -162,13 +168,13 @@ class Content:
 
     def source_line(self, location: SourceLocation) -> str | None:
         """The HLSL text at a location, if the file embeds it."""
-        lines = self._source_lines.get(_file_key(location.file), [])
+        lines = self._source_lines.get(file_key(location.file), [])
         return lines[location.line - 1] if 0 < location.line <= len(lines) else None
 
     @cached_property
     def _source_lines(self) -> dict[str, list[str]]:
         with contextlib.suppress(DxilError):
-            return {_file_key(source.name): source.text.split("\n") for source in self.sources}
+            return {file_key(source.name): source.text.split("\n") for source in self.sources}
         return {}
 
     @cached_property
@@ -184,8 +190,7 @@ class Content:
             return self._found.payload
         if self.header is not None:
             return self.header.bitcode
-        if self.container and self.container.is_fxc:
-            raise DxilError("this container holds FXC bytecode (shader model 4 or 5), not DXIL", hint=FXC_HINT)
+        self.refuse_fxc()
         names = ", ".join(part.fourcc for part in self.container.parts[:12]) if self.container else ""
         if names == "RTS0":
             raise DxilError("this container holds only a root signature", hint="See its `root_signature` table.")
@@ -230,7 +235,7 @@ class Content:
         return replace(finding, block=twin.block.index, instruction=twin.index, bit=twin.bit)
 
 
-def _file_key(path: str) -> str:
+def file_key(path: str) -> str:
     """Debug info and the list of sources may spell one path differently."""
     return posixpath.normpath(path.replace("\\", "/"))
 
@@ -239,3 +244,6 @@ def damage_of(module: Module) -> list[Fault]:
     """The faults that DXC would not read past. This reads every function body."""
     module.load_bodies()
     return [fault for fault in module.faults if not fault.is_tolerated]
+
+
+_file_key = file_key

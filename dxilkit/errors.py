@@ -30,10 +30,15 @@ class DxilError(Exception):
         self.column = column
         self.source_line = source_line
 
-    def __str__(self) -> str:
+    @property
+    def headline(self) -> str:
+        """The message, after the place if there is one."""
         places = (("line", self.line), ("column", self.column), ("byte", self.offset), ("bit", self.bit))
         where = ", ".join(f"{unit} {number}" for unit, number in places if number is not None)
-        lines = [f"{where}: {self.message}" if where else self.message, *self._excerpt()]
+        return f"{where}: {self.message}" if where else self.message
+
+    def __str__(self) -> str:
+        lines = [self.headline, *self._excerpt()]
         if self.hint:
             lines.append(self.hint)
         return printable("\n".join(lines))
@@ -51,8 +56,12 @@ class LimitError(DxilError):
     """The input is past one of the limits that keep time and memory in proportion to the file."""
 
 
+class NotAShaderError(DxilError):
+    """The content is of some other kind altogether, as opposed to a damaged shader."""
+
+
 class DxilWarning(UserWarning):
-    """The file opened, but part of it is damaged; `validate()` has the details."""
+    """The shader opened, but part of it is damaged or its compiler complained."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -54,6 +54,10 @@ def validate(source: Source | Shader, *, debug: Source | None = None) -> Report:
         return Report._refusing(name, error)
 
 
+def as_shader(source: Source | Shader) -> Shader:
+    return source if isinstance(source, Shader) else load(source)
+
+
 def name_within(file_name: str, found: Found) -> str:
     return f"{file_name} ({found.place})" if file_name and found.place else file_name or found.place
 
@@ -94,6 +98,7 @@ def _opened(content: Content) -> Shader:
         faults = damage_of(content.compiled.module)
         if faults:
             more = f" (and {len(faults) - 1:,} more)" if len(faults) > 1 else ""
-            said = f"{content.name or 'the shader'} is damaged: {faults[0].message}{more}. validate() has the details."
+            line = "" if faults[0].line is None else f", line {faults[0].line}"
+            said = f"{content.name or 'the shader'}{line}: {faults[0].message}{more}. validate() has the details."
             warnings.warn(printable(said), DxilWarning, stacklevel=3)
     return Shader(content)

@@ -12,5 +12,14 @@ def write_new(path: str | os.PathLike[str], data: bytes | str, *, overwrite: boo
         with Path(os.path.expanduser(path)).open("wb" if overwrite else "xb") as file:
             file.write(payload)
     except FileExistsError:
-        message = "The file exists; pass overwrite=True to replace it"
-        raise FileExistsError(errno.EEXIST, message, os.fspath(path)) from None
+        raise _exists(path) from None
+
+
+def refuse_existing(path: str | os.PathLike[str]) -> None:
+    """To fail before long work, and not after it."""
+    if os.path.lexists(path):
+        raise _exists(path)
+
+
+def _exists(path: str | os.PathLike[str]) -> FileExistsError:
+    return FileExistsError(errno.EEXIST, "The file exists; pass overwrite=True to replace it", os.fspath(path))

@@ -14,11 +14,14 @@ from dxilkit.saving import write_new
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
+    from dxilkit.views.bitstream import BitstreamView
     from dxilkit.views.cbuffer import CBufferView
     from dxilkit.views.cfg import CfgView
     from dxilkit.views.graph_view import GraphView
     from dxilkit.views.parts import PartView
+    from dxilkit.views.view import View
     from dxilkit.widgets.explorer import Explorer
 
 
@@ -202,6 +205,18 @@ class Shader:
             raise DxilError(f"a shader read from {self._content.form} has no parts", hint="to_bytes() assembles them.")
         return PartView(container, fourcc)
 
+    def bitstream(self) -> "BitstreamView":
+        """The bitcode as a folding tree of blocks and records. Its `record` shows the bits of one."""
+        from dxilkit.views.bitstream import BitstreamView
+
+        return BitstreamView(self._content)
+
+    def listing(self, function: str | None = None) -> "View":
+        """A function's code in colour, with its HLSL lines where there is debug info."""
+        from dxilkit.views.listing import listing_view
+
+        return listing_view(self._content, function)
+
     def cfg(self, function: str | None = None) -> "CfgView":
         """The control flow graph of a function, by default the entry point."""
         from dxilkit.views.cfg import cfg_view
@@ -219,6 +234,12 @@ class Shader:
         from dxilkit.views.cbuffer import cbuffer_view
 
         return cbuffer_view(self._content.code, name)
+
+    def plot_efficiency(self, ax: "Axes | None" = None) -> "Axes":
+        """Plot how much of each cbuffer is padding."""
+        from dxilkit.views.cbuffer.efficiency import plot_efficiency
+
+        return plot_efficiency(self.cbuffers, ax)
 
     def explore(self, *views: str) -> "Explorer":
         """Every view in one widget, linked by one selection; or only the named ones: `explore("cfg")`."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from dxilkit.loading.source import Source
-from dxilkit.opening import load
+from dxilkit.opening import as_shader
 from dxilkit.shader import Shader
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def layout(hlsl_text: str, args: Sequence[str] = ()) -> "Declarations":
 def explore(source: Source | Shader | None = None) -> "Widget":
     """The explorer for a shader, or with no argument a page that offers the samples and a file upload."""
     if source is not None:
-        return (source if isinstance(source, Shader) else load(source)).explore()
+        return as_shader(source).explore()
     from dxilkit.widgets.start import start_page
 
     return start_page()

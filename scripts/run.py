@@ -1,6 +1,6 @@
 """Set up what is missing, then start the notebooks or the tests. Needs nothing but Python.
 
-    python scripts/run.py lab [FOLDER]       python scripts/run.py test [PYTEST ARGUMENTS]
+python scripts/run.py lab [FOLDER]       python scripts/run.py test [PYTEST ARGUMENTS]
 """
 
 import hashlib

@@ -1,6 +1,9 @@
 """Short spellings that tables and views share."""
 
-from dxilkit.spec.enums import ComponentType
+from dxilkit.dxil.model import Program
+from dxilkit.dxil.model_resources import Resource
+from dxilkit.dxil.model_signatures import SignatureElement
+from dxilkit.spec.enums import ComponentType, ResourceClass, ResourceKind, SamplerKind
 
 
 def mask_letters(mask: int) -> str:
@@ -9,3 +12,28 @@ def mask_letters(mask: int) -> str:
 
 def scalar_name(component_type: ComponentType, min_precision: bool) -> str | None:
     return None if component_type == ComponentType.Invalid else component_type.hlsl_name(min_precision)
+
+
+def resource_kind(resource: Resource) -> str:
+    if resource.resource_class == ResourceClass.Sampler:
+        return "SamplerComparisonState" if resource.sampler_kind == SamplerKind.Comparison else "SamplerState"
+    writes = resource.resource_class == ResourceClass.UAV and "Feedback" not in resource.kind.label
+    return ("RasterizerOrdered" if resource.is_rasterizer_ordered else "RW" if writes else "") + resource.kind.label
+
+
+def resource_details(program: Program, resource: Resource) -> list[str]:
+    details = [
+        scalar_name(resource.element_type, program.uses_min_precision),
+        f"stride {resource.stride}" if resource.kind == ResourceKind.StructuredBuffer else None,
+        f"{resource.size:,} bytes" if resource.resource_class == ResourceClass.CBV else None,
+        "counter" if resource.has_counter else None,
+        "globally coherent" if resource.is_globally_coherent else None,
+    ]
+    return [detail for detail in details if detail]
+
+
+def element_type(element: SignatureElement, min_precision: bool) -> str:
+    """`float3`, or `float2[4]` for several rows."""
+    width = element.columns if element.columns > 1 else ""
+    rows = f"[{element.rows}]" if element.rows > 1 else ""
+    return f"{element.component_type.hlsl_name(min_precision)}{width}{rows}"

@@ -2,12 +2,7 @@
 
 import re
 
-from dxilkit.errors import DxilError
-
-
-class NotAShaderError(DxilError):
-    """The content is of some other kind altogether, as opposed to a damaged shader."""
-
+from dxilkit.errors import NotAShaderError
 
 _FORMS_HINT = "dxilkit reads DXIL containers (dxc -Fo), shader PDBs, bitcode, IR text (-Fc) and C arrays (-Fh)."
 _SPIRV_HINT = "Compile without -spirv to get DXIL, or read this one with spirv-dis."

@@ -48,7 +48,11 @@ FLAGS = {
 
 
 def resources_table(program: Program) -> pd.DataFrame:
-    rows = [
+    return from_rows(RESOURCES, resource_rows(program))
+
+
+def resource_rows(program: Program) -> list[tuple[object, ...]]:
+    return [
         (
             program.name_of(resource) or None,
             resource.resource_class.label,
@@ -62,7 +66,6 @@ def resources_table(program: Program) -> pd.DataFrame:
         )
         for resource in program.resources
     ]
-    return from_rows(RESOURCES, rows)
 
 
 def signatures_table(program: Program) -> pd.DataFrame:

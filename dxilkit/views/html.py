@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib import resources
 
@@ -86,6 +86,12 @@ def table(header: Sequence[object], rows: Sequence[Sequence[object]], limit: int
         body.append(tag("tr", tag("td", more, colspan=len(rows[0]))))
     head = tag("thead", tag("tr", (tag("th", cell) for cell in header))) if header else None
     return tag("div", tag("table", head, tag("tbody", body), class_="dk-table"), class_="dk-scroll")
+
+
+def sections(bodies: Mapping[str, object]) -> Html:
+    """Titles down the left, each beside its body; an empty body is left out. Needs the `overview` styles."""
+    rows = [[tag("div", muted(title)), tag("div", body)] for title, body in bodies.items() if body]
+    return tag("div", rows, class_="dk-sections")
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

@@ -1,8 +1,11 @@
 """A coarse sorting of instructions, for the instruction mix and the CFG's heat."""
 
+from collections import Counter
 from functools import cache
 
+from dxilkit.dxil.code import Code
 from dxilkit.dxil.operations import operation_of
+from dxilkit.dxil.twins import is_debug_call
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.type_rules import CAST_OPCODES
 from dxilkit.spec.operations import Operation
@@ -42,6 +45,18 @@ def kind_of(instruction: Instruction) -> str:
         return _BY_OPCODE.get(instruction.opcode, OTHER)
     operation = operation_of(instruction)
     return _operation_kind(operation) if operation else OTHER
+
+
+def operation_counts(code: Code) -> Counter[tuple[str, str]]:
+    """By DXIL operation or LLVM opcode, and its kind. Debug calls do not count."""
+    by_opcode = code.index.by_opcode
+    counts = Counter({(name, kind_of(found[0])): len(found) for name, found in by_opcode.items() if name != "call"})
+    for call in by_opcode.get("call", ()):
+        if operation := operation_of(call):
+            counts[operation.name, kind_of(call)] += 1
+        elif not is_debug_call(call):
+            counts["call", kind_of(call)] += 1
+    return counts
 
 
 @cache

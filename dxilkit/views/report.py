@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from dxilkit.content import Content
 from dxilkit.dxil.demangle import demangle
 from dxilkit.validation.engine import FAILED, NOT_APPLICABLE, NOT_CHECKED, PASSED
 from dxilkit.validation.rule import Rule
@@ -19,13 +20,13 @@ _OPEN_RULES = 6
 _TONES = {PASSED: "good", FAILED: "bad", NOT_CHECKED: "warn", NOT_APPLICABLE: "plain"}
 
 
-def report_html(report: "Report", every_explanation: bool = False) -> Html:
+def report_html(report: "Report", every_explanation: bool = False, with_source: bool = True) -> Html:
     """With `every_explanation` the rules that did not fail are explained too, which makes it five times larger."""
     by_rule: dict[Rule, list[tuple[int, PlacedFinding]]] = defaultdict(list)
     for number, placed in enumerate(report._placed):
         by_rule[placed.finding.rule].append((number, placed))
     failures = [
-        _failure(report, rule, findings, is_open=position < _OPEN_RULES)
+        _failure(report._content if with_source else None, rule, findings, is_open=position < _OPEN_RULES)
         for position, (rule, findings) in enumerate(by_rule.items())
     ]
     verdict, tone = _verdict(report)
@@ -34,17 +35,20 @@ def report_html(report: "Report", every_explanation: bool = False) -> Html:
     return escape([title, _category_bars(report), failures, others])
 
 
-def report_text(report: "Report") -> str:
+def report_text(report: "Report", name: str = "") -> str:
     statuses = Counter(status for status, _ in _dxc_statuses(report).values())
     tally = ", ".join(f"{statuses[status]} {status}" for status in _TONES if statuses[status])
-    lines = [f"{report._name or 'shader'}: {_verdict(report)[0]}; {_finding_counts(report)} (rules: {tally})"]
+    lines = [f"{name or report._name or 'shader'}: {_verdict(report)[0]}; {_finding_counts(report)} (rules: {tally})"]
+    said_hints = set()
     for placed in report._placed[:_MOST_FINDINGS]:
         finding = placed.finding
         lines.append(f"{finding.rule.severity} {finding.rule.id}: {finding.message}")
         if where := place_words(placed):
             lines.append(f"    at {where}")
         lines += [f"    | {line}" for line in _excerpt(placed)]
-        lines += [f"    {line}" for line in finding.hint.splitlines()]
+        if finding.hint not in said_hints:
+            lines += [f"    {line}" for line in finding.hint.splitlines()]
+            said_hints.add(finding.hint)
     if len(report._placed) > _MOST_FINDINGS:
         lines.append(f"and {len(report._placed) - _MOST_FINDINGS:,} more")
     return visible("\n".join(lines))
@@ -97,14 +101,14 @@ def _tone(rule: Rule, status: str) -> str:
     return "skipped" if status == NOT_CHECKED else _TONES[status]
 
 
-def _failure(report: "Report", rule: Rule, findings: "list[tuple[int, PlacedFinding]]", is_open: bool) -> Html:
+def _failure(sources: Content | None, rule: Rule, findings: "list[tuple[int, PlacedFinding]]", is_open: bool) -> Html:
     tone = _tone(rule, FAILED)
     number = muted(f" \u00d7 {len(findings):,}") if len(findings) > 1 else None
     title = [badge(rule.severity, tone), " ", tag("b", code(rule.id)), number, " ", muted(prose(rule.summary))]
     shown = []
     said_hints = set()
     for position, placed in findings[:_MOST_FINDINGS]:
-        shown.append(_finding(report, position, placed, with_hint=placed.finding.hint not in said_hints))
+        shown.append(_finding(sources, position, placed, with_hint=placed.finding.hint not in said_hints))
         said_hints.add(placed.finding.hint)
     if len(findings) > _MOST_FINDINGS:
         shown.append(muted(f"\u2026 {len(findings) - _MOST_FINDINGS:,} more in the findings table"))
@@ -119,9 +123,9 @@ def _rule_data(rule: Rule, status: str) -> dict[str, str]:
     return {"data_rule": rule.id, "data_status": status, "data_category": rule.category}
 
 
-def _finding(report: "Report", number: int, placed: "PlacedFinding", with_hint: bool) -> Html:
+def _finding(sources: Content | None, number: int, placed: "PlacedFinding", with_hint: bool) -> Html:
     finding = placed.finding
-    hlsl = report._content.source_line(placed.source) if report._content and placed.source else None
+    hlsl = sources.source_line(placed.source) if sources and placed.source else None
     excerpt = [*([f"; {shorten(hlsl.strip(), 200)}"] if hlsl else []), *_excerpt(placed)]
     where = place_words(placed)
     return tag(

@@ -7,10 +7,10 @@ from dxilkit.container.root_signature import RootSignature, read_root_signature
 from dxilkit.content import Content
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_resources import UNBOUNDED, Resource
-from dxilkit.dxil.wording import scalar_name
+from dxilkit.dxil.wording import resource_details, resource_kind
 from dxilkit.errors import DxilError
-from dxilkit.spec.enums import ResourceClass, ResourceKind, SamplerKind
-from dxilkit.views.html import Html, badge, code, count, escape, muted, shorten, tag
+from dxilkit.spec.enums import ResourceClass
+from dxilkit.views.html import Html, badge, code, escape, muted, shorten, tag
 
 _CLASS_COLOURS = {ResourceClass.SRV: 0, ResourceClass.UAV: 5, ResourceClass.CBV: 2, ResourceClass.Sampler: 3}
 
@@ -55,8 +55,8 @@ def _cells(program: Program, resource: Resource, root: RootSignature | None) -> 
         tag("span", _registers(resource), class_="dk-badge", style=colour, title=resource.resource_class.label),
         None if resource.space == UNBOUNDED else resource.space,
         code(shorten(name, 60)) if name else muted("no name"),
-        _kind(resource),
-        muted(", ".join(_details(program, resource))),
+        resource_kind(resource),
+        muted(", ".join(resource_details(program, resource))),
     ]
     if root and resource.register is not None:
         binding = resource.resource_class.label, resource.space, resource.register, resource.count
@@ -72,21 +72,3 @@ def _registers(resource: Resource) -> str:
     if resource.count is None:
         return f"{first}\u2026"
     return first if resource.count == 1 else f"{first}\u2013{resource.upper_bound}"
-
-
-def _kind(resource: Resource) -> str:
-    if resource.resource_class == ResourceClass.Sampler:
-        return "SamplerComparisonState" if resource.sampler_kind == SamplerKind.Comparison else "SamplerState"
-    writes = resource.resource_class == ResourceClass.UAV and "Feedback" not in resource.kind.label
-    return ("RasterizerOrdered" if resource.is_rasterizer_ordered else "RW" if writes else "") + resource.kind.label
-
-
-def _details(program: Program, resource: Resource) -> list[str]:
-    details = [
-        scalar_name(resource.element_type, program.uses_min_precision),
-        f"stride {resource.stride}" if resource.kind == ResourceKind.StructuredBuffer else None,
-        count(resource.size, "byte") if resource.resource_class == ResourceClass.CBV else None,
-        "counter" if resource.has_counter else None,
-        "globally coherent" if resource.is_globally_coherent else None,
-    ]
-    return [detail for detail in details if detail]

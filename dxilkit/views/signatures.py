@@ -5,6 +5,7 @@ from itertools import groupby
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_signatures import Signature, SignatureElement
+from dxilkit.dxil.wording import element_type
 from dxilkit.spec.enums import InterpolationMode, SemanticKind
 from dxilkit.views.html import Html, count, escape, fold, muted, shorten, tag
 
@@ -77,9 +78,7 @@ def _places(element: SignatureElement) -> set[tuple[int, int]]:
 
 
 def _element(element: SignatureElement, min_precision: bool, style: str | None = None) -> Html:
-    width = element.columns if element.columns > 1 else ""
-    rows = f"[{element.rows}]" if element.rows > 1 else ""
-    type_name = f"{element.component_type.hlsl_name(min_precision)}{width}{rows}"
+    type_name = element_type(element, min_precision)
     is_plain = element.interpolation in (InterpolationMode.Undefined, InterpolationMode.Linear)
     detail = type_name if is_plain else f"{type_name} {element.interpolation.hlsl_name}"
     kind = "dk-element" if element.kind == SemanticKind.Arbitrary else "dk-element dk-system"

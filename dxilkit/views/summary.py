@@ -19,6 +19,7 @@ from dxilkit.views.html import (
     muted,
     note,
     prose,
+    sections,
     shorten,
     table,
     tag,
@@ -51,7 +52,7 @@ def summary_html(content: Content) -> Html:
         explanation = note(prose(f"{error.message[:1].upper()}{error.message[1:]}. {error.hint}"))
         return escape([heading(content.name or "Container", badges), explanation, parts_html(container)])
     program = content.compiled.program
-    sections = {
+    bodies = {
         "Entry" if program.entry else "Entries": _entries(program),
         "Flags": [[code(name), " "] for name in bit_names(ShaderFlag, program.flags)],
         "Parts": byte_map_html(container) if container else None,
@@ -59,9 +60,8 @@ def summary_html(content: Content) -> Html:
         "Signatures": signatures_html(program) if has_signatures(program) else None,
         "Code": _instruction_mix(shown),
     }
-    rows = [[tag("div", muted(title)), tag("div", body)] for title, body in sections.items() if body]
     title = heading(content.name or "Shader", badges, muted(_facts(content)))
-    return escape([title, _damage(content), tag("div", rows, class_="dk-sections")])
+    return escape([title, _damage(content), sections(bodies)])
 
 
 def _profile(content: Content) -> str:

@@ -103,7 +103,9 @@ def test_a_file_past_the_limit_is_refused(monkeypatch):
 )
 def test_several_shaders_in_one_file(data, places):
     shaders = dxilkit.load_all(data)
-    assert [(shader.name, shader.to_bytes()) for shader in shaders] == list(zip(places, (CONTAINER, OTHER), strict=True))
+    assert [(shader.name, shader.to_bytes()) for shader in shaders] == list(
+        zip(places, (CONTAINER, OTHER), strict=True)
+    )
     with pytest.raises(dxilkit.DxilError, match=rf"(?s){places[0]} \(ps_6_0\); {places[1]} \(vs_6_0\).*load_all"):
         dxilkit.load(data)
 

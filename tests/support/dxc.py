@@ -1,6 +1,6 @@
 """The real DXC 1.6 library as a reference. It compiles up to shader model 6.7, and does not sign.
 
-`DXILKIT_TEST_DXC_LIBRARY` names the library; `scripts/run.py` sets it. Without it, tests marked `needs_dxc` are skipped.
+`DXILKIT_TEST_DXC_LIBRARY` names the library; `scripts/run.py` sets it. Without it, `needs_dxc` tests are skipped.
 """
 
 import os

@@ -1,0 +1,106 @@
+"""The tables of a scan."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from dxilkit.batch.analysis import Tables
+from dxilkit.errors import DxilError
+from dxilkit.opening import load_all
+from dxilkit.shader import Shader
+from dxilkit.tables.frame import INTEGER, TEXT, from_rows
+from dxilkit.views.html import Html
+from dxilkit.views.scan import scan_html, scan_text
+from dxilkit.views.view import View
+
+if TYPE_CHECKING:
+    from ipywidgets import Widget
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_CAUSES = {"cause": TEXT, "shaders": INTEGER, "example": TEXT, "error": TEXT}
+
+
+class Scan(View):
+    """Tables over many shaders. Each starts with the file's `path`, and `place` for a file that holds several."""
+
+    _styles = ("overview",)
+
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+
+    @property
+    def shaders(self) -> pd.DataFrame:
+        """One row for each shader, or for each file that should have been one."""
+        return self._tables["shaders"]
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        """Every shader's errors and advice."""
+        return self._tables["findings"]
+
+    @property
+    def resources(self) -> pd.DataFrame:
+        """Every shader's bindings."""
+        return self._tables["resources"]
+
+    @property
+    def cbuffers(self) -> pd.DataFrame:
+        """Every shader's cbuffers."""
+        return self._tables["cbuffers"]
+
+    @property
+    def cbuffer_fields(self) -> pd.DataFrame:
+        """Every shader's cbuffer fields. A field's own path is the column `field`."""
+        return self._tables["cbuffer_fields"]
+
+    @property
+    def operations(self) -> pd.DataFrame:
+        """How often each shader has each DXIL operation or LLVM opcode."""
+        return self._tables["operations"]
+
+    @property
+    def skipped(self) -> pd.DataFrame:
+        """The files that are not shaders, and what they are."""
+        return self._tables["skipped"]
+
+    @cached_property
+    def causes(self) -> pd.DataFrame:
+        """The failed shaders grouped by the cause of their first error, commonest first, each with an example."""
+        groups = self.shaders.dropna(subset="cause").groupby("cause", sort=False)
+        rows = [(cause, len(group), group["path"].iloc[0], group["error"].iloc[0]) for cause, group in groups]
+        return from_rows(_CAUSES, sorted(rows, key=lambda row: -row[1]))
+
+    def load(self, row: int) -> Shader:
+        """Open the shader that has this index in `shaders`."""
+        path, place = (str(self.shaders.at[row, column]) for column in ("path", "place"))
+        found = load_all(path)
+        matching = [shader for shader in found if len(found) == 1 or shader._content.place == place]
+        if not matching:
+            raise DxilError(f"{path} has changed since the scan")
+        return matching[0]
+
+    def plot(self) -> "Figure":
+        """Sizes, instruction mix and wasted cbuffer padding, as a matplotlib figure."""
+        from dxilkit.views.scan_plot import scan_figure
+
+        return scan_figure(self._tables)
+
+    def plot_efficiency(self, ax: "Axes | None" = None) -> "Axes":
+        """Plot how much of each cbuffer is padding."""
+        from dxilkit.views.cbuffer.efficiency import plot_efficiency
+
+        return plot_efficiency(self.cbuffers, ax)
+
+    def explore(self) -> "Widget":
+        """The summary, with a list of the shaders in which a click opens one in the explorer."""
+        from dxilkit.widgets.scan import ScanBrowser
+
+        return ScanBrowser(self)
+
+    def _html(self) -> Html:
+        return scan_html(self._tables, self.causes)
+
+    def _text(self) -> str:
+        return scan_text(self._tables, self.causes)

@@ -1,0 +1,89 @@
+"""`scan`: from a folder to tables."""
+
+import os
+from concurrent.futures import Executor
+
+import pandas as pd
+from tqdm.auto import tqdm
+
+from dxilkit.batch.analysis import SCHEMAS, Tables, failed_files
+from dxilkit.batch.discovery import Targets, find_files, first_copies
+from dxilkit.batch.result import Scan
+from dxilkit.batch.running import Workers
+from dxilkit.tables.frame import INTEGER, TEXT, from_rows
+
+_FRAMES_TO_JOIN = 64
+_SHADER_SUFFIXES = (".dxil", ".cso", ".dxbc", ".dxo", ".bc", ".ll")
+
+
+def scan(
+    paths: Targets, executor: Executor | None = None, *, workers: int | None = None, progress: bool = True
+) -> Scan:
+    """Validate and tabulate every shader in a folder, a glob, or a list of files, folders and globs.
+
+    The work runs on `executor`, or else in `workers` processes, by default one for each core. A file that
+    is bad or unreadable gets a row with its `error`; one that is no shader at all is listed in `skipped`.
+    """
+    if workers is not None and workers < 1:
+        raise ValueError(f"workers must be at least 1, not {workers}")
+    files = find_files(paths)
+    firsts = first_copies(files)
+    # A worker may have another current folder.
+    distinct = [(number, os.path.abspath(path)) for number, path in enumerate(files) if firsts[number] == number]
+    pieces = _Pieces()
+    pool = Workers(executor, workers)
+    try:
+        with tqdm(total=len(distinct), desc="scan", unit="file", disable=not progress, leave=False, delay=1) as bar:
+            for count, tables in pool.analyse(distinct):
+                pieces.add(tables)
+                bar.update(count)
+    finally:
+        pool.stop()
+    return Scan(_with_paths(pieces, files, firsts))
+
+
+class _Pieces:
+    """Small frames are joined as they come, since each costs far more than its rows."""
+
+    def __init__(self) -> None:
+        self._joined = {name: [from_rows(schema, [])] for name, schema in SCHEMAS.items()}
+        self._small: dict[str, list[pd.DataFrame]] = {name: [] for name in SCHEMAS}
+
+    def add(self, tables: Tables) -> None:
+        for name, table in tables.items():
+            self._small[name].append(table)
+            if len(self._small[name]) == _FRAMES_TO_JOIN:
+                self._joined[name].append(pd.concat(self._small[name]))
+                self._small[name] = []
+
+    def take(self, name: str) -> pd.DataFrame:
+        empty, *frames = self._joined.pop(name) + self._small.pop(name)
+        return pd.concat(frames) if frames else empty
+
+
+def _with_paths(pieces: _Pieces, files: list[str], firsts: list[int]) -> Tables:
+    """Give every copy of a file its rows, in the order of `files`."""
+    rows = zip(range(len(files)), files, firsts, strict=True)
+    index = from_rows({"number": INTEGER, "path": TEXT, "file": INTEGER}, rows)
+    tables = {}
+    for name in SCHEMAS:
+        # Here `path` is the file's, so a cbuffer field's own becomes `field`.
+        table = pieces.take(name).reset_index(drop=True).rename(columns={"path": "field"}).reset_index(names="order")
+        tables[name] = index.merge(table, on="file")
+    _fail_misnamed_files(tables, index)
+    return {
+        name: table.sort_values(["number", "order"]).drop(columns=["number", "file", "order"]).reset_index(drop=True)
+        for name, table in tables.items()
+    }
+
+
+def _fail_misnamed_files(tables: Tables, index: pd.DataFrame) -> None:
+    """An empty or foreign file with a shader's name is a broken build, and must not pass unseen."""
+    skipped = tables["skipped"]
+    is_misnamed = skipped["path"].str.lower().str.endswith(_SHADER_SUFFIXES).astype(bool)
+    tables["skipped"] = skipped[~is_misnamed].drop(columns="place")
+    if is_misnamed.any():
+        misnamed = skipped[is_misnamed]
+        rows = failed_files(zip(misnamed["number"], misnamed["reason"], strict=True))["shaders"].assign(order=0)
+        failures = index.assign(file=index["number"]).merge(rows, on="file")
+        tables["shaders"] = pd.concat([table for table in (tables["shaders"], failures) if len(table)])

@@ -1,0 +1,1 @@
+"""The `dxilkit` command: a thin layer over the public API."""

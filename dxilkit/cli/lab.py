@@ -1,0 +1,53 @@
+"""Copying the bundled notebooks out, and opening JupyterLab on them."""
+
+import contextlib
+import subprocess
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from dxilkit.cli.output import FINE, say
+from dxilkit.saving import write_new
+
+DEFAULT_FOLDER = "dxilkit-notebooks"
+_PACKAGE = Path(__file__).parents[1]
+
+
+def lab(options: Namespace) -> int:
+    """Copy the workshop's notebooks to a folder, never over files that are there, and open JupyterLab."""
+    folder = Path(options.folder).expanduser().resolve()
+    copied, kept = copy_notebooks(folder)
+    say(f"{folder}: copied {copied} files" + (f"; kept {kept} that differ from the bundled ones" if kept else ""))
+    if options.copy_only:
+        return FINE
+    first = min(path.name for path in _bundled().glob("*.ipynb"))
+    settings = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{first}"]
+    process = subprocess.Popen([sys.executable, "-m", "jupyterlab", *settings, *options.jupyter_arguments], cwd=folder)
+    while True:
+        # JupyterLab gets the interrupt too, and asks whether to stop.
+        with contextlib.suppress(KeyboardInterrupt):
+            return process.wait()
+
+
+def copy_notebooks(folder: Path) -> tuple[int, int]:
+    """How many files were copied, and how many were there already with other contents."""
+    copied = kept = 0
+    bundled = _bundled()
+    for source in sorted(bundled.rglob("*")):
+        relative = source.relative_to(bundled)
+        if source.is_dir() or any(part.startswith((".", "__")) for part in relative.parts):
+            continue
+        target, data = folder / relative, source.read_bytes()
+        if target.exists():
+            kept += not target.is_file() or target.read_bytes() != data
+        else:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            write_new(target, data)
+            copied += 1
+    return copied, kept
+
+
+def _bundled() -> Path:
+    """Inside the package in a wheel, and beside it in a checkout."""
+    packaged = _PACKAGE / "notebooks"
+    return packaged if packaged.is_dir() else _PACKAGE.parent / "notebooks"

@@ -1,0 +1,145 @@
+"""Aligning two versions of a function, whatever their values are numbered or named."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import NamedTuple, TypeAlias
+
+from rapidfuzz.distance import Levenshtein
+
+from dxilkit.dxil.code import Code
+from dxilkit.dxil.twins import is_debug_call
+from dxilkit.ir.attributes import AttributeList
+from dxilkit.ir.instructions import BasicBlock, Call, Instruction, Phi, Terminator
+from dxilkit.ir.metadata import MDNode, MDTuple, Metadata
+from dxilkit.ir.module import Function
+from dxilkit.ir.values import Argument, Value
+
+Line: TypeAlias = Instruction | BasicBlock
+_DETAILS = ("predicate", "indices", "alignment", "orderings", "operation", "scope")
+_TYPE_DETAILS = ("source_type", "allocated_type")
+_ATTACHMENT_DEPTH = 3
+
+
+class Row(NamedTuple):
+    before: Line | None
+    after: Line | None
+    is_same: bool
+
+
+@dataclass(eq=False)
+class Alignment:
+    """Either function is None if only the other shader has it."""
+
+    before: Function | None
+    after: Function | None
+    rows: list[Row]
+
+    @property
+    def is_same(self) -> bool:
+        return all(row.is_same for row in self.rows)
+
+
+class Shapes:
+    """Numbers each instruction by all that it says but which local values it uses. Both shaders share `numbers`."""
+
+    def __init__(self, code: Code, numbers: dict[Hashable, int]) -> None:
+        self._printer = code.printer
+        self._numbers = numbers
+        self._attachments: dict[tuple[Metadata | None, int], int] = {}
+        self._attributes: dict[AttributeList, int] = {}
+        self._details: dict[type, tuple[list[str], list[str]]] = {}
+
+    def number(self, key: Hashable) -> int:
+        return self._numbers.setdefault(key, len(self._numbers))
+
+    def of(self, line: Line) -> int:
+        if isinstance(line, BasicBlock):
+            return self.number("label")
+        printer = self._printer
+        if type(line) not in self._details:
+            plain, typed = ([name for name in names if hasattr(line, name)] for names in (_DETAILS, _TYPE_DETAILS))
+            self._details[type(line)] = plain, typed
+        plain, typed = self._details[type(line)]
+        key: list[Hashable] = [line.opcode, line.flags, printer.type(line.type), *map(self._operand, line.operands)]
+        key += [getattr(line, name) for name in plain] + [printer.type(getattr(line, name)) for name in typed]
+        if isinstance(line, Call):
+            key += [self._operand(line.callee), self.attributes(line.attributes)]
+        elif isinstance(line, Terminator):
+            key.append(len(line.targets))
+        if line.metadata:
+            key += sorted((kind, self._attachment(node, _ATTACHMENT_DEPTH)) for kind, node in line.metadata.items())
+        return self.number(tuple(key))
+
+    def attributes(self, listed: AttributeList) -> int:
+        if listed not in self._attributes:
+            groups = {-2: listed.function, -1: listed.result, **listed.parameters}
+            key = frozenset((position, frozenset(group)) for position, group in groups.items() if group)
+            self._attributes[listed] = self.number(key)
+        return self._attributes[listed]
+
+    def _operand(self, value: Value) -> Hashable:
+        if isinstance(value, Instruction):
+            return None
+        return value.index if isinstance(value, Argument) else self._printer.typed_value(value)
+
+    def _attachment(self, node: Metadata | None, depth: int) -> int:
+        """By content and to a fixed depth, since loop metadata refers to itself. Debug nodes do not count."""
+        if (node, depth) not in self._attachments:
+            key: Hashable = "node" if isinstance(node, MDNode) else self._printer.metadata(node)
+            if isinstance(node, MDTuple) and depth:
+                key = ("tuple", *(self._attachment(operand, depth - 1) for operand in node.operands))
+            self._attachments[node, depth] = self.number(key)
+        return self._attachments[node, depth]
+
+
+def align(before: Function | None, after: Function | None, shapes: tuple[Shapes, Shapes]) -> Alignment:
+    old, new = (_Side(function, own) for function, own in zip((before, after), shapes, strict=True))
+    pairs = [
+        (None if left is None else old.lines[left], None if right is None else new.lines[right])
+        for left, right in _paired_positions(old, new)
+    ]
+    partners: dict[Value | None, Value | None] = {left: right for left, right in pairs if right is not None}
+
+    def is_same(left: Line | None, right: Line | None) -> bool:
+        if left is None or right is None or old.shapes[left] != new.shapes[right]:
+            return False
+        return [partners.get(value) for value in _references(left)] == _references(right)
+
+    return Alignment(before, after, [Row(left, right, is_same(left, right)) for left, right in pairs])
+
+
+class _Side:
+    def __init__(self, function: Function | None, shapes: Shapes) -> None:
+        self.lines: list[Line] = []
+        for block in function.blocks if function else ():
+            self.lines += [block, *(each for each in block.instructions if not is_debug_call(each))]
+        self.shapes: dict[Value, int] = {line: shapes.of(line) for line in self.lines}
+        self.loose = list(self.shapes.values())
+        # Many lines share a shape, so the shapes of what they use anchor the alignment first.
+        self.strict = [
+            shapes.number((self.shapes[line], *map(self.shapes.get, _references(line)))) for line in self.lines
+        ]
+
+
+def _references(line: Line) -> list[Value]:
+    if isinstance(line, BasicBlock):
+        return []
+    blocks = line.targets if isinstance(line, Terminator) else line.sources if isinstance(line, Phi) else []
+    return [value for value in (*line.operands, *blocks) if isinstance(value, Instruction | BasicBlock)]
+
+
+def _paired_positions(old: _Side, new: _Side) -> Iterator[tuple[int | None, int | None]]:
+    left = right = 0
+    for anchor in Levenshtein.opcodes(old.strict, new.strict, score_hint=64).as_matching_blocks():
+        yield from _paired_gap(old.loose[left : anchor.a], new.loose[right : anchor.b], left, right)
+        left, right = anchor.a + anchor.size, anchor.b + anchor.size
+        yield from zip(range(anchor.a, left), range(anchor.b, right), strict=True)
+
+
+def _paired_gap(
+    old: Sequence[int], new: Sequence[int], left: int, right: int
+) -> Iterator[tuple[int | None, int | None]]:
+    for edit in Levenshtein.opcodes(old, new):
+        olds = range(left + edit.src_start, left + edit.src_end)
+        yield from zip_longest(olds, range(right + edit.dest_start, right + edit.dest_end))

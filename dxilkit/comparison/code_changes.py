@@ -1,0 +1,111 @@
+"""What changed in the functions and globals."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Hashable, Iterator
+
+from dxilkit.comparison.alignment import Alignment, Line, Shapes, align
+from dxilkit.comparison.change import Change, changed, changes_between, pair_up
+from dxilkit.dxil.code import Code
+from dxilkit.dxil.demangle import demangle
+from dxilkit.ir.instructions import Instruction
+from dxilkit.ir.module import Function
+from dxilkit.ir.names import encode
+from dxilkit.views.html import count
+from dxilkit.views.instruction_kinds import operation_counts
+
+_LONGEST_VALUE = 120
+
+
+def align_functions(before: Code, after: Code) -> list[Alignment]:
+    """By name; a shader's one entry point is paired even if it was renamed."""
+    entries = {code.program.entry.function for code in (before, after) if code.program.entry}
+    pairs = pair_up(
+        before.module.definitions,
+        after.module.definitions,
+        lambda function: function in entries or None,
+        lambda function: function.name,
+    )
+    numbers: dict[Hashable, int] = {}
+    shapes = Shapes(before, numbers), Shapes(after, numbers)
+    return [align(old, new, shapes) for old, new in pairs]
+
+
+def code_changes(before: Code, after: Code, alignments: list[Alignment]) -> Iterator[Change]:
+    for alignment in alignments:
+        old, new = alignment.before, alignment.after
+        name = next(demangle(function.name) for function in (new, old) if function)
+        sizes = _size(old, [row.before for row in alignment.rows]), _size(new, [row.after for row in alignment.rows])
+        if old is None or new is None:
+            yield changed("code", name, *sizes)
+            continue
+        if not alignment.is_same:
+            yield Change("code", name, *sizes, f"{name} has {_edits(alignment)}")
+        yield from changes_between("code", *({f"the declaration of {name}": _declaration(each)} for each in (old, new)))
+        yield from _flow_changes(name, (before, old), (after, new))
+    yield from changes_between("globals", _globals(before), _globals(after))
+    yield from _operation_changes(before, after)
+
+
+def _size(function: Function | None, lines: list[Line | None]) -> str | None:
+    return count(sum(isinstance(line, Instruction) for line in lines), "instruction") if function else None
+
+
+def _edits(alignment: Alignment) -> str:
+    edits = Counter(
+        "added" if row.before is None else "removed" if row.after is None else "changed"
+        for row in alignment.rows
+        if not row.is_same
+    )
+    return ", ".join(f"{count(edits[kind], 'line')} {kind}" for kind in ("changed", "added", "removed") if edits[kind])
+
+
+def _declaration(function: Function) -> str:
+    words = sorted(
+        each.name if each.value is None else f"{each.name}={each.value}" for each in function.attributes.function
+    )
+    return " ".join([function.linkage, str(function.value_type), *words])
+
+
+def _flow_changes(name: str, *sides: tuple[Code, Function]) -> Iterator[Change]:
+    flows = [code.control_flow(function) for code, function in sides]
+    old, new = (
+        f"{count(len(flow.successors), 'block')}, {count(sum(map(len, flow.successors)), 'edge')}, "
+        f"{count(len(flow.loops), 'loop')}"
+        for flow in flows
+    )
+    # Numbered by a walk from the entry, so that the order of the blocks does not matter.
+    graphs = [
+        [[walk.number[target] for target in flow.successors[block]] for block in walk.preorder]
+        for flow, walk in ((flow, flow.dominators.walk) for flow in flows)
+    ]
+    if old != new:
+        yield Change("control flow", name, old, new, f"{name} had {old} and now has {new}")
+    elif graphs[0] != graphs[1]:
+        yield Change(
+            "control flow", name, old, f"{new}, joined otherwise", f"the blocks of {name} are joined otherwise"
+        )
+
+
+def _globals(code: Code) -> dict[str, str]:
+    found = {}
+    # A resource's symbol stays only in debug modules and libraries; the bindings cover it.
+    symbols = {resource.symbol for resource in code.program.resources}
+    for variable in (each for each in code.module.globals if each not in symbols):
+        initial = "" if variable.initializer is None else f" = {code.printer.value(variable.initializer)}"
+        space = f" addrspace({variable.type.address_space})" if variable.type.address_space else ""
+        text = f"{variable.linkage}{space} {code.printer.type(variable.value_type)}{initial}"
+        if len(text) > _LONGEST_VALUE:
+            text = f"{text[:_LONGEST_VALUE]}\u2026 (hash {hashlib.sha256(encode(text)).hexdigest()[:8]})"
+        found[variable.name] = text
+    return found
+
+
+def _operation_changes(before: Code, after: Code) -> Iterator[Change]:
+    old, new = (
+        Counter({name: times for (name, _), times in operation_counts(code).items()}) for code in (before, after)
+    )
+    for name in sorted(old | new, key=lambda name: (-abs(old[name] - new[name]), name)):
+        if old[name] != new[name]:
+            summary = f"{name} went from {old[name]:,} to {new[name]:,}"
+            yield Change("operations", name, str(old[name]), str(new[name]), summary)

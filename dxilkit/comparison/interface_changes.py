@@ -1,0 +1,165 @@
+"""What changed in all that a shader declares, and in its container."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+import pandas as pd
+
+from dxilkit.comparison.change import Change, changed, changes_between, pair_up
+from dxilkit.container.small_parts import read_compiler_version
+from dxilkit.content import Content
+from dxilkit.dxil.demangle import demangle
+from dxilkit.dxil.model import Program
+from dxilkit.dxil.model_entries import Entry
+from dxilkit.dxil.model_resources import Resource
+from dxilkit.dxil.properties import entry_properties
+from dxilkit.dxil.wording import element_type, mask_letters, resource_details, resource_kind
+from dxilkit.errors import DxilError
+from dxilkit.ir.metadata import MDString, MDTuple
+from dxilkit.spec.flags import ShaderFlag, bit_names
+from dxilkit.tables.root_signature import root_signature_table
+from dxilkit.views.html import count
+
+Facts = dict[str, str]
+# These follow from the module, whose meaning is compared instead, or hold only debug information.
+_DERIVED_FROM_MODULE = ("DXIL", "STAT", "ILDB", "ILDN", "HASH", "SRCI", "PDBI")
+
+
+def interface_changes(before: Program, after: Program) -> Iterator[Change]:
+    yield from _binding_changes(before, after)
+    areas: dict[str, Callable[[Program], Facts]] = {
+        "signatures": _signatures,
+        "profile": _profile,
+        "properties": _properties,
+        "subobjects": lambda program: {each.name: repr(each) for each in program.subobjects},
+        "flags": lambda program: dict.fromkeys(bit_names(ShaderFlag, program.flags), "set"),
+        "compiler": _compiler,
+        "data layout": lambda program: {
+            "the data layout": program.module.data_layout,
+            "the triple": program.module.triple,
+        },
+    }
+    for area, facts in areas.items():
+        yield from changes_between(area, facts(before), facts(after))
+
+
+def finding_changes(before: Content, after: Content) -> Iterator[Change]:
+    """What one form cannot have, such as a digest or reflection, makes no difference."""
+    is_alike = (before.container is None) == (after.container is None)
+    old, new = (Counter(finding.rule for finding in content.outcome.findings) for content in (before, after))
+    for rule in sorted(old | new, key=lambda rule: (rule.severity != "error", rule.id)):
+        if old[rule] != new[rule] and (is_alike or rule.category not in ("Container", "Advice")):
+            counts = (count(times, "finding") if times else None for times in (old[rule], new[rule]))
+            yield changed("findings", rule.id, *counts)
+
+
+def container_changes(before: Content, after: Content) -> Iterator[Change]:
+    """A listing has no parts and loses the root signature, so these are compared only between containers."""
+    if before.container is None or after.container is None:
+        return
+    yield from changes_between("root signature", _root_signature(before), _root_signature(after))
+    yield from changes_between("compiler", _compiler_part(before), _compiler_part(after))
+    yield from changes_between(
+        "parts", *({"the digest": each.digest_state} for each in (before.container, after.container))
+    )
+    for old, new in pair_up(before.container.parts, after.container.parts, lambda part: part.fourcc):
+        name = next(part.fourcc for part in (old, new) if part)
+        sizes = [count(part.size, "byte") if part else None for part in (old, new)]
+        if old is None or new is None:
+            yield changed("parts", name, *sizes)
+        elif old.data != new.data and name not in _DERIVED_FROM_MODULE:
+            yield changed("parts", name, sizes[0], sizes[1] if old.size != new.size else f"another {sizes[1]}")
+
+
+def _binding_changes(before: Program, after: Program) -> Iterator[Change]:
+    owners = {resource: program for program in (before, after) for resource in program.resources}
+    names = {resource: program.name_of(resource) for resource, program in owners.items()}
+
+    def describe(resource: Resource | None) -> str | None:
+        if resource is None:
+            return None
+        times = "[]" if resource.count is None else f"[{resource.count}]" if resource.count != 1 else ""
+        return ", ".join(
+            [f"{resource_kind(resource)}{times} at {resource.binding}", *resource_details(owners[resource], resource)]
+        )
+
+    for old, new in pair_up(
+        before.resources,
+        after.resources,
+        lambda resource: names[resource] or None,
+        lambda resource: (resource.resource_class, resource.space, resource.lower_bound),
+    ):
+        present = [resource for resource in (old, new) if resource]
+        known = list(dict.fromkeys(filter(None, map(names.get, present))))
+        subject = known[-1] if known else present[0].binding
+        if describe(old) != describe(new):
+            yield changed("bindings", subject, describe(old), describe(new))
+        if len(known) == 2:
+            yield changed("bindings", f"the name at {present[-1].binding}", *known)
+
+
+def _prefix(program: Program, entry: Entry) -> str:
+    return f"{demangle(entry.name)}: " if program.is_library else ""
+
+
+def _signatures(program: Program) -> Facts:
+    facts = {}
+    for entry in program.entries:
+        for signature in entry.signatures:
+            for element in signature.elements:
+                stream = f" of stream {element.stream}" if element.stream else ""
+                place = f"in register {element.start_row}.{mask_letters(element.mask)}" if element.is_allocated else ""
+                words = element.interpolation.hlsl_name, element_type(element, program.uses_min_precision), place
+                facts[f"{_prefix(program, entry)}{signature.title} {element.label}{stream}"] = " ".join(
+                    filter(None, words)
+                )
+    return facts
+
+
+def _profile(program: Program) -> Facts:
+    facts = {
+        "the profile": program.profile,
+        "the entry point": demangle(program.entry.name) if program.entry else None,
+        "the DXIL version": "{}.{}".format(*program.dxil_version) if program.dxil_version else None,
+    }
+    return {subject: value for subject, value in facts.items() if value}
+
+
+def _properties(program: Program) -> Facts:
+    facts: Facts = {}
+    for entry in program.entries:
+        for name, value in entry_properties(entry)[0 if program.is_library else 1 :]:
+            subject = _prefix(program, entry) + name
+            facts[subject] = f"{facts[subject]}; {value}" if subject in facts else value
+    return facts
+
+
+def _compiler(program: Program) -> Facts:
+    nodes = [node for node in program.module.named_metadata.get("llvm.ident", []) if isinstance(node, MDTuple)]
+    names = sorted({operand.text for node in nodes for operand in node.operands if isinstance(operand, MDString)})
+    return {"the compiler": "; ".join(names) or "unnamed", "the validator": "{}.{}".format(*program.validator_version)}
+
+
+def _compiler_part(content: Content) -> Facts:
+    part = content.container.part("VERS") if content.container else None
+    # Damage to a part is among the findings.
+    with contextlib.suppress(DxilError):
+        if part:
+            version = read_compiler_version(part.data)
+            return {"the compiler's build": "{}.{}".format(*version.version) + f" ({version.commit})"}
+    return {}
+
+
+def _root_signature(content: Content) -> Facts:
+    facts: Facts = {}
+    with contextlib.suppress(DxilError):
+        for record in root_signature_table(content).drop(columns="resources").to_dict("records"):
+            row = {str(name): value for name, value in record.items() if pd.notna(value)}
+            prefix = f"{row.pop('root_signature')}: " if "root_signature" in row else ""
+            facts[f"{prefix}the version"] = row.pop("version")
+            facts[f"{prefix}the set of flags"] = row.pop("root_flags", "empty")
+            binding = f"{row.pop('resource_class')} {row.pop('register')} of space {row.pop('space')}"
+            subject = f"{prefix}{binding} for {row.pop('visibility')}"
+            facts[subject] = ", ".join([row.pop("kind"), *(f"{name} {value}" for name, value in row.items())])
+    return facts

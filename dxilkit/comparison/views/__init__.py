@@ -1,0 +1,1 @@
+"""Pictures of a diff and of a link."""

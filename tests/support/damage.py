@@ -1,0 +1,34 @@
+"""What must hold for any input at all. The property tests and the fuzzers share it."""
+
+import contextlib
+import warnings
+
+import dxilkit
+
+TABLES = (
+    "parts", "functions", "blocks", "edges", "instructions", "resources", "cbuffers", "cbuffer_fields",
+    "cbuffer_reads", "signatures", "root_signature", "records", "sources",
+)  # fmt: skip
+
+
+def survive(data, with_tables=True):
+    """Validation gives a report whose checks all ran, and everything else a result or a DxilError."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", dxilkit.DxilWarning)
+        report = dxilkit.validate(data)
+        stopped = [each.message for each in report._outcome.findings if each.rule.id == "Dxilkit.CheckFailed"]
+        # The engine turns a stray exception into a finding that ends with its place in the source.
+        assert not [message for message in stopped if ".py:" in message], stopped[0]
+        with contextlib.suppress(dxilkit.DxilError):
+            _use(dxilkit.load(data), with_tables)
+    return report
+
+
+def _use(shader, with_tables):
+    uses = [shader.disassemble]
+    if with_tables:
+        uses += [lambda name=name: getattr(shader, name) for name in TABLES]
+        uses += [shader._repr_html_, lambda: shader.validate()._repr_html_(), lambda: shader.bitstream()._repr_html_()]
+    for use in uses:
+        with contextlib.suppress(dxilkit.DxilError):
+            use()
