@@ -215,3 +215,10 @@ def test_the_attributes_of_a_hit_shader_must_fit_too():
     code = "%S = type { float, float }\ndefine void @main(%S* %p, %S* %a) {\n  ret void\n}"
     text = module("lib_6_3", code=code, function="void (%S*, %S*)* @main", properties=node(8, 10, 6, 8, 7, 4)[2:-1])
     assert "4 bytes for its attributes, but %S takes 8" in findings(text)["Sm.RayShaderPayloadSize"]
+
+
+def test_text_is_judged_without_the_metadata_that_assembling_moves_away():
+    assert "Meta.Known" not in findings(corpus.listing("valid/demo_debug_fog_ps"))
+    subobjects = {"dx.subobjects": [node('!"config"', 0, 0)]}
+    assert not findings(module("lib_6_3", named=subobjects))
+    assert "RDAT" in findings(module(named=subobjects))["Meta.Known"]

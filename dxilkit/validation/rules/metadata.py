@@ -92,6 +92,7 @@ _KNOWN_NAMES = frozenset(
         "llvm.module.flags",
     ]
 )
+_DEBUG_NAMES = ("llvm.dbg.", "dx.source.", "dx.binding.table")
 _PREVIEW_VALIDATOR = (1, 10)
 
 
@@ -123,12 +124,19 @@ def names_and_target(ctx: Context, program: Program) -> None:
         triple = program.module.triple
         ctx.report(TARGET, f"the target triple is '{triple}'" if triple else "the module has no target triple")
     for name in program.module.named_metadata:
-        if name not in _KNOWN_NAMES:
+        if name not in _KNOWN_NAMES and not _leaves_on_assembly(ctx, name):
             ctx.report(KNOWN, f"!{name} is not metadata that finished DXIL may have", hint=_where_it_belongs(name))
 
 
+def _leaves_on_assembly(ctx: Context, name: str) -> bool:
+    """A module that is not yet a container's DXIL part is judged as DXC's assembler would store it."""
+    if ctx.container is not None and ctx.container.part("DXIL") is not None:
+        return False
+    return name.startswith(_DEBUG_NAMES) or name == ("dx.subobjects" if ctx.program.is_library else "dx.rootSignature")
+
+
 def _where_it_belongs(name: str) -> str:
-    if name.startswith(("llvm.dbg.", "dx.source.")):
+    if name.startswith(_DEBUG_NAMES):
         return "Debug info belongs in the ILDB part or a PDB; the DXIL part holds a copy of the module without it."
     part = {"dx.rootSignature": "RTS0", "dx.subobjects": "RDAT", "dx.counters": "STAT"}.get(name)
     return f"A compiler moves it into the container's {part} part. Delete the line." if part else ""
