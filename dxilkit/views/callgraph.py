@@ -5,14 +5,18 @@ from collections import Counter
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
 from dxilkit.ir.module import Function
-from dxilkit.views.graph import Graph, Link, Node, add_links, nearest, shortened
+from dxilkit.views.graph import Graph, Link, Node, add_links, nearest
 from dxilkit.views.graph_view import GraphView
-from dxilkit.views.html import count, visible
+from dxilkit.views.html import count, shorten, visible
 
 _MOST_FUNCTIONS = 60
 _MOST_LONE_FUNCTIONS = 16
 _NEIGHBOURHOOD = 25
 _MOST_TEXT_LINES = 60
+
+
+def is_built_in(function: Function) -> bool:
+    return function.is_declaration and function.name.startswith(("dx.op.", "llvm."))
 
 
 class FunctionGraph:
@@ -21,9 +25,7 @@ class FunctionGraph:
     def __init__(self, code: Code) -> None:
         self._code = code
         self.numbers = {
-            function: number
-            for number, function in enumerate(code.module.functions)
-            if not (function.is_declaration and function.name.startswith(("dx.op.", "llvm.")))
+            function: number for number, function in enumerate(code.module.functions) if not is_built_in(function)
         }
         cycle_of = {function: number for number, cycle in enumerate(code.call_graph.cycles) for function in cycle}
         self.links: list[Link] = []
@@ -50,7 +52,7 @@ class FunctionGraph:
         return self._graph(near), left_out
 
     def name(self, number: int) -> str:
-        return shortened(visible(demangle(self._code.module.functions[number].name)).replace("\n", " "), 48)
+        return shorten(visible(demangle(self._code.module.functions[number].name)).replace("\n", " "), 48)
 
     def _busiest(self) -> int:
         callers = Counter(link.source for link in self.links)
@@ -91,7 +93,7 @@ class CallGraphView(GraphView):
         for link in self._functions.links:
             callees[link.source].append(self._functions.name(link.target))
         lines = [
-            shortened(f"  {self._functions.name(number)}{' -> ' if names else ''}{', '.join(names)}", 120)
+            shorten(f"  {self._functions.name(number)}{' -> ' if names else ''}{', '.join(names)}", 120)
             for number, names in callees.items()
         ]
         rest = [f"  ... {len(lines) - _MOST_TEXT_LINES:,} more"] if len(lines) > _MOST_TEXT_LINES else []

@@ -7,8 +7,8 @@ from functools import cached_property
 from dxilkit.analysis.cfg import Edge, Loop
 from dxilkit.dxil.code import Code
 from dxilkit.ir.module import Function
-from dxilkit.views.graph import Graph, Group, Link, Node, Row, add_links, nearest, shortened
-from dxilkit.views.html import count
+from dxilkit.views.graph import Graph, Group, Link, Node, Row, add_links, nearest
+from dxilkit.views.html import count, shorten
 from dxilkit.views.listing_text import PlainText
 
 MOST_BLOCKS = 300
@@ -101,7 +101,7 @@ class BlockGraph:
         return graph
 
     def _name(self, block: int) -> str:
-        return shortened(self._code.printer.block_label(self._function.blocks[block]), 40)
+        return shorten(self._code.printer.block_label(self._function.blocks[block]), 40)
 
     def _group(self, block: int, graph: Graph) -> int | None:
         """The block's loop, which is added to the graph with the loops around it."""

@@ -73,10 +73,6 @@ class Graph:
         return key
 
 
-def shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[: limit - 1]}\u2026"
-
-
 def nearest(links: Iterable[Link], focus: int, limit: int) -> list[int]:
     """Up to `limit` nodes around `focus`, whichever way their links point."""
     neighbours: dict[int, list[int]] = {}

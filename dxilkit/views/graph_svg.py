@@ -1,21 +1,12 @@
 """A laid-out graph as SVG, coloured by the page's theme."""
 
 import math
-import re
-from collections.abc import Iterator
 
 from dxilkit.views.graph import PADDING, ROW_HEIGHT, TITLE_HEIGHT, Graph, Link, Node, Row
 from dxilkit.views.graph_layout import Box, Geometry, Route
 from dxilkit.views.html import Html, stylesheet, tag
+from dxilkit.views.listing_colours import coloured
 
-_TOKEN = re.compile(
-    r"(?P<note>\u00ab[^\u00bb]*\u00bb?|; .*)"
-    r'|(?P<value>[%@](?:"[^"]*"?|[-\w.$]+))'
-    r"|(?P<operand>\w+=)"
-    r"|(?P<operation>\b[A-Z][\w.]*(?=\())"
-    r"|(?P<opcode>(?:^|(?<== ))[a-z_]+)"
-    r"|(?P<number>(?<![\w.])-?\d[\w.+-]*)"
-)
 # A wide graph shrinks to fit its cell only while its text stays legible.
 _SMALLEST_SCALE = 0.75
 
@@ -23,7 +14,7 @@ _SMALLEST_SCALE = 0.75
 def graph_svg(graph: Graph, geometry: Geometry, title: str, is_file: bool = False) -> Html:
     """A file carries its own styles and background."""
     width, height = math.ceil(geometry.width), math.ceil(geometry.height)
-    backdrop = [tag("style", Html(stylesheet("graph"))), _rectangle(Box(0, 0, width, height), "dk-backdrop")]
+    backdrop = [tag("style", Html(stylesheet("listing", "graph"))), _rectangle(Box(0, 0, width, height), "dk-backdrop")]
     fitted = f"width:100%;height:auto;max-width:{width}px;min-width:{round(width * _SMALLEST_SCALE)}px"
     return tag(
         "svg",
@@ -88,13 +79,4 @@ def _node(node: Node, box: Box) -> Html:
 def _row(row: Row, y: int) -> Html:
     if row.instruction is None:
         return tag("text", row.text, x=PADDING, y=y - 1, class_="dk-t-note")
-    return tag("text", _coloured(row.text), x=PADDING, y=y - 1, data_instruction=row.instruction)
-
-
-def _coloured(text: str) -> Iterator[str]:
-    done = 0
-    for token in _TOKEN.finditer(text):
-        yield text[done : token.start()]
-        yield tag("tspan", token[0], class_=f"dk-t-{token.lastgroup}")
-        done = token.end()
-    yield text[done:]
+    return tag("text", coloured(row.text, "tspan"), x=PADDING, y=y - 1, data_instruction=row.instruction)

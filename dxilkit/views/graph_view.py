@@ -31,7 +31,7 @@ def drawn(graph: Graph, title: str, time_limit: float = TIME_LIMIT, is_file: boo
 class GraphView(View):
     """A graph that shows itself in a notebook, bounded in size, and saves whole."""
 
-    _styles = ("graph",)
+    _styles = ("listing", "graph")
     _title: str
     _facts: str
 

@@ -4,12 +4,15 @@ import contextlib
 import math
 import re
 import struct
+from functools import lru_cache
 from typing import NamedTuple
 
+from dxilkit.cbuffer.reads import read_comments
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.model_signatures import Signature
 from dxilkit.dxil.operations import complete_operation_of, operand_meaning
+from dxilkit.errors import DxilError
 from dxilkit.ir.instructions import AggregateAccess, Call, Instruction
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import DOUBLE, FLOAT, HALF, VOID
@@ -42,12 +45,18 @@ class PlainText:
         self._texts: dict[Function, list[str]] = {}
         self._words: dict[Value, str] = {}
         self._slots: dict[Operation, list[_Slot]] = {}
+        self._fields: dict[Instruction, str] = {}
+        # A cbuffer that is past a limit costs only its field names.
+        with contextlib.suppress(DxilError):
+            self._fields = code.shared(read_comments)
 
     def texts(self, function: Function) -> list[str]:
         """By instruction index. As in the listing, a `switch` spans lines."""
         if function not in self._texts:
             pairs = zip(function.instructions, self._code.printer.instruction_texts(function), strict=True)
-            self._texts[function] = [self._text(instruction, listed) for instruction, listed in pairs]
+            texts = self._texts[function] = [self._text(instruction, listed) for instruction, listed in pairs]
+            for instruction in filter(self._fields.__contains__, function.instructions):
+                texts[instruction.index] += f" {decoded(self._fields[instruction])}"
         return self._texts[function]
 
     def word(self, value: Value) -> str:
@@ -127,6 +136,7 @@ class PlainText:
         return entry.outputs if operation.name in _OUTPUT_OPERATIONS else entry.inputs
 
 
+@lru_cache(maxsize=4096)
 def decoded(meaning: str) -> str:
     one_line = visible(meaning).replace("\n", "\\0A").replace("\u00bb", ">")
     return f"\u00ab{one_line}\u00bb"

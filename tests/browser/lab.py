@@ -26,7 +26,8 @@ _SETTINGS = {
     "@jupyterlab/docmanager-extension/plugin": {"autosave": False},
 }
 _OPEN = """async ([path, kernel]) => {
-    const panel = await jupyterapp.commands.execute('docmanager:open', {path, kernelPreference: {shouldStart: kernel, canStart: kernel}});
+    const kernelPreference = {shouldStart: kernel, canStart: kernel};
+    const panel = await jupyterapp.commands.execute('docmanager:open', {path, kernelPreference});
     await panel.context.ready;
     if (kernel) { await panel.sessionContext.ready; await panel.sessionContext.session.kernel.info; }
     jupyterapp.shell.collapseLeft();

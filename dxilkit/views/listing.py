@@ -1,0 +1,80 @@
+"""One function as a static listing, with the HLSL that each run of instructions came from."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from dxilkit.content import Content
+from dxilkit.dxil.demangle import demangle
+from dxilkit.ir.instructions import BasicBlock
+from dxilkit.ir.module import Function
+from dxilkit.views.cfg import find_function, function_facts
+from dxilkit.views.html import Html, escape, heading, muted, shorten, tag, visible
+from dxilkit.views.listing_colours import coloured
+from dxilkit.views.listing_text import PlainText
+from dxilkit.views.view import View
+
+_MOST_LINES = 600
+_LONGEST_LINE = 600
+_REST = "\u2026 The rest is in explore() and disassemble()."
+
+
+class _Line(NamedTuple):
+    """`kind` is "label", "hlsl" or "code"; `number` is an instruction's."""
+
+    kind: str
+    text: str
+    number: int | None = None
+
+
+class ListingView(View):
+    """A function's instructions with named operands, each beside its number in the tables."""
+
+    _styles = ("listing",)
+
+    def __init__(self, content: Content, function: Function) -> None:
+        self._content, self._function = content, function
+        self._title, self._facts = demangle(function.name), function_facts(content.code, function)
+
+    def _html(self) -> Html:
+        lines, is_cut = self._bounded()
+        rest = muted(_REST) if is_cut else None
+        return escape(
+            [heading(self._title, muted(self._facts)), tag("div", map(_row, lines), class_="dk-listing"), rest]
+        )
+
+    def _text(self) -> str:
+        lines, is_cut = self._bounded()
+        margins = {"label": "", "hlsl": "      // "}
+        rows = [margins.get(line.kind, f"{line.number!s:>5} ") + line.text for line in lines]
+        return visible("\n".join([f"{self._title}: {self._facts}", *rows, *([_REST] if is_cut else [])]))
+
+    def _bounded(self) -> tuple[list[_Line], bool]:
+        lines = list(islice((line for block in self._function.blocks for line in self._lines(block)), _MOST_LINES + 1))
+        return lines[:_MOST_LINES], len(lines) > _MOST_LINES
+
+    def _lines(self, block: BasicBlock) -> Iterator[_Line]:
+        content, code = self._content, self._content.code
+        depth = code.control_flow(self._function).loop_depth(block.index)
+        yield _Line("label", f"{code.printer.block_label(block)}:" + (f"  ; loop depth {depth}" if depth else ""))
+        texts, previous = code.shared(PlainText).texts(self._function), None
+        for instruction in block.instructions:
+            location = content.source_location(instruction)
+            if location and (location.file, location.line) != previous:
+                previous = location.file, location.line
+                file = location.file.replace("\\", "/").rpartition("/")[2]
+                hlsl = (content.source_line(location) or "").strip()
+                yield _Line("hlsl", shorten(f"{file}:{location.line}  {hlsl}", _LONGEST_LINE))
+            yield _Line(
+                "code", shorten(" ".join(texts[instruction.index].split("\n")), _LONGEST_LINE), instruction.index
+            )
+
+
+def listing_view(content: Content, function: str | None = None) -> ListingView:
+    return ListingView(content, find_function(content.code, function))
+
+
+def _row(line: _Line) -> Html:
+    margin = None if line.kind == "label" else tag("i", line.number)
+    text = line.text if line.kind == "hlsl" else coloured(line.text, "span")
+    return tag("div", margin, text, class_=f"dk-{line.kind}")

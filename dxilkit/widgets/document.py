@@ -1,0 +1,84 @@
+"""The listing as the browser gets it: once, whole and compressed, so that scrolling and search need no kernel."""
+
+import json
+import zlib
+from typing import Any
+
+from dxilkit.content import Content
+from dxilkit.dxil.code import Code
+from dxilkit.dxil.demangle import demangle
+from dxilkit.ir.metadata import MDValue
+from dxilkit.ir.values import ConstantInt
+from dxilkit.spec.meanings import meaning_of
+from dxilkit.views.callgraph import is_built_in
+from dxilkit.views.html import shorten, visible
+from dxilkit.views.listing_metadata import Operand, metadata_roles
+from dxilkit.views.listing_text import PlainText, decoded
+
+_LONGEST_LINE = 2000
+_FAULT_NOTES = ("  ; ERROR: ", "  ; WARNING: ")
+
+
+def packed(data: object) -> bytes:
+    return zlib.compress(json.dumps(data, separators=(",", ":")).encode("ascii"), 1)
+
+
+def listing_document(content: Content) -> dict[str, Any]:
+    """`plain` has each line's readable form, or "" where that is the line itself."""
+    code, listing = content.code, content.listing
+    names = [*code.index.by_opcode, *code.index.by_operation]
+    return {
+        "lines": _bounded(listing.lines),
+        "plain": _bounded(_plain_lines(content)),
+        "functions": _functions(content),
+        "blockLines": sorted(listing.block_lines.values()),
+        "types": [code.printer.type(struct) for struct in code.module.structs],
+        "meanings": {name: meaning_of(name) for name in names},
+    }
+
+
+def _bounded(lines: list[str]) -> list[str]:
+    """A debug module has each source file in one line."""
+    return [line if len(line) <= _LONGEST_LINE else shorten(line, _LONGEST_LINE) for line in lines]
+
+
+def _functions(content: Content) -> list[dict[str, Any]]:
+    code = content.code
+    return [
+        {
+            "number": number,
+            "name": shorten(visible(demangle(function.name)), 100),
+            "line": content.listing.function_lines[function],
+            "stage": entry.stage if (entry := code.program.entry_of(function)) else "",
+            "blocks": len(function.blocks),
+            "instructions": len(function.instructions),
+        }
+        for number, function in enumerate(code.module.functions)
+        if not is_built_in(function)
+    ]
+
+
+def _plain_lines(content: Content) -> list[str]:
+    code, listing = content.code, content.listing
+    lines, plain = listing.lines, [""] * len(listing.lines)
+    for function in code.module.definitions:
+        texts = zip(code.shared(PlainText).texts(function), code.printer.instruction_texts(function), strict=True)
+        for instruction, (text, listed) in zip(function.instructions, texts, strict=True):
+            if text != listed and "\n" not in text:
+                line = listing.instruction_lines[instruction]
+                if not lines[line].startswith(_FAULT_NOTES, len(listed) + 2):
+                    plain[line] = f"  {text}"
+    for node, (role, *others) in code.shared(metadata_roles).items():
+        if node in listing.metadata_lines:
+            operands = ", ".join(_operand_text(code, operand) for operand in role.operands)
+            titles = "; also ".join(dict.fromkeys(each.title for each in (role, *others)))
+            plain[listing.metadata_lines[node]] = f"{code.printer.metadata(node)} = {decoded(titles)} {{{operands}}}"
+    return plain
+
+
+def _operand_text(code: Code, operand: Operand) -> str:
+    metadata = operand.metadata
+    value = metadata.value if isinstance(metadata, MDValue) else None
+    text = code.printer.value(value) if isinstance(value, ConstantInt) else code.printer.metadata(metadata)
+    meaning = f" {decoded(operand.meaning)}" if operand.meaning else ""
+    return f"{operand.slot.name.replace(' ', '_').replace('-', '_')}={text}{meaning}"

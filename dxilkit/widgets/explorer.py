@@ -1,0 +1,154 @@
+"""The explorer: every view of a shader in one widget, linked by one selection."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import anywidget
+import traitlets
+
+from dxilkit.errors import DxilError
+from dxilkit.views.cfg import find_function
+from dxilkit.views.html import Html, escape, muted, styled, tag, visible
+from dxilkit.views.summary import summary_html, summary_line
+from dxilkit.widgets import assets
+from dxilkit.widgets.cross_references import CrossReferences
+from dxilkit.widgets.document import listing_document, packed
+from dxilkit.widgets.linking import Linked, link
+from dxilkit.widgets.live import WithFallback, name_in_page
+from dxilkit.widgets.marks import marks_for
+from dxilkit.widgets.panes import VIEWS, Panes, views_with_content
+from dxilkit.widgets.selection import Selection
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from dxilkit.shader import Shader
+
+_VIEW_STYLES = ("overview", "report", "cbuffer", "bitstream", "listing", "graph")
+
+
+class Explorer(WithFallback, anywidget.AnyWidget):
+    """A window on one shader. `selection`, `tab` and `height` can be read, set and observed."""
+
+    _esm = assets.script("explorer")
+    _css = assets.styles("explorer", *_VIEW_STYLES)
+
+    selection = traitlets.Any(
+        Selection(), help="What is selected. Set it to a Selection, a dict of its parts, or None."
+    )
+    tab = traitlets.Unicode(help="The name of the view in front.").tag(sync=True)
+    height = traitlets.Int(620, min=200, help="In pixels.").tag(sync=True)
+    _name_in_page = traitlets.Unicode().tag(sync=True)
+    _document = traitlets.Bytes(read_only=True).tag(sync=True)
+    _marks = traitlets.Dict(read_only=True).tag(sync=True)
+
+    def __init__(self, shader: "Shader", views: Sequence[str] = ()) -> None:
+        self._shader = shader
+        self._references = CrossReferences(shader._content)
+        self._panes = Panes(self._references)
+        self._views = self._chosen(views)
+        self._linked = Linked(Selection())
+        # JupyterLab may deliver the browser's requests on another thread than the one that runs cells.
+        self._lock = threading.RLock()
+        self.set_trait("_document", packed(self._describe()))
+        super().__init__(tab=self._first_tab(views), _name_in_page=name_in_page())
+        self.on_msg(self._on_request)
+
+    @property
+    def shader(self) -> "Shader":
+        """The shader that it shows."""
+        return self._shader
+
+    @property
+    def views(self) -> tuple[str, ...]:
+        """The names of its views."""
+        return tuple(self._views)
+
+    @property
+    def selected_instructions(self) -> "pd.DataFrame":
+        """The rows of `shader.instructions` that the selection stands for."""
+        table, wanted = self._shader.instructions, set(self._linked.instructions)
+        return table.loc[[instruction in wanted for instruction in self._references.content.listing.instruction_lines]]
+
+    def select(self, **parts: str | int | None) -> None:
+        """Replace the selection, as in `select(block=3)` or `select(field="tint")`; with no argument, clear it.
+
+        The parts are `function`, `block`, `instruction`, `line`, `value`, `resource`, `cbuffer`, `field`, `finding`,
+        `source_file` and `source_line`. The function is by default the entry point.
+        """
+        self.selection = parts
+
+    def view(self, *names: str) -> "Explorer":
+        """The named views as a widget of their own, which shares this one's selection."""
+        other = Explorer(self._shader, names)
+        traitlets.link((self, "selection"), (other, "selection"))
+        return other
+
+    def __repr__(self) -> str:
+        about = summary_line(self._references.content)
+        return f"<Explorer of {about}; in a notebook it shows: {', '.join(self._views)}>"
+
+    def _chosen(self, views: Sequence[str]) -> list[str]:
+        available = views_with_content(self._references)
+        for name in views:
+            if name not in VIEWS:
+                raise ValueError(f"there is no view {name!r}; the views are {', '.join(VIEWS)}")
+            if name not in available:
+                raise DxilError(f"this shader has nothing for the {name} view", hint=f"It has: {', '.join(available)}.")
+        return list(dict.fromkeys(views)) or available
+
+    def _first_tab(self, views: Sequence[str]) -> str:
+        if views or "cfg" not in self._views:
+            return self._views[0]
+        return "cfg" if len(find_function(self._references.content.code, None).blocks) > 1 else "listing"
+
+    def _describe(self) -> dict[str, Any]:
+        content = self._references.content
+        described: dict[str, Any] = {"title": visible(content.name or "Shader"), "views": self._views}
+        if self._references.has_code:
+            described |= listing_document(content)
+            described["profile"] = visible(content.compiled.program.profile or "")
+            if content.code.module.definitions:
+                described["entry"] = self._references.function_numbers[find_function(content.code, None)]
+        return described
+
+    def _fallback_html(self) -> Html:
+        remark = tag("div", muted("This is a summary. Run the cell in a notebook to explore the shader."))
+        return styled(escape([summary_html(self._references.content), remark]), "overview")
+
+    @traitlets.validate("tab")
+    def _check_tab(self, proposal: Mapping[str, Any]) -> Any:
+        if proposal["value"] not in self._views:
+            raise traitlets.TraitError(f"there is no tab {proposal['value']!r}; there are {', '.join(self._views)}")
+        return proposal["value"]
+
+    @traitlets.validate("selection")
+    def _complete_selection(self, proposal: Mapping[str, Any]) -> Selection:
+        wanted = proposal["value"]
+        selection = wanted if isinstance(wanted, Selection) else Selection(**(wanted or {}))
+        with self._lock:
+            self._linked = link(self._references, selection)
+            self.set_trait("_marks", marks_for(self._references, self._linked))
+            return self._linked.selection
+
+    def _on_request(self, _widget: object, request: dict[str, Any], _buffers: object) -> None:
+        name, arguments = request["name"], request["arguments"]
+        method = self.select if name == "select" else getattr(self._panes, name)
+        self._reply(request["id"], partial(method, **arguments))
+
+    def _reply(self, request_id: str, work: Callable[[], object]) -> None:
+        """The browser always gets an answer. Work that gives a function has left the slow part for another thread."""
+        reply: dict[str, object] = {"error": "This failed in the kernel; the traceback is in the log console."}
+        try:
+            answer = work()
+            reply = {"answer": answer}
+            if callable(answer):
+                threading.Thread(target=self._reply, args=(request_id, answer), daemon=True).start()
+                reply = {}
+        except DxilError as error:
+            reply = {"error": str(error)}
+        finally:
+            if reply:
+                self.send({"id": request_id, **reply})

@@ -1,0 +1,194 @@
+"""The strip under the explorer's views: what is selected, and the instructions that go with it."""
+
+from dxilkit.dxil.demangle import demangle
+from dxilkit.dxil.operations import complete_operation_of
+from dxilkit.ir.instructions import BasicBlock, Call, Instruction
+from dxilkit.ir.metadata import DINode, MDNode, MDTuple
+from dxilkit.ir.module import Function, GlobalValue
+from dxilkit.ir.values import Value
+from dxilkit.spec.meanings import meaning_of
+from dxilkit.views.callgraph import is_built_in
+from dxilkit.views.cfg import function_facts
+from dxilkit.views.html import Html, badge, code, count, escape, muted, prose, shorten, tag
+from dxilkit.views.listing_metadata import Operand, metadata_roles
+from dxilkit.views.listing_text import PlainText
+from dxilkit.widgets.cross_references import CrossReferences
+from dxilkit.widgets.linking import Linked
+
+_MOST_LISTED = 200
+_MOST_LINKS = 12
+_DEFINED = (Instruction, BasicBlock, GlobalValue, MDNode)
+
+
+def inspector_html(references: CrossReferences, linked: Linked) -> str:
+    """An element with `data-line` leads to that line of the listing, from 0."""
+    inspector = _Inspector(references, linked)
+    details, related = inspector.details(), inspector.related()
+    if not details and not related:
+        return ""
+    listed = tag("div", related, class_="dk-related") if related else None
+    return str(escape([tag("div", details, class_="dk-details"), listed]))
+
+
+def _title(*children: object) -> Html:
+    return tag("div", [[child, " "] for child in children if child], class_="dk-subject")
+
+
+def _facts(*facts: tuple[str, object]) -> Html:
+    return tag("div", (tag("span", muted(name), " ", value) for name, value in facts if value), class_="dk-facts")
+
+
+class _Inspector:
+    def __init__(self, references: CrossReferences, linked: Linked) -> None:
+        self._references, self._linked, self._content = references, linked, references.content
+
+    def details(self) -> list[Html]:
+        linked = self._linked
+        subject = self._subject()
+        if isinstance(linked.value, MDNode):
+            return [*subject, *self._metadata(linked.value)]
+        if linked.instruction:
+            return [*subject, *self._instruction(linked.instruction)]
+        if linked.block:
+            return [*subject, *self._block(linked.block)]
+        if linked.function:
+            return [*subject, *self._function(linked.function)]
+        if linked.selection.line is not None:
+            return [*subject, tag("div", code(shorten(self._content.listing.lines[linked.selection.line - 1], 2000)))]
+        return subject
+
+    def related(self) -> list[Html]:
+        linked, related = self._linked, self._linked.related
+        if linked.source:
+            title = f"{count(len(related), 'instruction')} from this line"
+        elif linked.resource is not None or linked.selection.cbuffer is not None:
+            title = f"Touched by {count(len(related), 'instruction')}"
+        elif isinstance(linked.value, Value) and (related or not isinstance(linked.value, Function)):
+            title = f"{count(len(related), 'use')} of {shorten(self._name(linked.value), 40)}"
+        elif related:
+            title = f"Attached to {count(len(related), 'instruction')}"
+        else:
+            return []
+        definition = linked.value if isinstance(linked.value, Instruction) else None
+        defined = [muted("Defined by"), self._row(definition)] if definition not in (None, linked.instruction) else []
+        more = muted(f"\u2026 {len(related) - _MOST_LISTED:,} more: u and U step through all of them")
+        rows = [self._row(instruction) for instruction in related[:_MOST_LISTED]]
+        return [*defined, muted(title), *rows, *([more] if len(related) > _MOST_LISTED else [])]
+
+    def _row(self, instruction: Instruction) -> Html:
+        line = self._references.line_of(instruction) or 0
+        text = self._content.code.shared(PlainText).texts(instruction.block.function)[instruction.index]
+        text = shorten(text.partition("\n")[0], 200)
+        current = "dk-row dk-current" if instruction is self._linked.instruction else "dk-row"
+        where = f"{shorten(demangle(instruction.block.function.name), 60)}: {text}"
+        return tag(
+            "div", tag("i", line + 1), tag("span", text, data_ir=True), class_=current, data_line=line, title=where
+        )
+
+    def _name(self, value: Value) -> str:
+        return demangle(value.name) if isinstance(value, Function) else self._content.code.printer.value(value)
+
+    def _link(self, thing: Value | MDNode, text: str) -> Html:
+        line = self._references.line_of(thing) if isinstance(thing, _DEFINED) else None
+        text = shorten(text, 80)
+        return code(text) if line is None else tag("a", code(text), data_line=line, tabindex=0)
+
+    def _links(self, things: list[BasicBlock] | list[Function]) -> list[object]:
+        more = [muted(f"+{len(things) - _MOST_LINKS:,}")] if len(things) > _MOST_LINKS else []
+        return [*([self._link(thing, self._name(thing)), " "] for thing in things[:_MOST_LINKS]), *more]
+
+    def _subject(self) -> list[Html]:
+        linked, selection = self._linked, self._linked.selection
+        if selection.finding is not None:
+            finding = self._content.outcome.findings[selection.finding]
+            tone = "bad" if finding.rule.severity == "error" else "warn"
+            return [_title(badge(finding.rule.id, tone), prose(shorten(finding.message, 1000)))]
+        if linked.usage:
+            field = linked.usage.field
+            place = f"c{field.offset // 16}.{'xyzw'[field.offset % 16 // 4]}"
+            state = {"read": "read", "dynamic": "read by a dynamic index", "unread": "never read"}[linked.usage.state]
+            title = _title(tag("b", code(f"{selection.cbuffer}.{field.path}")), code(field.type_text), muted(state))
+            return [title, _facts(("offset", f"{field.offset} ({place})"), ("size", count(field.size, "byte")))]
+        if selection.cbuffer is not None:
+            return [_title(tag("b", code(selection.cbuffer)), muted("cbuffer"))]
+        if linked.resource is not None:
+            program = self._content.compiled.program
+            resource = program.resources[linked.resource]
+            kind = self._content.compiled.handles.properties_of(resource).description
+            return [_title(tag("b", code(program.label_of(resource))), code(kind), muted(resource.binding))]
+        if linked.source:
+            source = self._references.sources[linked.source.file]
+            text = source.text.split("\n")[linked.source.line - 1].strip()
+            return [_title(tag("b", f"{source.name}:{linked.source.line}"), code(shorten(text, 300)))]
+        return []
+
+    def _instruction(self, instruction: Instruction) -> list[Html]:
+        shown, operation = self._content.code, complete_operation_of(instruction)
+        name = operation.name if operation else instruction.opcode
+        location = self._content.source_location(instruction)
+        where = _facts(
+            ("block", self._link(instruction.block, self._name(instruction.block))),
+            ("instruction", str(instruction.index)),
+            ("bit", instruction.bit),
+            ("source", shorten(f"{location.file}:{location.line}", 80) if location else None),
+        )
+        title = _title(tag("b", code(name)), prose(meaning_of(name)))
+        if operation is None or not isinstance(instruction, Call):
+            text = shown.printer.instruction_texts(instruction.block.function)[instruction.index]
+            return [title, tag("div", tag("code", shorten(" ".join(text.split()), 600), data_ir=True)), where]
+        plain = shown.shared(PlainText)
+        operands = [
+            (operand.name, [self._link(value, plain.word(value)), _meaning(plain.meaning(instruction, operation, at))])
+            for at, (operand, value) in enumerate(zip(operation.operands, instruction.operands, strict=True))
+        ]
+        return [title, _facts(*operands, ("returns", code(shown.printer.type(instruction.type)))), where]
+
+    def _block(self, block: BasicBlock) -> list[Html]:
+        flow, blocks = self._content.code.control_flow(block.function), block.function.blocks
+        dominator, loop = flow.dominators.immediate[block.index], flow.innermost_loop[block.index]
+        size = f"block {block.index}, {count(len(block.instructions), 'instruction')}"
+        state = None if flow.is_reachable(block.index) else badge("unreachable", "warn")
+        facts = _facts(
+            ("from", self._links([blocks[each] for each in flow.predecessors[block.index]])),
+            ("to", self._links([blocks[each] for each in flow.successors[block.index]])),
+            ("dominator", None if dominator is None else self._links([blocks[dominator]])),
+            ("loop", [self._links([blocks[loop.header]]), f"at depth {loop.depth}"] if loop else None),
+        )
+        return [_title(tag("b", code(self._name(block))), muted(size), state), facts]
+
+    def _function(self, function: Function) -> list[Html]:
+        shown = self._content.code
+        entry = shown.program.entry_of(function)
+        size = "only declared" if function.is_declaration else function_facts(shown, function)
+        title = _title(tag("b", code(self._name(function))), badge(entry.stage, "good") if entry else None, muted(size))
+        facts = _facts(
+            ("calls", self._links([each for each in shown.call_graph.callees[function] if not is_built_in(each)])),
+            ("called by", self._links(list(shown.call_graph.callers[function]))),
+        )
+        return [
+            title,
+            tag("div", tag("code", shorten(shown.printer.function_header(function), 600), data_ir=True)),
+            facts,
+        ]
+
+    def _metadata(self, node: MDNode) -> list[Html]:
+        printer = self._content.code.printer
+        name = tag("b", self._link(node, printer.metadata(node)))
+        roles = self._content.code.shared(metadata_roles).get(node, []) if isinstance(node, MDTuple) else []
+        if not roles:
+            kind = "debug info" if isinstance(node, DINode) else "metadata that DXIL gives no meaning"
+            return [_title(name, muted(kind)), tag("code", shorten(printer.metadata_body(node), 2000), data_ir=True)]
+        return [
+            escape([_title(name, role.title), _facts(*map(self._operand, role.operands[:_MOST_LISTED]))])
+            for role in roles
+        ]
+
+    def _operand(self, operand: Operand) -> tuple[str, object]:
+        text = shorten(self._content.code.printer.metadata(operand.metadata), 80)
+        value = self._link(operand.metadata, text) if isinstance(operand.metadata, MDNode) else code(text)
+        name = operand.slot.name if operand.tag is None else f"{operand.slot.name} (tag {operand.tag})"
+        return name, [value, _meaning(operand.meaning)]
+
+
+def _meaning(text: str) -> Html | None:
+    return tag("span", " ", text, class_="dk-t-note") if text else None

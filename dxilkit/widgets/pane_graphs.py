@@ -1,0 +1,45 @@
+"""The graphs that the explorer asks for. Each is built at once, and laid out later by the function returned."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from dxilkit.dxil.code import Code
+from dxilkit.ir.module import Function
+from dxilkit.views.callgraph import FunctionGraph
+from dxilkit.views.cfg import function_facts
+from dxilkit.views.cfg_graph import BlockGraph, Style
+from dxilkit.views.graph import Graph
+from dxilkit.views.graph_view import drawn
+from dxilkit.views.instruction_kinds import KINDS, kind_of
+
+Drawing = Callable[[], dict[str, Any]]
+
+
+def control_flow(code: Code, function: Function, style: Style) -> Drawing:
+    blocks = BlockGraph(code, function, style)
+    graph, left_out = blocks.bounded()
+    heat: dict[str, Counter[int]] = {kind: Counter() for kind in ("all", *KINDS)}
+    for block, stand_in in zip(function.blocks, blocks.stand_ins, strict=True):
+        if stand_in in graph.nodes:
+            for kind, amount in Counter(map(kind_of, block.instructions)).items():
+                heat[kind][stand_in] += amount
+                heat["all"][stand_in] += amount
+    extras = {
+        "facts": function_facts(code, function),
+        "heat": {kind: {str(block): amount for block, amount in each.items()} for kind, each in heat.items() if each},
+    }
+    return _drawing(graph, "Control flow graph", left_out, extras)
+
+
+def calls(code: Code, focus: Function | None) -> Drawing:
+    graph, left_out = code.shared(FunctionGraph).bounded(focus)
+    return _drawing(graph, "Call graph", left_out, {})
+
+
+def _drawing(graph: Graph, title: str, left_out: str, extras: dict[str, Any]) -> Drawing:
+    def draw() -> dict[str, Any]:
+        svg, remark = drawn(graph, title)
+        return {"svg": str(svg), "note": f"{left_out} {remark}".strip(), "isPartial": bool(left_out), **extras}
+
+    return draw

@@ -1,0 +1,76 @@
+// Small helpers for building elements. A string is always text; only `html` is markup, and it comes from the kernel.
+
+export function element(name, properties = {}, ...children) {
+  const made = document.createElement(name);
+  for (const [key, value] of Object.entries(properties)) {
+    if (value === undefined || value === null) continue;
+    if (key.startsWith("on")) made.addEventListener(key.slice(2), value);
+    else if (key === "html") made.innerHTML = value;
+    else made.setAttribute(key, value);
+  }
+  made.append(...children.filter(Boolean));
+  return made;
+}
+
+export function button(label, title, onclick) {
+  return element("button", { type: "button", title, onclick }, label);
+}
+
+export function toggle(label, title, isOn, onchange) {
+  const made = button(label, title, () => {
+    setPressed(made, !isPressed(made));
+    onchange(isPressed(made));
+  });
+  setPressed(made, isOn);
+  return made;
+}
+
+export const isPressed = (control) => control.getAttribute("aria-pressed") === "true";
+export const setPressed = (control, isOn) => control.setAttribute("aria-pressed", isOn);
+
+/** `choices` are pairs of a value and its label. */
+export function dropdown(title, choices, onchange) {
+  const made = element("select", { title, "aria-label": title, onchange: () => onchange(made.value) });
+  setChoices(made, choices);
+  return made;
+}
+
+export function setChoices(select, choices) {
+  select.replaceChildren();
+  for (const [value, label] of choices) select.append(element("option", { value }, label));
+}
+
+export function searchBox(placeholder, oninput) {
+  return element("input", { type: "search", placeholder, "aria-label": placeholder, spellcheck: "false", oninput });
+}
+
+/** Give a class to just those of the elements for which `isMarked` is true, and return them. */
+export function markOnly(elements, className, isMarked) {
+  return [...elements].filter((each) => each.classList.toggle(className, Boolean(isMarked(each))));
+}
+
+/** As `scrollIntoView`, but the notebook around the scroller stays where it is. */
+export function scrollTo(scroller, target) {
+  const outer = scroller.getBoundingClientRect();
+  const inner = target.getBoundingClientRect();
+  if (inner.height && (inner.top < outer.top || inner.bottom > outer.bottom)) {
+    scroller.scrollTop += inner.top - outer.top - outer.height / 3;
+  }
+}
+
+/** Call the handler for the key, if there is one, and keep the key from the notebook. */
+export function handleKey(event, handlers) {
+  const name = `${event.ctrlKey || event.metaKey ? "Ctrl+" : ""}${event.altKey ? "Alt+" : ""}${event.key}`;
+  if (!Object.hasOwn(handlers, name)) return;
+  event.preventDefault();
+  event.stopPropagation();
+  handlers[name](event);
+}
+
+/** A style that hides the static form of this widget for as long as the live one is on the page. */
+export function hideFallback(model) {
+  const fallback = `.dk-fallback-${model.get("_name_in_page")}`;
+  return element("style", {}, `${fallback}, .jp-OutputArea-child:has(${fallback}) { display: none; }`);
+}
+
+export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
