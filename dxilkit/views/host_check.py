@@ -70,14 +70,18 @@ class HostCheck(View):
         return f"{total}, all matching" if self.ok else f"{len(self._mismatches):,} of {total} mismatched"
 
     def _text(self) -> str:
-        lines = [f"{self._comparison.layout.name} against {self._comparison.host.name}: {self._verdict()}"]
+        lines = [f"{self._comparison.layout.name} against the host's {self._comparison.host.name}: {self._verdict()}"]
         lines += (f"  {match.problem}" for match in self._mismatches[:_LISTED])
         lines += [f"  ... {len(self._mismatches) - _LISTED:,} more in .fields"] * (len(self._mismatches) > _LISTED)
         return "\n".join(map(visible, lines))
 
     def _html(self) -> Html:
         layout, host = self._comparison.layout, self._comparison.host
-        parts = [heading(f"{layout.name} against {host.name}", badge(self._verdict(), "good" if self.ok else "bad"))]
+        parts = [
+            heading(
+                f"{layout.name} against the host's {host.name}", badge(self._verdict(), "good" if self.ok else "bad")
+            )
+        ]
         if self._first:
             parts.append(note("First mismatch: ", self._first.problem, ".", tone="bad"))
         if layout.origin == "inferred":
@@ -86,7 +90,7 @@ class HostCheck(View):
         if len(self._mismatches) > 1:
             rows = [_table_row(match) for match in self._mismatches]
             listing = table(("field", "type", "shader", "host", ""), rows, _LISTED, ".fields")
-            parts.append(fold(f"All {len(rows):,} mismatches", listing))
+            parts.append(fold(f"{len(rows):,} mismatches", listing))
         return escape(parts)
 
     def _panels(self) -> list[Panel]:

@@ -13,7 +13,9 @@ _COLOURS = 7
 _UNFOLDED_ROWS = 24
 _MAX_ROWS = 48
 _MAX_CELLS_IN_ROW = 32
-_LABEL_CHARACTERS = 80
+# Roughly how many characters fit across a notebook's output, and across one panel at its widest.
+_PICTURE_CHARACTERS = 112
+_PANEL_CHARACTERS = 56
 
 
 @dataclass(frozen=True)
@@ -40,20 +42,21 @@ def side_by_side(panels: Sequence[Panel]) -> Html:
     """The picture. Long arrays fold to their first and last elements."""
     total = max(round_up(panel.size, ROW_BYTES) // ROW_BYTES for panel in panels)
     shown = _rows_to_show(panels, total)
-    columns = [_cells(panel, set(shown)) for panel in panels]
+    width = min(_PANEL_CHARACTERS, _PICTURE_CHARACTERS // len(panels))
+    columns = [_cells(panel, set(shown), width) for panel in panels]
     parts = [tag("div"), *(_title(panel) for panel in panels)]
     for previous, row in zip((-1, *shown), (*shown, total), strict=True):
         if row > previous + 1:
             parts.append(tag("div", f"\u22ee {row - previous - 1:,} more rows", class_="dk-host-fold"))
         if row < total:
-            parts.append(tag("div", f"c{row} ", muted(row * ROW_BYTES), class_="dk-host-label"))
+            parts.append(tag("div", f"c{row}", muted(row * ROW_BYTES), class_="dk-host-label"))
             parts += (_row(panel, row, cells.get(row, [])) for panel, cells in zip(panels, columns, strict=True))
     grid = tag("div", parts, class_="dk-host-grid", style=f"--dk-panels:{len(panels)}", role="img")
     return tag("div", grid, class_="dk-scroll")
 
 
 def _title(panel: Panel) -> Html:
-    return tag("div", tag("b", panel.title), " ", muted(f"{panel.size:,} B"), class_="dk-host-title", title=panel.title)
+    return tag("div", tag("b", panel.title), " ", muted(f"{panel.size:,}\xa0B"), class_="dk-host-title")
 
 
 def _rows_to_show(panels: Sequence[Panel], total: int) -> list[int]:
@@ -76,14 +79,14 @@ def _telling_rows(field: Field) -> Iterator[int]:
         yield (field.offset + field.size - 1) // ROW_BYTES
 
 
-def _cells(panel: Panel, shown: set[int]) -> dict[int, list[Html]]:
+def _cells(panel: Panel, shown: set[int], width: int) -> dict[int, list[Html]]:
     cells: dict[int, list[Html]] = {}
     for each in panel.fields:
         for run in _joined_runs(each):
             first, last = run.offset // ROW_BYTES, (run.offset + run.size - 1) // ROW_BYTES
             for row in shown.intersection(range(first, last + 1)):
                 if len(cells.setdefault(row, [])) < _MAX_CELLS_IN_ROW:
-                    cells[row].append(_cell(panel, each, run, row))
+                    cells[row].append(_cell(panel, each, run, row, width))
     return cells
 
 
@@ -96,21 +99,23 @@ def _joined_runs(field: Field) -> Iterator[Run]:
         yield from field.runs()
 
 
-def _cell(panel: Panel, field: Field, run: Run, row: int) -> Html:
+def _cell(panel: Panel, field: Field, run: Run, row: int, width: int) -> Html:
     start: float = run.offset
     end: float = run.offset + run.size
     if field.bits:
         start, end = start + field.bits.offset / 8, start + (field.bits.offset + field.bits.width) / 8
     left, right = max(0, start - row * ROW_BYTES), min(ROW_BYTES, end - row * ROW_BYTES)
-    name = field.path + subscripts(run.indices)
+    suffix = subscripts(run.indices)
     if isinstance(field.element, Matrix) and field.element.vectors > 1 and run.size == field.run_size:
-        name += f" {'row' if field.element.is_row_major else 'col'} {run.vector}"
+        suffix += f" {'row' if field.element.is_row_major else 'col'} {run.vector}"
+    name, room = field.path + suffix, width * (right - left) / ROW_BYTES
+    labels = (name, field.member.name + suffix, field.member.name)
     classes = f"dk-host-cell dk-host-c{panel.colours.get(field.path, _COLOURS)}"
     if field.path in panel.marked:
         classes += " dk-host-marked"
     return tag(
         "span",
-        tag("bdi", name[-_LABEL_CHARACTERS:]),
+        next((label for label in labels if len(label) <= room), labels[-1][:width]) if room >= 2 else None,
         class_=classes,
         style=f"left:{_percent(left)};width:{_percent(max(0, right - left))}",
         title=f"{field.type_text} {name}: bytes {run.offset} to {run.offset + run.size - 1}",

@@ -29,7 +29,7 @@ class _Outcome:
     @property
     def verdict(self) -> str:
         if self.first:
-            return f"differs from {self.first.path} on"
+            return f"first differs at {self.first.path}"
         return "same offsets, with caveats" if any(self.caveats) else "same offsets"
 
 
@@ -87,13 +87,14 @@ class RulesComparison(View):
         inferred = self._layout.origin == "inferred"
         header = ("field", "type", self._layout.kind, *(each.name for each in self._outcomes), "")
         rows = [self._table_row(index) if index < _LISTED else () for index in range(len(self._fields))]
+        offsets = tag("div", table(header, rows, _LISTED, ".fields"), class_="dk-host-offsets")
         return escape(
             [
                 heading(f"{self._layout.name} under other rules"),
                 tag("div", badges, class_="dk-heading"),
                 note("The layout is inferred: unread members are absent.", tone="warn") if inferred else None,
                 side_by_side(panels),
-                fold("Offsets", table(header, rows, _LISTED, ".fields"), is_open=len(rows) <= 12),
+                fold("Offsets", offsets, is_open=len(rows) <= 12),
             ]
         )
 

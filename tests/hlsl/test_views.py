@@ -30,7 +30,7 @@ def test_offsets_under_other_rules():
 
 
 def test_a_different_stride_alone_is_a_difference():
-    assert "C: 8 bytes, differs from w on" in repr(compare_rules(layout("float w[2];")))
+    assert "C: 8 bytes, first differs at w" in repr(compare_rules(layout("float w[2];")))
 
 
 def test_names_stay_text():

@@ -10,9 +10,9 @@ from dxilkit import limits
 from dxilkit.cbuffer.fields import check_expansion
 from dxilkit.cbuffer.hlsl import builtins
 from dxilkit.cbuffer.hlsl.bindings import Binding, read_packoffset, read_register
-from dxilkit.cbuffer.hlsl.grammar import Variable
 from dxilkit.cbuffer.hlsl.options import Arguments, Options, read_options
 from dxilkit.cbuffer.hlsl.parser import HlslParser
+from dxilkit.cbuffer.hlsl.syntax import Variable
 from dxilkit.cbuffer.hlsl.tokens import Cursor, Token
 from dxilkit.cbuffer.model import (
     ROW_BYTES,

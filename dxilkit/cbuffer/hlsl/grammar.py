@@ -1,12 +1,13 @@
 """The declaration grammar that HLSL and C++ share. Function bodies and initialisers are stepped over."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from dxilkit import limits
 from dxilkit.cbuffer.hlsl.expressions import Constant, converted
 from dxilkit.cbuffer.hlsl.names import NameReader
-from dxilkit.cbuffer.hlsl.scopes import NamedType, Scope, Specialisation, Symbol, Template, Unusable
+from dxilkit.cbuffer.hlsl.scopes import NamedType, Scope, Specialisation, Template, Unusable
 from dxilkit.cbuffer.hlsl.skipping import skip_function
+from dxilkit.cbuffer.hlsl.syntax import Specifiers, StructBody, Variable
 from dxilkit.cbuffer.hlsl.tokens import Token
 from dxilkit.cbuffer.model import Bits, Kind, Member, Scalar, Struct, Type
 from dxilkit.errors import DxilError, LimitError
@@ -14,44 +15,6 @@ from dxilkit.errors import DxilError, LimitError
 ANONYMOUS = "(anonymous)"
 _STRUCT_KEYWORDS = ("struct", "class", "union", "interface")
 _ACCESS = ("public", "protected", "private")
-
-
-@dataclass
-class Specifiers:
-    """What stands before a declaration's names."""
-
-    words: set[str] = field(default_factory=set)
-    alignment: int = 1
-
-
-@dataclass
-class Variable:
-    """One declared name. `dimensions` go from the outermost in, with None for `[]`."""
-
-    name: Token
-    element: NamedType
-    specifiers: Specifiers
-    dimensions: list[int | None] = field(default_factory=list)
-    bit_width: int | None = None
-    # `register` and `packoffset`, each with the words in its brackets.
-    annotations: dict[str, list[Token]] = field(default_factory=dict)
-    # The token position after `=`.
-    initialiser: int | None = None
-    scope: Scope | None = None
-
-
-@dataclass
-class StructBody:
-    """The members of the struct being read, before they are placed."""
-
-    keyword: str
-    name: str
-    opening: Token
-    members: list[Member] = field(default_factory=list)
-    names: set[str] = field(default_factory=set)
-    # Alignments asked for, by member name; "" is the struct's own.
-    alignas: dict[str, int] = field(default_factory=dict)
-    depth: int = 0
 
 
 class Grammar(NameReader):
@@ -127,7 +90,7 @@ class Grammar(NameReader):
         elif cursor.accept("namespace"):
             self._namespace()
         elif cursor.accept("using"):
-            self._using()
+            self.using()
         elif cursor.accept("template"):
             self._template(body)
         elif not skip_function(cursor, body.name if body else None, self.modifiers):
@@ -146,27 +109,6 @@ class Grammar(NameReader):
             scope = inner
             cursor.accept("::")
         self.braced_declarations(scope)
-
-    def _using(self) -> None:
-        cursor = self.cursor
-        if cursor.peek(1).text == "=":
-            name = cursor.name("a name").text
-            cursor.take()
-            self.scope.symbols[name] = self.type_name()
-            cursor.expect(";")
-            return
-        cursor.accept("namespace")
-        start = cursor.position
-        cursor.skip_to(";")
-        path = [token.text for token in cursor.tokens[start : cursor.position] if token.is_name]
-        found: Symbol | None = self.scope.lookup(path[0]) if path else None
-        for name in path[1:]:
-            found = found.member(name) if isinstance(found, Scope) else None
-        # What is not found is a function or a built-in namespace, and neither has a layout.
-        if isinstance(found, Scope):
-            self.scope.imports.append(found)
-        elif found is not None:
-            self.scope.symbols[path[-1]] = found
 
     def _template(self, body: StructBody | None) -> None:
         cursor = self.cursor
@@ -319,6 +261,7 @@ class Grammar(NameReader):
     def _constant(self, kind: Kind, *ends: str) -> Constant | Unusable:
         """Read an initialiser. One that cannot be worked out matters only if a size depends on it."""
         cursor, start = self.cursor, self.cursor.position
+        was_tentative, self.is_tentative = self.is_tentative, True
         try:
             is_braced = cursor.accept("{")
             value = self.expression().value
@@ -329,6 +272,8 @@ class Grammar(NameReader):
             cursor.position = start
             self._skip_initialiser(*ends)
             return Unusable("has a value that cannot be worked out", cause=error)
+        finally:
+            self.is_tentative = was_tentative
 
     def _skip_initialiser(self, *ends: str) -> None:
         cursor = self.cursor

@@ -25,6 +25,8 @@ class NameReader(Expressions):
     def __init__(self, cursor: Cursor) -> None:
         super().__init__(cursor)
         self.root = self.scope = Scope()
+        # True while reading a value whose errors are set aside.
+        self.is_tentative = False
 
     def builtin_type(self) -> NamedType | None:
         """Read one of the language's own types if it is next."""
@@ -74,7 +76,7 @@ class NameReader(Expressions):
         while True:
             token = cursor.name(what)
             if found is None:
-                raise token.error(f"{token} is not declared", self.unknown_name_hint(token.text))
+                raise token.error(f"{token} is not declared", self._hint(token.text))
             if isinstance(found, Unusable):
                 raise found.error(token)
             if isinstance(found, Template):
@@ -84,6 +86,9 @@ class NameReader(Expressions):
                 return found
             cursor.accept("template")
             found = inner.member(cursor.peek().text)
+
+    def _hint(self, name: str) -> str:
+        return "" if self.is_tentative else self.unknown_name_hint(name)
 
     def named_type(self) -> NamedType:
         """Read a name that must mean a type."""
@@ -152,6 +157,28 @@ class NameReader(Expressions):
         second = self.expression()
         self.cursor.expect(")")
         return choose(first, second, key=lambda constant: constant.value)
+
+    def using(self) -> None:
+        """Read what follows `using`: an alias, a namespace to open, or a name to borrow."""
+        cursor = self.cursor
+        if cursor.peek(1).text == "=":
+            name = cursor.name("a name").text
+            cursor.take()
+            self.scope.symbols[name] = self.type_name()
+            cursor.expect(";")
+            return
+        cursor.accept("namespace")
+        start = cursor.position
+        cursor.skip_to(";")
+        path = [token.text for token in cursor.tokens[start : cursor.position] if token.is_name]
+        found: Symbol | None = self.scope.lookup(path[0]) if path else None
+        for name in path[1:]:
+            found = found.member(name) if isinstance(found, Scope) else None
+        # What is not found is a function or a built-in namespace, and neither has a layout.
+        if isinstance(found, Scope):
+            self.scope.imports.append(found)
+        elif found is not None:
+            self.scope.symbols[path[-1]] = found
 
     def template_parameters(self) -> list[Parameter]:
         """Read `<typename T, int N = 4>`."""

@@ -5,9 +5,10 @@ from difflib import get_close_matches
 
 from dxilkit.cbuffer.hlsl import builtins
 from dxilkit.cbuffer.hlsl.expressions import Constant
-from dxilkit.cbuffer.hlsl.grammar import Grammar, Specifiers, StructBody, Variable
+from dxilkit.cbuffer.hlsl.grammar import Grammar
 from dxilkit.cbuffer.hlsl.options import Options
 from dxilkit.cbuffer.hlsl.scopes import NamedType
+from dxilkit.cbuffer.hlsl.syntax import Specifiers, StructBody, Variable
 from dxilkit.cbuffer.hlsl.tokens import Cursor, Token
 from dxilkit.cbuffer.host.rules import Rules
 from dxilkit.cbuffer.model import Array, Kind, Matrix, Member, Opaque, Scalar, Struct, Type, Vector, strip_arrays

@@ -3,6 +3,7 @@
 import errno
 import io
 import json
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -221,7 +222,7 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         return re.sub(pattern, lambda found: f" {int((found[1] or found[2]) in self.macros)} ", text)
 
     def _exists(self, name: str) -> str:
-        return str(int(any(Path(folder, name).is_file() for folder in (*self.temp_path, *self.path))))
+        return str(int(any(os.path.isfile(Path(folder, name)) for folder in (*self.temp_path, *self.path))))
 
     def on_error(self, file: str | None, line: int, msg: str) -> NoReturn:
         """Stop at pcpp's first complaint."""
@@ -259,7 +260,7 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         """Read an included file. Devices and pipes count as missing, since reading them may never end."""
         if self.include_depth > limits.MAX_NESTING_DEPTH or len(self.include_times) > _MAX_INCLUDES:
             raise self._error("too many nested or repeated includes", "Does a file include itself?", LimitError)
-        if not Path(includepath).is_file():
+        if not os.path.isfile(includepath):
             raise FileNotFoundError(errno.ENOENT, "not a file", includepath)
         return io.StringIO(self._prepare(includepath, read_source(Path(includepath))))
 

@@ -33,7 +33,7 @@ class Source:
         """An error that quotes the line, with a caret under `word` if it is there just once."""
         text = self.lines[line - 1] if 0 < line <= len(self.lines) else None
         pattern = rf"\b{word}\b" if word.isidentifier() else re.escape(word)
-        starts = [found.start() for found in re.finditer(pattern, text)] if text and word else []
+        starts = [found.start() for found in re.finditer(pattern, text)] if text and word and len(text) < 2000 else []
         column = starts[0] + 1 if len(starts) == 1 else None
         message = f"in {self.name}: {message}" if self.name else message
         return kind(message, hint=hint, line=line, column=column, source_line=text)
@@ -64,7 +64,7 @@ class Token(NamedTuple):
         return self.source.error(self.line, message, hint, self.text, kind)
 
     def __str__(self) -> str:
-        return f"'{self.text[:80]}'" if self.text else "the end of the text"
+        return repr(self.text[:80]) if self.text else "the end of the text"
 
 
 class Cursor:

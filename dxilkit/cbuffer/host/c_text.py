@@ -4,9 +4,10 @@ import re
 from dataclasses import replace
 
 from dxilkit.cbuffer.hlsl.expressions import Constant
-from dxilkit.cbuffer.hlsl.grammar import Grammar, Specifiers, StructBody, Variable
+from dxilkit.cbuffer.hlsl.grammar import Grammar
 from dxilkit.cbuffer.hlsl.options import Options
 from dxilkit.cbuffer.hlsl.scopes import NamedType
+from dxilkit.cbuffer.hlsl.syntax import Specifiers, StructBody, Variable
 from dxilkit.cbuffer.hlsl.tokens import Cursor
 from dxilkit.cbuffer.host.rules import CRules
 from dxilkit.cbuffer.model import Kind, Matrix, Member, Scalar, Struct, Type, Vector
