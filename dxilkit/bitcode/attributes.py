@@ -8,8 +8,7 @@ from dxilkit.bitcode.codes import AttributeCode, AttributeForm, BlockId
 from dxilkit.bitcode.context import UINT32, BadRecord, Context, require, text
 from dxilkit.bitcode.record_names import NEWER_ATTRIBUTES, NEWER_HINT
 from dxilkit.errors import LimitError
-from dxilkit.ir.attributes import Attribute, AttributeList, AttributeSet
-from dxilkit.ir.module import Function
+from dxilkit.ir.attributes import Attribute, AttributeList, AttributeSet, in_listing_order
 
 # Newer LLVM's forms: a type attribute without and with its type, then a range.
 _TYPE, _TYPE_WITH_ID, _RANGE = 5, 6, 7
@@ -109,7 +108,7 @@ class AttributeReader:
 
 def _ordered(attributes: list[Attribute]) -> AttributeSet:
     unique = {(attribute.name, attribute.is_string): attribute for attribute in attributes}
-    return tuple(sorted(unique.values(), key=codes.attribute_order))
+    return in_listing_order(tuple(unique.values()))
 
 
 def _from_mask(mask: int) -> list[Attribute]:
@@ -120,23 +119,3 @@ def _from_mask(mask: int) -> list[Attribute]:
     if stack := mask >> 37 & 7:
         attributes.append(Attribute("alignstack", 1 << (stack - 1)))
     return attributes
-
-
-def _intrinsic(function: str, parameters: dict[int, str]) -> AttributeList:
-    def keywords(words: str) -> AttributeSet:
-        return tuple(map(Attribute, words.split()))
-
-    return AttributeList(keywords(function), (), {position: keywords(words) for position, words in parameters.items()})
-
-
-_INTRINSIC_ATTRIBUTES = {
-    "llvm.dbg.declare": _intrinsic("nounwind readnone", {}),
-    "llvm.dbg.value": _intrinsic("nounwind readnone", {}),
-    "llvm.lifetime.start": _intrinsic("nounwind", {1: "nocapture"}),
-    "llvm.lifetime.end": _intrinsic("nounwind", {1: "nocapture"}),
-}
-
-
-def reset_intrinsic_attributes(function: Function) -> None:
-    """LLVM gives an intrinsic its own attributes, whatever the file says."""
-    function.attributes = _INTRINSIC_ATTRIBUTES.get(function.name, function.attributes)

@@ -4,7 +4,6 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from dxilkit.ir import types
-from dxilkit.ir.attributes import Attribute
 
 MAGIC = b"BC\xc0\xde"
 
@@ -266,21 +265,6 @@ ATTRIBUTE_KINDS = {
     1: "align", 41: "dereferenceable", 42: "dereferenceable_or_null", 25: "alignstack",
 }  # fmt: skip
 NUMBER_ATTRIBUTES = frozenset({"align", "alignstack", "dereferenceable", "dereferenceable_or_null"})
-_ATTRIBUTE_RANKS = {name: rank for rank, name in enumerate(ATTRIBUTE_KINDS.values())}
-
-
-def attribute_order(attribute: Attribute) -> tuple[bool, int, int, str]:
-    """LLVM's sort key within a set: keywords, then those with numbers by value, then strings by key."""
-    number = attribute.value if isinstance(attribute.value, int) else -1
-    rank = _ATTRIBUTE_RANKS.get(attribute.name, len(_ATTRIBUTE_RANKS))
-    return attribute.is_string, number, 0 if attribute.is_string else rank, attribute.name
-
-
-# Every module has these attachment kinds, with these ids, whether or not it declares them.
-FIXED_METADATA_KINDS = (
-    "dbg", "tbaa", "prof", "fpmath", "range", "tbaa.struct", "invariant.load", "alias.scope", "noalias",
-    "nontemporal", "llvm.mem.parallel_loop_access", "nonnull", "dereferenceable", "dereferenceable_or_null",
-)  # fmt: skip
 
 
 class FieldForm(IntEnum):

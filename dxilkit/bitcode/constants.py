@@ -155,8 +155,9 @@ class ConstantReader:
     def _wide_integer(self, operands: list[int]) -> Value:
         require(operands, 1, None, "an integer constant's", "its value")
         if not isinstance(self._type, IntType):
+            stated, self._type = self._type, types.INVALID
             raise BadRecord(
-                f"an integer constant stands where the current type is {brief(self._type)}",
+                f"an integer constant stands where the current type is {brief(stated)}",
                 "A SETTYPE record is missing before it, or names the wrong type.",
             )
         return wide_integer(self._type, operands)

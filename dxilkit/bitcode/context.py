@@ -1,6 +1,5 @@
 """What the readers of a module's blocks share: the numbered tables, and the place where a fault is noted."""
 
-import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -13,7 +12,7 @@ from dxilkit.errors import Fault
 from dxilkit.ir import names, types
 from dxilkit.ir.attributes import NO_ATTRIBUTES, AttributeList
 from dxilkit.ir.instructions import BasicBlock
-from dxilkit.ir.metadata import Metadata
+from dxilkit.ir.metadata import FIXED_KINDS, Metadata, MetadataOperand
 from dxilkit.ir.module import Function, Module
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import InvalidValue, Value
@@ -21,6 +20,9 @@ from dxilkit.ir.values import InvalidValue, Value
 MAX_FAULTS = 1000
 # Each failure may have scanned far ahead before the reader goes back to the block's stated end.
 _MAX_BROKEN_BLOCKS = 20
+# Of one kind of record, instructions aside.
+_MAX_ALIKE = 5
+_ALIKE_HINT = "So many usually have one cause: an earlier record is missing or extra, which shifts every later id."
 UINT32 = 0xFFFFFFFF
 _CUT_HINT = "The file was cut short, or the size in its program header is too small. What precedes the cut was read."
 
@@ -49,11 +51,13 @@ class Context:
 
     def __init__(self, data: bytes) -> None:
         self.stream = Bitstream(data)
-        self.module = Module(metadata_kinds=list(codes.FIXED_METADATA_KINDS))
+        self.module = Module(metadata_kinds=list(FIXED_KINDS))
         self.version = 0
         self.types: list[Type] = []
         self.values: list[Value] = []
         self.metadata: list[Metadata] = []
+        # One for each item, however many debug calls name it.
+        self.metadata_operands: dict[Metadata, MetadataOperand] = {}
         self.metadata_kinds: dict[int, str] = {}
         self.attribute_lists: list[AttributeList] = []
         # The blocks of the bodies read so far, and those that a blockaddress needed before its body was read.
@@ -68,6 +72,7 @@ class Context:
         self.is_truncated = False
         self._broken_blocks = 0
         self._noted: set[str] = set()
+        self._faults_by_record: dict[str, int] = {}
 
     def note(self, message: str, hint: str = WRITER_HINT, *, bit: int | None = None, tolerated: bool = False) -> None:
         """Note a fault in the current record, or at `bit`."""
@@ -80,6 +85,12 @@ class Context:
         if bit is None and self.record is not None:
             block_id, code, bit = self.record
             record = f"{block_name(block_id)}.{record_name(block_id, code)}"
+            if self.instruction[1] is None and not tolerated:
+                count = self._faults_by_record[record] = self._faults_by_record.get(record, 0) + 1
+                if count > _MAX_ALIKE + 1:
+                    return
+                if count > _MAX_ALIKE:
+                    message, hint = f"more {record} records have faults, from this one on", _ALIKE_HINT
         function = self.function.name if self.function else None
         faults.append(Fault(message, hint, function, *self.instruction, bit, record, is_tolerated=tolerated))
 
@@ -218,15 +229,3 @@ def flag_words(words: tuple[str, ...], bits: int) -> tuple[str, ...]:
     if words is codes.FAST_MATH_FLAGS and bits & 1:
         return words[:1]
     return tuple(word for position, word in enumerate(words) if bits >> position & 1)
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Building IR frees nothing, yet the cyclic collector would take half of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

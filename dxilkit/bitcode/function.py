@@ -2,26 +2,25 @@
 
 from dxilkit.bitcode.codes import BlockId, FunctionCode
 from dxilkit.bitcode.constants import ConstantReader
-from dxilkit.bitcode.context import BadRecord, Context, ForwardReference, require
+from dxilkit.bitcode.context import BadRecord, Context, require
 from dxilkit.bitcode.instructions import DECODERS, NEWER_FNEG, NEWER_FREEZE
+from dxilkit.bitcode.linking import BodyLinker
 from dxilkit.bitcode.metadata import MetadataReader
 from dxilkit.bitcode.operands import Operands
 from dxilkit.bitcode.record_names import NEWER_HINT, newer_record, record_name
 from dxilkit.bitcode.shortcuts import shortcuts
 from dxilkit.bitcode.symbols import check_use_lists, read_symbols
-from dxilkit.bitcode.type_checks import OperandNamer, operand_role, type_problems
-from dxilkit.bitcode.wording import brief, counted, describe
+from dxilkit.bitcode.type_checks import OperandNamer
+from dxilkit.bitcode.wording import brief, counted
 from dxilkit.bitstream.reader import SUB_BLOCK, Block
 from dxilkit.errors import LimitError
 from dxilkit.ir import types
-from dxilkit.ir.instructions import BasicBlock, Call, Compare, Instruction, Invoke, Phi, Terminator
+from dxilkit.ir.instructions import BasicBlock, Instruction, Invoke, Phi, Terminator
 from dxilkit.ir.metadata import DebugField, DINode
 from dxilkit.ir.module import Function
 from dxilkit.ir.values import InvalidValue, Value
 
 _Code = FunctionCode
-# The position of each operand that was used with another type than it was later defined with, and that type.
-_Misstated = list[tuple[int, types.Type]]
 _DEBUG_LOC, _DEBUG_LOC_AGAIN = int(_Code.DEBUG_LOC), int(_Code.DEBUG_LOC_AGAIN)
 # What a record stands for even when its operands are unusable. The plain numbers are newer LLVM's.
 _ENDS_BLOCK = frozenset({
@@ -57,6 +56,7 @@ class BodyReader:
         self._current = 0
         # Instructions that no shortcut took, with their record's code. They are checked when all values are known.
         self._unchecked: list[tuple[Instruction, int]] = []
+        self._awaiting: list[Phi] = []
         self._implied: set[Instruction] = set()
         self._locations: dict[tuple[int, ...], DINode | None] = {}
         self._location: DINode | None = None
@@ -81,7 +81,7 @@ class BodyReader:
 
     def _read_records(self, block: Block, limit: int) -> None:
         """The loop that most of a shader's bits go through, so `_place` is written out in it."""
-        shortcut_for = shortcuts(self._context, self._blocks).get
+        shortcut_for = shortcuts(self._context, self._blocks, self._awaiting).get
         values, instructions, void = self._context.values, self._instructions, types.VOID
         current: BasicBlock | None = None
         for code, operands, bit in self._context.stream.entries(block, limit):
@@ -105,6 +105,8 @@ class BodyReader:
                     continue
             if code == _DEBUG_LOC_AGAIN and instructions:
                 instructions[-1].location = self._location
+            elif code == _DEBUG_LOC and instructions and (location := self._locations.get(tuple(operands))):
+                instructions[-1].location = self._location = location
             elif code == SUB_BLOCK and block.child is not None:
                 self._on_block(block.child)
             else:
@@ -242,20 +244,9 @@ class BodyReader:
         context = self._context
         self._metadata.link()
         is_whole = bool(block.end_marker)
-        # An instruction whose result's type is in doubt, and those that inherit that type, would fault their users.
-        doubtful: set[Value] = set()
-        for instruction, code in sorted(self._unchecked, key=lambda entry: isinstance(entry[0], Phi)):
-            assert isinstance(instruction.origin, int)
-            context.instruction = instruction.block.index, instruction.index
-            context.record = BlockId.FUNCTION, code, instruction.origin
-            misstated = self._resolve(instruction, operand_name, is_whole)
-            is_faulty = not doubtful.isdisjoint(instruction.operands) or self._check(
-                instruction, operand_name, misstated
-            )
-            if is_faulty and not isinstance(instruction, Call | Phi | Compare):
-                doubtful.add(instruction)
+        BodyLinker(context, operand_name, is_whole).link(self._unchecked, self._awaiting)
         is_counted = is_whole and not context.is_muted
-        context.instruction, context.is_muted = (None, None), False
+        context.is_muted = False
         if is_whole and block.end != block.stated_end:
             context.note_length(block)
         if is_whole and not self._blocks and not self._declared:
@@ -266,49 +257,6 @@ class BodyReader:
                 "Each block ends with one terminator. One is missing, or the DECLAREBLOCKS record is too large.",
                 bit=block.end_marker,
             )
-
-    def _resolve(self, instruction: Instruction, operand_name: OperandNamer | None, is_whole: bool) -> _Misstated:
-        """Replace forward references by their values."""
-        values = self._context.values
-        misstated = []
-        for position, operand in enumerate(instruction.operands):
-            if not isinstance(operand, ForwardReference):
-                continue
-            if operand.number < len(values):
-                value = instruction.operands[position] = values[operand.number]
-                if value.type is not operand.type and types.INVALID not in (value.type, operand.type):
-                    misstated.append((position, operand.type))
-            elif is_whole:
-                self._note_undefined(operand_role(instruction, position, operand_name), operand.number)
-        call = instruction.call if isinstance(instruction, Invoke) else instruction
-        if isinstance(call, Call) and isinstance(call.callee, ForwardReference):
-            if call.callee.number < len(values):
-                call.callee = values[call.callee.number]
-            elif is_whole:
-                self._note_undefined("the callee", call.callee.number)
-        return misstated
-
-    def _check(self, instruction: Instruction, operand_name: OperandNamer | None, misstated: _Misstated) -> bool:
-        """Note what is wrong with its types, and say whether anything is."""
-        context, problems = self._context, list(type_problems(instruction, operand_name))
-        for message, hint in problems:
-            context.note(message, hint)
-        for position, stated in misstated if not problems else ():
-            role, value = operand_role(instruction, position, operand_name), instruction.operands[position]
-            context.note(f"{role} is used as {brief(stated)} before it is defined as {describe(value)}")
-        return bool(problems)
-
-    def _note_undefined(self, role: str, number: int) -> None:
-        count = len(self._context.values)
-        if self._context.module.is_partial:
-            return
-        # An operand that counts back too far wraps around.
-        found = f"{(1 << 32) - number} before the first value" if number >> 31 else f"value {number}"
-        self._context.note(
-            f"{role} is {found}, but the function ends with only {count} values defined, numbered from 0",
-            "The instruction that defined it was removed while still in use, or the writer miscounted: "
-            "an instruction without a result takes no number.",
-        )
 
 
 def _newer(code: int) -> str:

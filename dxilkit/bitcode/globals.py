@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from dxilkit.bitcode import codes
-from dxilkit.bitcode.attributes import reset_intrinsic_attributes
 from dxilkit.bitcode.codes import BlockId, ModuleCode
 from dxilkit.bitcode.context import BadRecord, Context, ForwardReference, require, text
 from dxilkit.bitcode.record_names import NEWER_HINT
 from dxilkit.bitcode.wording import brief, symbol
 from dxilkit.errors import LimitError
 from dxilkit.ir import names, types
+from dxilkit.ir.intrinsics import reset_intrinsic_attributes
 from dxilkit.ir.module import Alias, Comdat, Function, GlobalValue, GlobalVariable
 from dxilkit.ir.types import FunctionType, PointerType
 from dxilkit.ir.values import InvalidValue, Value

@@ -6,7 +6,7 @@ from functools import partial
 from dxilkit.bitcode.attributes import AttributeReader
 from dxilkit.bitcode.codes import MAGIC, BlockId
 from dxilkit.bitcode.constants import ConstantReader
-from dxilkit.bitcode.context import Context, characters, collector_paused
+from dxilkit.bitcode.context import Context, characters
 from dxilkit.bitcode.function import BodyReader
 from dxilkit.bitcode.globals import GlobalReader
 from dxilkit.bitcode.metadata import MetadataReader
@@ -18,6 +18,7 @@ from dxilkit.bitcode.wording import counted, symbol
 from dxilkit.bitstream.bits import StreamError, next_word
 from dxilkit.bitstream.reader import END_BLOCK, SUB_BLOCK, Block
 from dxilkit.errors import DxilError
+from dxilkit.ir.collector import collector_paused
 from dxilkit.ir.instructions import BasicBlock, Instruction
 from dxilkit.ir.module import Function, Module
 

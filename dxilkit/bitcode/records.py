@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from dxilkit.bitcode.codes import MAGIC, BlockId, ModuleCode, SymbolCode
-from dxilkit.bitcode.context import BadRecord, Context, collector_paused, text
+from dxilkit.bitcode.context import BadRecord, Context, text
 from dxilkit.bitcode.record_layouts import text_start
 from dxilkit.bitcode.record_names import block_name, record_name
 from dxilkit.bitcode.type_table import TypeTableReader
@@ -22,6 +22,7 @@ from dxilkit.bitstream.reader import (
     Block,
 )
 from dxilkit.errors import DxilError
+from dxilkit.ir.collector import collector_paused
 from dxilkit.ir.types import Type
 
 _MAX_BROKEN_BLOCKS = 20

@@ -8,16 +8,29 @@ from collections.abc import Callable
 
 from dxilkit.bitcode import codes
 from dxilkit.bitcode.codes import FunctionCode
-from dxilkit.bitcode.context import Context, flag_words
+from dxilkit.bitcode.context import UINT32, Context, ForwardReference, flag_words
 from dxilkit.ir import type_rules, types
 from dxilkit.ir.attributes import NO_ATTRIBUTES
-from dxilkit.ir.instructions import AggregateAccess, BasicBlock, Call, Compare, Instruction, Phi, Terminator
+from dxilkit.ir.instructions import (
+    AggregateAccess,
+    BasicBlock,
+    Call,
+    Compare,
+    GetElementPtr,
+    Instruction,
+    MemoryAccess,
+    Phi,
+    Terminator,
+)
+from dxilkit.ir.metadata import MetadataOperand
 from dxilkit.ir.module import Function
-from dxilkit.ir.types import FloatType, IntType, StructType
+from dxilkit.ir.types import ArrayType, FloatType, FunctionType, IntType, PointerType, StructType, Type, VectorType
 from dxilkit.ir.values import Value
 
 Shortcut = Callable[[list[int]], Instruction | None]
+_METADATA = types.METADATA
 _PLAIN_CALL = codes.CALL_EXPLICIT_TYPE
+_ALIGNMENTS = [1 << stored >> 1 for stored in range(codes.MAX_STORED_ALIGNMENT + 1)]
 _FAST_MATH = [flag_words(codes.FAST_MATH_FLAGS, bits) for bits in range(32)]
 # By operation: the opcode, and the flags for each value of the flags operand.
 _INTEGER_OPERATORS = [
@@ -26,27 +39,34 @@ _INTEGER_OPERATORS = [
 ]
 
 
-def shortcuts(context: Context, blocks: list[BasicBlock]) -> dict[int, Shortcut]:
-    """By record code. An operand n is `values[-n]`; 0 would be the instruction itself."""
+def shortcuts(context: Context, blocks: list[BasicBlock], awaiting: list[Phi]) -> dict[int, Shortcut]:
+    """By record code. A phi that holds a ForwardReference is added to `awaiting`.
+
+    An operand n is `values[-n]`; 0 would be the instruction itself. These are closures because they are
+    called once for each instruction, and a closure reaches its tables sooner than a method does.
+    """
     values, type_table = context.values, context.types
-    attribute_lists = context.attribute_lists
-    legal_casts: set[tuple[int, types.Type, int]] = set()
-    i1, float_operators = types.I1, codes.FLOAT_OPERATORS
+    attribute_lists, wrapped = context.attribute_lists, context.metadata_operands
+    legal_casts: set[tuple[int, Type, int]] = set()
+    i1, float_operators, metadata = types.I1, codes.FLOAT_OPERATORS, context.metadata
 
     def call(operands: list[int]) -> Instruction | None:
         callee, numbers = values[-operands[3]], operands[4:]
-        if operands[1] != _PLAIN_CALL or type(callee) is not Function or not operands[3] or 0 in numbers:
+        if operands[1] != _PLAIN_CALL or type(callee) is not Function or not operands[3]:
             return None
         signature = callee.value_type
         parameters = signature.parameters
         if type_table[operands[2]] is not signature or len(numbers) != len(parameters):
             return None
-        arguments = []
+        arguments: list[Value] = []
         for number, parameter in zip(numbers, parameters):  # noqa: B905  (the keyword would double its cost)
-            argument = values[-number]
-            if argument.type is not parameter:
+            if parameter is _METADATA:
+                item = metadata[(len(values) - number) & UINT32]
+                arguments.append(wrapped.get(item) or wrapped.setdefault(item, MetadataOperand(item)))
+            elif number and (argument := values[-number]).type is parameter:
+                arguments.append(argument)
+            else:
                 return None
-            arguments.append(argument)
         return Call(signature, callee, arguments, attribute_lists[operands[0] - 1] if operands[0] else NO_ATTRIBUTES)
 
     def binary(operands: list[int]) -> Instruction | None:
@@ -105,16 +125,64 @@ def shortcuts(context: Context, blocks: list[BasicBlock]) -> dict[int, Shortcut]
 
     def phi(operands: list[int]) -> Instruction | None:
         type_ = type_table[operands[0]]
-        incoming: list[Value] = []
-        for number in operands[1::2]:
-            if number & 1 or not number or (value := values[-(number >> 1)]).type is not type_:
-                return None
-            incoming.append(value)
-        if not incoming or len(operands) % 2 == 0:
+        if len(operands) % 2 == 0 or type(type_) not in (FloatType, IntType):
             return None
-        return Phi(type_, incoming, [blocks[number] for number in operands[2::2]])
+        built, is_complete = Phi(type_, [], [blocks[number] for number in operands[2::2]]), True
+        for number in operands[1::2]:
+            if number & 1 or not number:
+                built.operands.append(ForwardReference(type_, len(values) + (number >> 1)))
+                is_complete = False
+            elif (value := values[-(number >> 1)]).type is type_:
+                built.operands.append(value)
+            else:
+                return None
+        if not is_complete:
+            awaiting.append(built)
+        return built
+
+    def load(operands: list[int]) -> Instruction | None:
+        pointer, type_ = values[-operands[0]], type_table[operands[1]]
+        if len(operands) != 4 or operands[3] or not operands[0] or not _points_to(pointer, type_):
+            return None
+        return MemoryAccess("load", type_, [pointer], (), _ALIGNMENTS[operands[2]])
+
+    def store(operands: list[int]) -> Instruction | None:
+        pointer, value = values[-operands[0]], values[-operands[1]]
+        if len(operands) != 4 or operands[3] or 0 in operands[:2] or not _points_to(pointer, value.type):
+            return None
+        return MemoryAccess("store", types.VOID, [value, pointer], (), _ALIGNMENTS[operands[2]])
+
+    def array_element(operands: list[int]) -> Instruction | None:
+        array = type_table[operands[1]]
+        if len(operands) != 5 or type(array) is not ArrayType or 0 in operands[2:]:
+            return None
+        base, first, second = parts = [values[-number] for number in operands[2:]]
+        pointer = base.type
+        if (
+            type(pointer) is not PointerType
+            or pointer.pointee is not array
+            or not first.type is second.type is types.I32
+        ):
+            return None
+        result = types.pointer(array.element, pointer.address_space)
+        return GetElementPtr(result, array, parts, ("inbounds",) if operands[0] else ())
+
+    def extract_lane(operands: list[int]) -> Instruction | None:
+        vector, lane = values[-operands[0]], values[-operands[1]]
+        if type(vector.type) is not VectorType or type(lane.type) is not IntType or 0 in operands:
+            return None
+        return Instruction("extractelement", vector.type.element, [vector, lane])
+
+    def insert_lane(operands: list[int]) -> Instruction | None:
+        vector, element, lane = values[-operands[0]], values[-operands[1]], values[-operands[2]]
+        if type(vector.type) is not VectorType or type(lane.type) is not IntType or 0 in operands:
+            return None
+        is_sound = element.type is vector.type.element
+        return Instruction("insertelement", vector.type, [vector, element, lane]) if is_sound else None
 
     by_code = {
+        FunctionCode.EXTRACTELT: extract_lane,
+        FunctionCode.INSERTELT: insert_lane,
         FunctionCode.CALL: call,
         FunctionCode.BINOP: binary,
         FunctionCode.EXTRACTVAL: extract_value,
@@ -123,6 +191,13 @@ def shortcuts(context: Context, blocks: list[BasicBlock]) -> dict[int, Shortcut]
         FunctionCode.VSELECT: select,
         FunctionCode.BR: branch,
         FunctionCode.PHI: phi,
+        FunctionCode.LOAD: load,
+        FunctionCode.STORE: store,
+        FunctionCode.GEP: array_element,
     }
     # Version 0 has absolute operands.
     return {int(code): shortcut for code, shortcut in by_code.items()} if context.version else {}
+
+
+def _points_to(pointer: Value, pointee: Type) -> bool:
+    return type(pointer.type) is PointerType and pointer.type.pointee is pointee and type(pointee) is not FunctionType

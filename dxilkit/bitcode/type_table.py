@@ -38,7 +38,7 @@ class TypeTableReader:
             require(operands, 1, None, "the type table's size", "the number of types")
             self._stated_count = operands[0]
         elif code == TypeCode.STRUCT_NAME:
-            self._name = text(operands)
+            self._name += text(operands)
         else:
             type_: Type = types.INVALID
             try:

@@ -65,6 +65,10 @@ class Abbreviation:
             elif (number := windows[position] & mask) < ceiling:
                 numbers.append(number)
                 position += width
+            elif ceiling and (high := windows[position + width] & mask) < ceiling:
+                # Two VBR chunks, as most operands in a large function have.
+                numbers.append(number - ceiling + high * ceiling)
+                position += 2 * width
             else:
                 number, position = read_scalar(bits, position, field)
                 numbers.append(number)

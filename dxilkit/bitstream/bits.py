@@ -5,6 +5,8 @@ from dxilkit.errors import DxilError, LimitError
 # Reading takes eight times this much memory, and the IR far more.
 MAX_BITCODE_BYTES = 128 << 20
 UINT64 = (1 << 64) - 1
+# LLVM drops the bits past 64; a number much longer than that is damage.
+MAX_VBR_BITS = 320
 _LOW_BITS = [bytes(range(1 << width)) * (256 >> width) for width in range(9)]
 
 
@@ -41,12 +43,13 @@ class Bits:
         """A number in chunks whose top bit says that another follows, and the position after it."""
         windows, more = self.windows, 1 << (width - 1)
         value = shift = 0
-        for after in range(position + width, position + 66 * width, width):
-            chunk = windows[after - width] if width <= 8 else self.fixed(after - width, width)
-            value |= (chunk & (more - 1)) << shift
+        while shift <= MAX_VBR_BITS:
+            chunk = windows[position] if width <= 8 else self.fixed(position, width)
+            position += width
+            value += (chunk & (more - 1)) << shift
             if not chunk & more:
-                return value & UINT64, after
-            shift += width - 1
+                return value & UINT64, position
+            shift += width - 1 or 1
         raise StreamError("a variable-width number goes on far beyond 64 bits", bit=position)
 
     def fixed_run(self, position: int, width: int, count: int) -> bytearray | list[int]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from dxilkit.bitstream.abbreviations import Abbreviation, read_definition
-from dxilkit.bitstream.bits import UINT64, Bits, StreamError, next_word
+from dxilkit.bitstream.bits import MAX_VBR_BITS, UINT64, Bits, StreamError, next_word
 from dxilkit.errors import LimitError
 from dxilkit.limits import MAX_NESTING_DEPTH
 
@@ -175,7 +175,7 @@ def _read_unabbreviated(bits: Bits, position: int) -> tuple[int, list[int], int]
             number += (chunk - 32) << shift
             shift += 5
             position += 6
-            if shift > 320:
+            if shift > MAX_VBR_BITS:
                 raise StreamError("a variable-width number goes on far beyond 64 bits")
         position += 6
         number += chunk << shift

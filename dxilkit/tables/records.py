@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from dxilkit.bitcode.context import collector_paused, text
+from dxilkit.bitcode.context import text
 from dxilkit.bitcode.records import Node, RecordTree
+from dxilkit.ir.collector import collector_paused
 from dxilkit.tables.frame import INTEGER, OPTIONAL_INTEGER, TEXT, from_rows
 
 _SCHEMA = {

@@ -1,6 +1,6 @@
 """Bitcode.Valid for debug info, which reaches the DXIL part when it is compiled into the shader itself."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from dxilkit.bitcode.wording import brief, symbol
@@ -229,7 +229,16 @@ def _debug_calls(ctx: Context) -> list[Call]:
     callees = [callee for callee in ctx.index.by_callee if callee.name in ("llvm.dbg.declare", "llvm.dbg.value")]
     calls = [call for callee in callees if has_its_proper_type(callee) for call in ctx.index.by_callee[callee]]
     damaged = ctx.shared(damaged_instructions)
-    return [call for call in calls if call not in damaged and len(call.operands) >= 3]
+    sound = [call for call in reversed(calls) if call not in damaged and len(call.operands) >= 3]
+    # A variable has a call for each of its values, and these differ in nothing that is checked.
+    return list({_debug_call_key(call): call for call in sound}.values())[::-1]
+
+
+def _debug_call_key(call: Call) -> Hashable:
+    first = call.operands[0]
+    is_value = isinstance(first, MetadataOperand) and isinstance(first.metadata, MDValue)
+    scope = call.location.fields.get("scope", "") if call.location else None
+    return is_value or first, call.operands[-2], call.operands[-1], scope
 
 
 @check(VALID, over=_debug_calls, needs=Needs.WHOLE_MODULE)

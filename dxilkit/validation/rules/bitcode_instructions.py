@@ -1,12 +1,11 @@
-"""Bitcode.Valid for single instructions: types, special operands, intrinsics and attachments."""
+"""Bitcode.Valid for single instructions: special operands, intrinsics and attachments. The readers check types."""
 
 import math
 import re
 from itertools import pairwise
 
-from dxilkit.bitcode.type_checks import operand_role, type_problems
+from dxilkit.bitcode.type_checks import operand_role
 from dxilkit.bitcode.wording import brief, describe, symbol
-from dxilkit.dxil.operations import operand_name
 from dxilkit.ir import type_rules, types
 from dxilkit.ir.instructions import Alloca, Call, GetElementPtr, Instruction
 from dxilkit.ir.metadata import MDNode, MDTuple, MDValue
@@ -33,21 +32,6 @@ _CONSTANT_ARGUMENTS = {
     re.compile(r"llvm\.(ctlz\.|cttz\.|invariant\.end$)"): (1,),
     re.compile(r"llvm\.mem(cpy|move|set)\."): (3, 4),
 }
-
-
-def _bodies_from_text(ctx: Context) -> list[Function]:
-    """The bitcode reader checks types as it reads."""
-    bodies = [function for function in ctx.module.definitions if function.instructions]
-    return [function for function in bodies if function.instructions[0].bit is None]
-
-
-@check(VALID, over=_bodies_from_text, needs=Needs.WHOLE_MODULE)
-def operand_types_match(ctx: Context, function: Function) -> None:
-    damaged = ctx.shared(damaged_instructions)
-    for instruction in function.instructions:
-        if instruction not in damaged:
-            for message, hint in type_problems(instruction, operand_name):
-                ctx.report(VALID, message, hint=hint, at=instruction)
 
 
 def _sized_types(_ctx: Context) -> dict[Type, bool]:

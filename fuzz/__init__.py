@@ -1,0 +1,1 @@
+"""Coverage-guided fuzzing of dxilkit's parsers: `python -m fuzz --help`."""
