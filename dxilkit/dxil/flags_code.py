@@ -11,7 +11,7 @@ from dxilkit.dxil.handles import Handles
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.dxil.operations import OperationIndex, complete_operation_of, is_operation_function, operand
-from dxilkit.dxil.resource_properties import ResourceProperties, binding_of_constant, properties_of_constant
+from dxilkit.dxil.resource_properties import ResourceProperties, binding_of_constant
 from dxilkit.ir import types
 from dxilkit.ir.instructions import Call, Instruction
 from dxilkit.ir.module import Function
@@ -172,13 +172,14 @@ class OperationNeeds:
                     yield Flag.RequiresGroup, Cause("the group barrier", call)
 
     def _used_uavs(self) -> Iterator[Need]:
-        for call in self._index.calls("CreateHandle", "CreateHandleForLib", "AnnotateHandle"):
-            found = self._properties(call)
-            if found and found.is_uav:
-                cause = Cause(f"the use of a {found.description}", call)
-                yield Flag.ResMayNotAlias, cause
-                if found.kind.is_multisampled:
-                    yield Flag.WriteableMSAATextures, cause
+        for name in ("CreateHandle", "CreateHandleForLib", "AnnotateHandle"):
+            for call in self._index.by_operation.get(name, ()):
+                found = self._stated_by(name, call)
+                if found and found.is_uav:
+                    cause = Cause(f"the use of a {found.description}", call)
+                    yield Flag.ResMayNotAlias, cause
+                    if found.kind.is_multisampled:
+                        yield Flag.WriteableMSAATextures, cause
 
     def _maker(self, handle: Value) -> Call | None:
         """The call behind a handle, taking the first choice at each phi and select."""
@@ -194,14 +195,15 @@ class OperationNeeds:
 
     def _properties(self, handle: Value) -> ResourceProperties | None:
         call = self._maker(handle)
-        if call is None or (operation := complete_operation_of(call)) is None:
-            return None
-        if operation.name == "AnnotateHandle":
-            return properties_of_constant(call.operands[2])
-        if operation.name == "CreateHandle":
+        return self._stated_by(_name_of(call), call) if call else None
+
+    def _stated_by(self, name: str | None, call: Call) -> ResourceProperties | None:
+        if name == "AnnotateHandle":
+            return self._handles.annotation_of(call)
+        if name == "CreateHandle":
             resource = self._handles.resource_in_range(int_value(call.operands[1]), int_value(call.operands[2]))
         else:
-            resource = self._library_uav(call) if operation.name == "CreateHandleForLib" else None
+            resource = self._library_uav(call) if name == "CreateHandleForLib" else None
         return self._handles.properties_of(resource) if resource else None
 
     def _library_uav(self, call: Call) -> Resource | None:

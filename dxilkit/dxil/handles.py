@@ -1,7 +1,7 @@
 """Which resource a handle stands for."""
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
 
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_resources import Resource
@@ -68,6 +68,9 @@ class Handles:
         self._program = program
         self._resolved: dict[Value, Handle | None] = {}
         self._properties: dict[Resource, ResourceProperties] = {}
+        # Equal handles are shared, so that each label is worked out once.
+        self._handle = cache(partial(Handle, program))
+        self._properties_of_constant = cache(properties_of_constant)
         self._by_binding: dict[Binding, Resource] = {}
         self._by_symbol: dict[Value, Resource] = {}
         for resource in program.resources:
@@ -95,6 +98,10 @@ class Handles:
             self._properties[resource] = properties_of_resource(resource)
         return self._properties[resource]
 
+    def annotation_of(self, call: Call) -> ResourceProperties | None:
+        """What a call to AnnotateHandle states."""
+        return self._properties_of_constant(call.operands[2])
+
     def resource_in_range(self, resource_class: int | None, range_id: int | None) -> Resource | None:
         """What `createHandle`'s first two operands select."""
         if resource_class is None or range_id is None:
@@ -116,6 +123,10 @@ class Handles:
         return found
 
     def _resolve_from(self, start: Value) -> None:
+        inputs = _inputs_of(start)
+        if all(map(self._resolved.__contains__, inputs)):
+            self._resolved[start] = self._evaluate(start, inputs)
+            return
         order, has_cycle = self._inputs_first(start)
         for value, inputs in order:
             self._resolved[value] = self._evaluate(value, inputs)
@@ -152,12 +163,16 @@ class Handles:
     def _evaluate(self, value: Value, inputs: list[Value]) -> Handle | None:
         if isinstance(value, GlobalVariable):
             return self._of_range(self._by_symbol.get(value), None, 0)
-        source = _merge([self._resolved[each] for each in inputs if each in self._resolved])
+        if len(inputs) == 1:
+            source = self._resolved.get(inputs[0])
+        else:
+            source = _merge([self._resolved[each] for each in inputs if each in self._resolved])
         if isinstance(value, Call):
             return self._of_call(value, source)
         if source and isinstance(value, Instruction | ConstantExpr) and value.opcode == "getelementptr":
             index = value.operands[-1]
-            return replace(source, index=index, element=int_value(index) if len(value.operands) <= 3 else None)
+            element = int_value(index) if len(value.operands) <= 3 else None
+            return self._handle(source.resources, source.heap, index, element, source.properties)
         return source
 
     def _of_call(self, call: Call, source: Handle | None) -> Handle | None:
@@ -169,10 +184,11 @@ class Handles:
                 return self._of_register(self.resource_at(binding_of_constant(operands[1])), operands[2])
             case "CreateHandleFromHeap":
                 heap = "sampler" if int_value(operands[2]) else "resource"
-                return Handle(self._program, (), heap, operands[1], int_value(operands[1]))
+                return self._handle((), heap, operands[1], int_value(operands[1]), None)
             case "AnnotateHandle":
-                properties = properties_of_constant(operands[2])
-                return replace(source or Handle(self._program), properties=properties) if properties else source
+                known = source or self._handle((), "", None, None, None)
+                if properties := self.annotation_of(call):
+                    return self._handle(known.resources, known.heap, known.index, known.element, properties)
         return source
 
     def _of_register(self, resource: Resource | None, index: Value) -> Handle | None:
@@ -184,7 +200,7 @@ class Handles:
     def _of_range(self, resource: Resource | None, index: Value | None, element: int | None) -> Handle | None:
         if resource is None:
             return None
-        return Handle(self._program, (resource,), "", index, element, self.properties_of(resource))
+        return self._handle((resource,), "", index, element, self.properties_of(resource))
 
 
 def _inputs_of(value: Value) -> list[Value]:

@@ -109,5 +109,5 @@ def advise_on_address(ctx: Context, call: Call, positions: range) -> None:
 
 
 def access(ctx: Context, call: Call) -> str:
-    """For a message: ``Sample on `albedo` (Texture2D<float4>)``."""
+    """For a message: `Sample on 'albedo' (Texture2D<float4>)`."""
     return f"{name_of(call)} on {resource_at(ctx, call)}"

@@ -60,8 +60,8 @@ INFINITE_DERIVATIVE = rule(
 OUTSIDE_DOMAIN = rule(
     "Advice.ConstantOutsideDomain",
     summary="A constant should lie within the domain of `asin`, `acos` or `log`; DXC refuses only infinities.",
-    why="The result is never finite, and spreads through all that is computed from it.",
-    fix="Clamp the constant: from -1 to 1 for `asin` and `acos`, and above 0 for `log`.",
+    why="The result is not a number, and spreads through all that is computed from it.",
+    fix="Clamp the constant: from -1 to 1 for `asin` and `acos`, and at least 0 for `log`.",
 )
 HALF_CLASSIFICATION = rule(
     "Sm.IsSpecialFloat",
@@ -96,7 +96,7 @@ _check_divisor(UNSIGNED_DIVISION, "udiv")
 _check_divisor(REMAINDER, "srem", "urem")
 _check_argument(INFINITE_ASIN, "Asin", low=-1, high=1)
 _check_argument(INFINITE_ACOS, "Acos", low=-1, high=1)
-_check_argument(INFINITE_LOG, "Log", low=math.ulp(0))
+_check_argument(INFINITE_LOG, "Log", low=0)
 _check_argument(INFINITE_DERIVATIVE, "DerivCoarseX", "DerivCoarseY", "DerivFineX", "DerivFineY")
 
 

@@ -55,7 +55,7 @@ def operand_label(call: Call, position: int) -> str:
 
 
 def symbol(value: GlobalValue) -> str:
-    return f"`{demangle(value.name)}`" if value.name else "an unnamed global"
+    return f"'{demangle(value.name)}'" if value.name else "an unnamed global"
 
 
 def shown(ctx: Context, call: Instruction, position: int) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.dxil.operations import complete_operation_of
-from dxilkit.dxil.resource_properties import ResourceProperties, binding_of_constant, properties_of_constant
+from dxilkit.dxil.resource_properties import ResourceProperties, binding_of_constant
 from dxilkit.ir.instructions import Call, Instruction
 from dxilkit.ir.module import GlobalVariable
 from dxilkit.ir.types import ArrayType, PointerType
@@ -79,7 +79,7 @@ class KnownHandles:
             for call in ctx.index.calls("CreateHandle"):
                 self._add_created(call)
         for call in ctx.index.calls("AnnotateHandle"):
-            found = properties_of_constant(call.operands[2])
+            found = ctx.handles.annotation_of(call)
             if found and found.kind != ResourceKind.Invalid:
                 self.properties[call] = found
             else:
@@ -102,10 +102,10 @@ class KnownHandles:
             self._refuse(call, f"CreateHandle names {kind.label} range {range_id}, and the module declares {count}")
         elif register is None and not _is_array(resource):
             label = self._ctx.program.label_of(resource)
-            self._refuse(call, f"`{label}` is not an array, so the register in CreateHandle must be a constant")
+            self._refuse(call, f"'{label}' is not an array, so the register in CreateHandle must be a constant")
         elif register is not None and not resource.lower_bound <= register <= resource.upper_bound:
             label, bounds = self._ctx.program.label_of(resource), f"{resource.lower_bound} to {resource.upper_bound}"
-            self._refuse(call, f"CreateHandle asks for register {register} of `{label}`, which covers {bounds}")
+            self._refuse(call, f"CreateHandle asks for register {register} of '{label}', which covers {bounds}")
         else:
             self.properties[call] = self._ctx.handles.properties_of(resource)
 
@@ -116,7 +116,7 @@ class KnownHandles:
         if (earlier := self.properties.get(resource.symbol)) is not None:
             if earlier != properties:
                 both = f"{earlier.description} and as a {properties.description}"
-                message = f"the global of `{ctx.program.label_of(resource)}` is declared both as a {both}"
+                message = f"the global of '{ctx.program.label_of(resource)}' is declared both as a {both}"
                 self.problems.append((ONE_RESOURCE_PER_GLOBAL, message, resource.symbol))
             return
         self.properties[resource.symbol] = properties
@@ -137,7 +137,7 @@ class KnownHandles:
                     self.properties[user] = properties
             elif opcode != "bitcast" or uses.of(user):
                 what = f"`{opcode}`" if opcode else "a constant"
-                message = f"the resource `{self._ctx.program.label_of(resource)}` is used by {what}"
+                message = f"the resource '{self._ctx.program.label_of(resource)}' is used by {what}"
                 self.problems.append((RESOURCE_USER, message, user if isinstance(user, Instruction) else None))
 
 
@@ -151,10 +151,10 @@ def properties_at(ctx: Context, call: Call, position: int = 1) -> ResourceProper
 
 
 def resource_at(ctx: Context, call: Call, position: int = 1) -> str:
-    """For a message: `` `albedo` (Texture2D<float4>) ``."""
+    """For a message: `'albedo' (Texture2D<float4>)`."""
     handle, properties = ctx.handles.resolve(call.operands[position]), properties_at(ctx, call, position)
     description = properties.description if properties else "resource"
-    return f"`{handle.label}` ({description})" if handle and handle.name else f"a {description}"
+    return f"'{handle.label}' ({description})" if handle and handle.name else f"a {description}"
 
 
 def _handle_makers(ctx: Context) -> list[KnownHandles]:
@@ -194,7 +194,7 @@ def maker_suits_the_profile(ctx: Context, group: tuple[Operation, list[Call]]) -
 @check(REORDER_COHERENT, over=lambda ctx: ctx.program.resources_of(ResourceClass.UAV), needs=Needs.METADATA)
 def coherence_suits_the_model(ctx: Context, uav: Resource) -> None:
     if uav.is_reorder_coherent and not ctx.program.model_at_least(6, 9):
-        ctx.report(REORDER_COHERENT, f"`{ctx.program.label_of(uav)}` is reordercoherent in {ctx.program.profile}")
+        ctx.report(REORDER_COHERENT, f"'{ctx.program.label_of(uav)}' is reordercoherent in {ctx.program.profile}")
 
 
 def _takes_handles(operation: Operation) -> bool:
@@ -222,7 +222,7 @@ def handles_are_known(ctx: Context, group: tuple[Operation, list[Call]]) -> None
 
 def _report_unknown(ctx: Context, handle: Value, call: Call) -> None:
     resolved = ctx.handles.resolve(handle)
-    what = f"the handle {ctx.printer.value(handle)}" + (f" (`{resolved.name}`)" if resolved and resolved.name else "")
+    what = f"the handle {ctx.printer.value(handle)}" + (f" ('{resolved.name}')" if resolved and resolved.name else "")
     if not isinstance(handle, Instruction):
         ctx.report(UNKNOWN_HANDLE, f"{what} is not made in this function", at=call)
     elif name_of(handle) in ("CreateHandleFromBinding", "CreateHandleFromHeap"):

@@ -14,12 +14,15 @@ from dxilkit.validation.rules.code.common import OP_CONST, UNINITIALIZED, consta
 from dxilkit.validation.rules.code.operation_calls import calls_of, groups_of
 from dxilkit.validation.rules.metadata import WELL_FORMED
 
+_PREVIEW_ONLY = "The operations need shader model 6.10, which validator 1.9 refuses before it reads any code."
+
 INNER_DIMENSION = rule(
     "Instr.LinAlgIllegalKDim",
     summary="The K dimension of an A or B matrix must be from 4 to 128, or from 1 to 1,024 at thread group scope.",
     why="Those are the sizes that every device's matrix units must be able to tile.",
     fix="Split the product along K and accumulate the parts, or pad with zeros.",
     since=(1, 9),
+    unreachable=_PREVIEW_ONLY,
 )
 ELEMENT_TYPE = rule(
     "Instr.LinAlgIllegalComponentType",
@@ -27,6 +30,7 @@ ELEMENT_TYPE = rule(
     why="Matrix units have no booleans, and no normalized or packed formats.",
     fix="Convert the elements to one of those types.",
     since=(1, 9),
+    unreachable=_PREVIEW_ONLY,
 )
 SCOPE_ALLOWED = rule(
     "Instr.LinAlgMatrixScopeNotAllowed",
@@ -34,6 +38,7 @@ SCOPE_ALLOWED = rule(
     why="It is only a view of memory for multiplying by vectors, with no elements in registers.",
     fix="Use wave or thread group scope, or load it again in the form that you want.",
     since=(1, 9),
+    unreachable=_PREVIEW_ONLY,
 )
 SCOPES_MATCH = rule(
     "Instr.LinAlgMatrixScopeMismatch",
@@ -41,6 +46,7 @@ SCOPES_MATCH = rule(
     why="The scope decides which threads hold the elements, and a copy does not move them between waves.",
     fix="Store the matrix to memory, and load it at the other scope.",
     since=(1, 9),
+    unreachable=_PREVIEW_ONLY,
 )
 SHAPES_MATCH = rule(
     "Instr.LinAlgMatrixDimMismatch",
@@ -48,6 +54,7 @@ SHAPES_MATCH = rule(
     why="Each element of the result comes from exactly one of the source.",
     fix="Give the result the source's shape.",
     since=(1, 9),
+    unreachable=_PREVIEW_ONLY,
 )
 
 _USE_A, _USE_ACCUMULATOR = 0, 2

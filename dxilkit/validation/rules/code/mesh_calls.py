@@ -159,7 +159,7 @@ def _check_dispatched_payload(ctx: Context, entry: Entry, call: Instruction) -> 
     if declared < ctx.sizes.size(pointer):
         least = f"Declare at least {max(size, ctx.sizes.size(pointer)):,} bytes in the entry point's properties."
         ctx.report(AMPLIFICATION_PAYLOAD_DECLARED, message, hint=least, at=call)
-    elif declared < size:
+    elif declared < size <= _MAX_PAYLOAD:
         ctx.report(PAYLOAD_TRUNCATED, message, at=call)
     if max(declared, size) > _MAX_PAYLOAD:
         ctx.report(AMPLIFICATION_PAYLOAD_LIMIT, _too_large(entry.name, max(declared, size)), at=call)

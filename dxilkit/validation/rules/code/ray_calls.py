@@ -111,8 +111,9 @@ def ray_has_a_scene(ctx: Context, call: Call) -> None:
     name = name_of(call)
     position = 2 if name == "RayQuery_TraceRayInline" else 1
     scene = properties_at(ctx, call, position)
-    if scene and scene.kind != ResourceKind.RTAccelerationStructure:
-        message = f"{name} needs an acceleration structure, and has {resource_at(ctx, call, position)}"
+    if isinstance(call.operands[position], Constant) or (scene and scene.kind != ResourceKind.RTAccelerationStructure):
+        found = resource_at(ctx, call, position) if scene else "no resource"
+        message = f"{name} needs an acceleration structure, and has {found}"
         ctx.report(TRACED_KIND if name == "HitObject_TraceRay" else WRONG_RESOURCE, message, at=call)
 
 

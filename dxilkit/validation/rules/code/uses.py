@@ -1,6 +1,5 @@
 """Who uses what, worked out once for all the checks that ask."""
 
-from dxilkit.analysis.uses import users_of
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.module import Alias, Function, GlobalVariable
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, Value
@@ -13,7 +12,7 @@ class Uses:
     """Get it with `ctx.shared(Uses)`. Being called is not counted as a use."""
 
     def __init__(self, ctx: Context) -> None:
-        self._of_locals: dict[Function, dict[Value, list[Instruction]]] = {}
+        self._of_locals: dict[tuple[Function, type], dict[Value, list[Instruction]]] = {}
         self._roots: dict[tuple[Value, bool], Value] = {}
         self._of_constants: dict[Value, list[Value]] = {}
         module = ctx.module
@@ -36,9 +35,16 @@ class Uses:
         return self._of_constants.get(value, [])
 
     def of_local(self, value: Value, function: Function) -> list[Instruction]:
-        if function not in self._of_locals:
-            self._of_locals[function] = users_of(function.instructions)
-        return self._of_locals[function].get(value, [])
+        """Values are sorted by the class of their type, since most are numbers and no check asks about those."""
+        key = function, type(value.type)
+        if key not in self._of_locals:
+            users = self._of_locals[key] = {}
+            kind = key[1]
+            for instruction in function.instructions:
+                for operand in instruction.operands:
+                    if type(operand.type) is kind:
+                        users.setdefault(operand, []).append(instruction)
+        return self._of_locals[key].get(value, [])
 
     def of(self, value: Value) -> list[Value]:
         if isinstance(value, Instruction):

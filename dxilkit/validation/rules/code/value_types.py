@@ -139,7 +139,7 @@ def innermost(type_: Type) -> Type:
 
 
 def _odd_width(type_: IntType) -> str:
-    return f"{type_} has {type_.bits} bits"
+    return f"{type_} is an integer of {type_.bits} bits, not of 1, 8, 16, 32 or 64"
 
 
 def _types_in_memory(ctx: Context) -> list[tuple[Type, Instruction]]:
