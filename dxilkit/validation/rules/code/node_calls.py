@@ -1,5 +1,9 @@
 """The calls of work graph nodes."""
 
+from collections.abc import Callable, Container
+from functools import cache
+
+from dxilkit.analysis.graphs import DepthFirst
 from dxilkit.ir.instructions import Call, Instruction
 from dxilkit.ir.module import Function
 from dxilkit.ir.values import Constant, Value
@@ -65,18 +69,35 @@ def _completions(ctx: Context) -> list[list[Call]]:
 @check(USE_AFTER_COMPLETE, MAYBE_AFTER_COMPLETE, over=_completions)
 def completion_is_the_last_use(ctx: Context, completions: list[Call]) -> None:
     record, function = completions[0].operands[1], completions[0].block.function
-    dominators = ctx.control_flow(function).dominators
     first_in_block = {call.block.index: call.index for call in reversed(completions)}
     later_blocks = _blocks_after(ctx, function, list(first_in_block), record)
-    for user in ctx.shared(Uses).of_local(record, function):
+    users = ctx.shared(Uses).of_local(record, function)
+    dominated = _strictly_dominated(ctx, function, {user.block.index for user in users}, first_in_block)
+    for user in users:
         block = user.block.index
-        is_certain = first_in_block.get(block, user.index) < user.index or any(
-            other != block and dominators.dominates(other, block) for other in first_in_block
-        )
+        is_certain = block in dominated or first_in_block.get(block, user.index) < user.index
         if is_certain or (block in later_blocks and user.opcode != "phi"):
             what = f"{name_of(user)} uses the records {ctx.printer.value(record)} after OutputComplete"
             broken, when = (USE_AFTER_COMPLETE, "") if is_certain else (MAYBE_AFTER_COMPLETE, " on some path")
             ctx.report(broken, what + when, at=user)
+
+
+def _strictly_dominated(ctx: Context, function: Function, blocks: set[int], marked: Container[int]) -> set[int]:
+    """The blocks that another, marked one of them dominates. In the tree's order, each subtree is one run."""
+    flow = ctx.control_flow(function)
+    found = {block for block in blocks if not flow.is_reachable(block) and block not in marked}
+    reachable = sorted(filter(flow.is_reachable, blocks), key=ctx.shared(_dominator_order)(function).__getitem__)
+    outermost = None
+    for block in reachable:
+        if outermost is not None and flow.dominators.dominates(outermost, block):
+            found.add(block)
+        elif block in marked:
+            outermost = block
+    return found
+
+
+def _dominator_order(ctx: Context) -> Callable[[Function], list[int]]:
+    return cache(lambda function: DepthFirst(ctx.control_flow(function).dominators.children, 0).number)
 
 
 def _blocks_after(ctx: Context, function: Function, starts: list[int], record: Value) -> set[int]:

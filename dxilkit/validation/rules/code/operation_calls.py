@@ -7,7 +7,7 @@ from dxilkit.dxil.operations import is_operation_function, operation_of
 from dxilkit.dxil.overloads import describe_overloads, expected_declaration, is_legal_overload, overload_types
 from dxilkit.ir.instructions import Call
 from dxilkit.ir.module import Function
-from dxilkit.ir.values import int_value
+from dxilkit.ir.values import Value, int_value
 from dxilkit.spec.operations import Operation, operations_by_name
 from dxilkit.spec.shader_models import LATEST_SHADER_MODEL, OFFLINE_MINOR, STAGE_KINDS, version_text
 from dxilkit.validation.context import Context
@@ -94,12 +94,15 @@ class SortedCalls:
             self.problems.append(Problem(EXPERIMENTAL_OPCODE, message, calls))
             return []
         unsound = set()
-        for callee in dict.fromkeys([call.callee for call in calls]):
+        by_callee: dict[Value, list[Call]] = {call.callee: [] for call in calls}
+        for call in calls:
+            by_callee[call.callee].append(call)
+        for callee, through_it in by_callee.items():
             if not isinstance(callee, Function) or not callee.is_declaration:
                 unsound.add(callee)
                 continue
             for broken, message, hint in self._declaration_problems(operation, callee):
-                self.problems.append(Problem(broken, message, [call for call in calls if call.callee is callee], hint))
+                self.problems.append(Problem(broken, message, through_it, hint))
                 if broken is not ILLEGAL_FUNCTION:
                     unsound.add(callee)
         return self._in_profile(operation, [call for call in calls if call.callee not in unsound] if unsound else calls)

@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 
 from dxilkit.dxil.overloads import is_resource_result
-from dxilkit.ir.instructions import AggregateAccess, Call, Instruction
-from dxilkit.ir.values import Undef, int_value
+from dxilkit.ir.instructions import AggregateAccess, Call, Instruction, Phi
+from dxilkit.ir.values import Undef, Value, int_value
 from dxilkit.spec.enums import ResourceClass
 from dxilkit.spec.enums import ResourceKind as Kind
 from dxilkit.validation.context import Context
@@ -124,12 +124,48 @@ def _check_cbuffer_load(ctx: Context, call: Call, unit: int) -> None:
         ctx.report(CBUFFER_BOUNDS, message, at=call)
 
 
-@check(
-    KIND_FOR_DIMENSIONS, MIP_FOR_DIMENSIONS, UNDEFINED_DIMENSION, MEMBER_BOUNDS, RESULT_STRUCT_USER,
-    over=calls_of("GetDimensions"),
-)  # fmt: skip
+def _dimension_carriers(ctx: Context) -> dict[Value, list[Instruction]]:
+    """The results of GetDimensions and the phis that pass them on, each with its users."""
+    carriers: list[Instruction] = [*calls_of("GetDimensions")(ctx)]
+    users: dict[Value, list[Instruction]] = {}
+    for carrier in carriers:
+        if carrier not in users:
+            users[carrier] = ctx.shared(Uses).of_local(carrier, carrier.block.function)
+            carriers += [user for user in users[carrier] if user.opcode == "phi"]
+    return users
+
+
+def _members_read_by(user: Instruction) -> tuple[int, ...]:
+    return user.indices if isinstance(user, AggregateAccess) and user.opcode == "extractvalue" else ()
+
+
+def _members_used(ctx: Context) -> dict[Value, set[int]]:
+    used = {
+        carrier: {member for user in users for member in _members_read_by(user) if member <= _STATUS_MEMBER}
+        for carrier, users in ctx.shared(_dimension_carriers).items()
+    }
+    pending = list(used)
+    for carrier in pending:
+        for source in carrier.operands if isinstance(carrier, Phi) else ():
+            if source in used and not used[carrier] <= used[source]:
+                used[source] |= used[carrier]
+                pending.append(source)
+    return used
+
+
+@check(MEMBER_BOUNDS, RESULT_STRUCT_USER, over=lambda ctx: ctx.shared(_dimension_carriers).values())
+def dimensions_are_taken_apart(ctx: Context, users: list[Instruction]) -> None:
+    for user in users:
+        members = _members_read_by(user)
+        if not members and user.opcode != "phi":
+            ctx.report(RESULT_STRUCT_USER, f"the result of GetDimensions is used whole by {name_of(user)}", at=user)
+        elif max(members, default=0) > _STATUS_MEMBER:
+            ctx.report(MEMBER_BOUNDS, f"GetDimensions has no member {max(members)}", at=user)
+
+
+@check(KIND_FOR_DIMENSIONS, MIP_FOR_DIMENSIONS, UNDEFINED_DIMENSION, over=calls_of("GetDimensions"))
 def dimensions_exist(ctx: Context, call: Call) -> None:
-    used, found = _members_used(ctx, call), properties_at(ctx, call)
+    used, found = ctx.shared(_members_used)[call], properties_at(ctx, call)
     if found is None:
         return
     if found.kind not in _DIMENSIONS:
@@ -142,24 +178,6 @@ def dimensions_exist(ctx: Context, call: Call) -> None:
         members = listed([f"member {member}" for member in undefined])
         message = f"the code reads {members} of GetDimensions, which {resource_at(ctx, call)} does not define"
         ctx.report(UNDEFINED_DIMENSION, message, at=call)
-
-
-def _members_used(ctx: Context, call: Call) -> set[int]:
-    used: set[int] = set()
-    carriers: list[Instruction] = [call]
-    seen = set(carriers)
-    for carrier in carriers:
-        for user in ctx.shared(Uses).of_local(carrier, call.block.function):
-            if isinstance(user, AggregateAccess) and user.opcode == "extractvalue":
-                used.update(index for index in user.indices if index <= _STATUS_MEMBER)
-                if max(user.indices, default=0) > _STATUS_MEMBER:
-                    ctx.report(MEMBER_BOUNDS, f"GetDimensions has no member {max(user.indices)}", at=user)
-            elif user.opcode != "phi":
-                ctx.report(RESULT_STRUCT_USER, f"the result of GetDimensions is used whole by {name_of(user)}", at=user)
-            elif user not in seen:
-                seen.add(user)
-                carriers.append(user)
-    return used
 
 
 @check(STATUS_SOURCE, over=calls_of("CheckAccessFullyMapped"))
