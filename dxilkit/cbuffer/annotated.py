@@ -89,21 +89,13 @@ class AnnotatedStructs:
         return found
 
     def _type(self, stored: ir.Type, field: FieldAnnotation, enclosing: tuple[ir.StructType, ...]) -> Type:
-        counts, inner = _dimensions(stored)
-        if field.matrix and isinstance(inner, ir.StructType) and inner.members:
-            # Older compilers keep a matrix wrapped in a struct of its own.
-            wrapped, inner = _dimensions(inner.members[0])
-            counts += wrapped
-        found: Type
+        inner = innermost(stored, field.matrix is not None)[0]
         if isinstance(inner, ir.StructType):
-            found = self._struct(inner, enclosing)
-        elif kind := _KINDS.get(field.component_type) or KIND_OF_TYPE.get(ir.scalar_of(inner)):
-            found, counts = _numeric(self._narrowed.get(kind, kind), inner, counts, field)
-        else:
+            return as_stored(self._struct(inner, enclosing), stored)
+        kind = _KINDS.get(field.component_type) or KIND_OF_TYPE.get(ir.scalar_of(inner))
+        if kind is None:
             return Opaque(str(inner))
-        for count in reversed(counts):
-            found = Array.in_rows(found, count)
-        return found
+        return as_stored(_numeric(self._narrowed.get(kind, kind), inner, field), stored)
 
     def _struct(self, struct: ir.StructType, enclosing: tuple[ir.StructType, ...]) -> Struct:
         if struct not in self._structs:
@@ -116,23 +108,38 @@ class AnnotatedStructs:
         return self._structs[struct]
 
 
-def _dimensions(stored: ir.Type) -> tuple[list[int], ir.Type]:
+def innermost(stored: ir.Type, is_matrix: bool = False) -> tuple[ir.Type, list[int]]:
+    """What is inside a type's arrays, and their lengths. A matrix may also be wrapped in a struct of its own."""
     counts = []
     while isinstance(stored, ir.ArrayType):
         counts.append(stored.count)
         stored = stored.element
-    return counts, stored
+    if is_matrix and isinstance(stored, ir.StructType) and stored.members:
+        inner, own = innermost(stored.members[0])
+        return inner, counts + [count for count in own if count > 1]
+    return stored, counts
 
 
-def _numeric(kind: Kind, inner: ir.Type, counts: list[int], field: FieldAnnotation) -> tuple[Numeric, list[int]]:
-    """The element, and the dimensions left for arrays: a matrix or a vector may itself be stored as an array."""
+def as_stored(element: Numeric | Struct, stored: ir.Type) -> Type:
+    """The element in the arrays that its IR type has, less those that only spell out a matrix or a vector."""
+    inner, counts = innermost(stored, isinstance(element, Matrix))
+    wanted = element.rows * element.columns if isinstance(element, Matrix) else 1
+    wanted = element.count if isinstance(element, Vector) else wanted
     held = inner.count if isinstance(inner, ir.VectorType) else 1
-    wanted = field.matrix.rows * field.matrix.columns if field.matrix else field.vector_size or held
-    if not 0 < wanted <= _MAX_COMPONENTS:
-        raise DxilError(f"member {field.name!r} has {wanted:,} components")
     while held < wanted and counts:
-        held, counts = held * counts[-1], counts[:-1]
+        held *= counts.pop()
+    found: Type = element
+    for count in reversed(counts):
+        found = Array.in_rows(found, count)
+    return found
+
+
+def _numeric(kind: Kind, inner: ir.Type, field: FieldAnnotation) -> Numeric:
+    length = field.vector_size or (inner.count if isinstance(inner, ir.VectorType) else None)
+    components = field.matrix.rows * field.matrix.columns if field.matrix else length
+    if components is not None and not 0 < components <= _MAX_COMPONENTS:
+        raise DxilError(f"member {field.name!r} has {components:,} components")
     if field.matrix:
         rows, columns, orientation = field.matrix
-        return Matrix.in_rows(kind, rows, columns, orientation == MatrixOrientation.RowMajor), counts
-    return Vector(kind, wanted) if field.vector_size or isinstance(inner, ir.VectorType) else Scalar(kind), counts
+        return Matrix.in_rows(kind, rows, columns, orientation == MatrixOrientation.RowMajor)
+    return Vector(kind, length) if length else Scalar(kind)

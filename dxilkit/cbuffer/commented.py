@@ -1,18 +1,19 @@
 """Buffers' members, from the `Buffer Definitions` comments at the top of DXC's listing."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile, takewhile
 
-from dxilkit.cbuffer.annotated import is_base_class, member_name, struct_name
-from dxilkit.cbuffer.model import Array, Kind, Matrix, Member, Numeric, Scalar, Struct, Type, Vector
+from dxilkit.cbuffer.annotated import as_stored, innermost, is_base_class, member_name, struct_name
+from dxilkit.cbuffer.model import Array, Kind, Matrix, Member, Numeric, Scalar, Struct, Vector
+from dxilkit.ir import types as ir
 
 _OPENING = re.compile(r"(cbuffer|tbuffer|Resource bind info for)(?: (.*))?")
-_PLACE = re.compile(r" Offset: {0,9}(\d{1,10})(?: Size: {0,9}(\d{1,10}))?")
+_PLACE = re.compile(r" Offset: {0,9}(\d{1,10})(?: Size: {0,9}\d{1,10})?")
 _NAME = re.compile(r"([^\[]*)(?:\[(\d{1,10})\])?")
 _KINDS = {
-    **{kind.text: kind for kind in Kind},
+    **{kind.text: kind for kind in Kind if kind.size > 1},
     "min16i": Kind.MIN16INT,
     "min16ui": Kind.MIN16UINT,
     "min16f": Kind.MIN16FLOAT,
@@ -24,44 +25,43 @@ _KINDS = {
 _TYPE = re.compile(rf"(?:(row|column)_major )?(?:[su]norm_)?({'|'.join(_KINDS)})([1-4])?(?:x([1-4]))?(?: (.*))?")
 
 
-@dataclass(frozen=True)
-class CommentedBuffer:
-    is_texture: bool
-    name: str
-    size: int
-    members: tuple[Member, ...]
-
-
 @dataclass
 class _OpenStruct:
     """Its members' offsets count from the buffer's start until the closing line gives its own."""
 
     name: str
+    stored: ir.Type | None
     members: list[Member] = field(default_factory=list)
 
+    @property
+    def next_stored(self) -> ir.Type | None:
+        """The IR type of the member that comes next."""
+        types = self.stored.members if isinstance(self.stored, ir.StructType) else ()
+        return types[len(self.members)] if len(self.members) < len(types) else None
 
-def commented_buffers(comments: Iterable[str]) -> list[CommentedBuffer]:
-    """Leaves out a buffer whose comment has no members, or is not as DXC writes it."""
-    found = (_buffer(keyword, name, lines) for keyword, name, lines in _blocks(comments))
-    return [buffer for buffer in found if buffer]
 
-
-def _blocks(comments: Iterable[str]) -> Iterator[tuple[str, str, list[str]]]:
+def buffer_comments(comments: Iterable[str]) -> dict[tuple[str, str], list[str]]:
+    """The lines about each named buffer, by its keyword and name."""
     lines = dropwhile(lambda line: line != "Buffer Definitions:", map(str.strip, comments))
-    blocks: list[tuple[str, str, list[str]]] = []
+    blocks: dict[tuple[str, str], list[str]] = {}
+    block: list[str] = []
     for line in takewhile(lambda line: line != "Resource Bindings:", lines):
         if opening := _OPENING.fullmatch(line):
-            blocks.append((opening[1], opening[2] or "", []))
-        elif blocks and line not in ("", "{", "}", "/* empty struct */"):
-            blocks[-1][2].append(line)
-    return (block for block in blocks if block[0].endswith("buffer"))
+            block = []
+            if opening[2]:
+                blocks[opening[1], opening[2]] = block
+        elif line not in ("", "{", "}", "/* empty struct */"):
+            block.append(line)
+    return blocks
 
 
-def _buffer(keyword: str, name: str, lines: list[str]) -> CommentedBuffer | None:
+def commented_members(lines: list[str], declared: ir.Type | None) -> tuple[Member, ...] | None:
+    """None unless the lines are as DXC writes them. `declared` is the buffer's IR type."""
     stack: list[_OpenStruct] = []
     for line in lines:
         if line.startswith("struct "):
-            stack.append(_OpenStruct(struct_name(line.removeprefix("struct "))))
+            stored = stack[-1].next_stored if stack else declared
+            stack.append(_OpenStruct(struct_name(line.removeprefix("struct ")), stored and innermost(stored)[0]))
             continue
         declaration, _, comment = line.rpartition(";")
         place = _PLACE.fullmatch(comment)
@@ -71,13 +71,13 @@ def _buffer(keyword: str, name: str, lines: list[str]) -> CommentedBuffer | None
         if declaration.startswith("}"):
             struct = _close(stack.pop(), offset)
             if not stack:
-                return CommentedBuffer(keyword == "tbuffer", name, int(place[2] or struct.size), struct.members)
-            member = _member(declaration[1:].strip(), struct, offset)
+                return struct.members
+            member = _member(declaration[1:].strip(), struct, offset, stack[-1].next_stored)
             if member and len(stack) > 1 and is_base_class(member.name, member.type, stack[-1].members):
                 member = replace(member, is_base=True)
         else:
             typed = _TYPE.fullmatch(declaration)
-            member = _member(typed[5] or "", _numeric(typed), offset) if typed else None
+            member = _member(typed[5] or "", _numeric(typed), offset, stack[-1].next_stored) if typed else None
         if member is None:
             return None
         stack[-1].members.append(member)
@@ -92,11 +92,14 @@ def _close(struct: _OpenStruct, offset: int) -> Struct:
     return Struct(struct.name, members, max((member.end for member in members if member.size), default=0))
 
 
-def _member(declarator: str, type_: Type, offset: int) -> Member | None:
+def _member(declarator: str, element: Numeric | Struct, offset: int, stored: ir.Type | None) -> Member | None:
     named = _NAME.fullmatch(declarator)
     if named is None:
         return None
-    return Member(named[1], Array.in_rows(type_, int(named[2])) if named[2] else type_, offset)
+    # The comment multiplies an array's dimensions together, and drops those of some arrays of matrices.
+    if stored is not None:
+        return Member(named[1], as_stored(element, stored), offset)
+    return Member(named[1], Array.in_rows(element, int(named[2])) if named[2] else element, offset)
 
 
 def _numeric(typed: re.Match[str]) -> Numeric:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from dxilkit.cbuffer.fields import Field, Run, flatten
-from dxilkit.cbuffer.model import ROW_BYTES, Layout, Matrix, round_up, strip_arrays, type_text
+from dxilkit.cbuffer.model import ROW_BYTES, Kind, Layout, Matrix, round_up, strip_arrays, type_text
 
 _ELEMENTS = "array elements start a row"
 _WIDE_MATRIX = "DXC sizes a 16-bit matrix as if it were 32-bit"
@@ -102,6 +102,8 @@ def _reason(layout: Layout, start: int, before: Field | None, field: Field, run:
         if start >= field.offset:
             return _WIDE_MATRIX
     rule = _rule(start, before, field)
+    if not rule and (layout.is_struct or field.parents):
+        rule = _struct_rule(start, field)
     if rule and not _is_placed_by_hand(field):
         return rule
     # A stored layout does not record packoffset, but nothing else leaves such a gap before a top-level member.
@@ -128,9 +130,27 @@ def _rule(start: int, before: Field | None, field: Field) -> str | None:
             return f"{type_text(element)} is wider than a row, so it starts one"
         if aligned < field.offset < aligned + element.size:
             return f"{type_text(element)} would cross the row"
-        if aligned < field.offset and before and before.kind.is_min_precision != field.kind.is_min_precision:
-            return "a change of precision starts a row"
+        if aligned < field.offset and before and (change := _precision_rule(before, field)):
+            return change
     return f"{field.kind.text} aligns to {size} bytes" if field.offset == aligned else None
+
+
+def _struct_rule(start: int, field: Field) -> str | None:
+    """Where DXC's routine for the members of a struct departs from the rules."""
+    if field.kind.size == 2 and field.offset == round_up(start, 4):
+        return "in a struct, min16 types align to 4 bytes"
+    if isinstance(field.element, Matrix) and field.offset == round_up(start, ROW_BYTES):
+        return "in a struct, DXC starts a row for this matrix"
+    return None
+
+
+def _precision_rule(before: Field, field: Field) -> str | None:
+    # A struct counts as full precision, whatever it ends with.
+    if (before.kind.is_min_precision and not before.parents) != field.kind.is_min_precision:
+        return "a change of precision starts a row"
+    if any(isinstance(each.element, Matrix) and each.kind is Kind.BOOL for each in (before, field)):
+        return "DXC shares no row with a bool matrix"
+    return None
 
 
 def _opening_rule(start: int, field: Field) -> str | None:

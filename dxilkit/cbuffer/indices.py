@@ -26,6 +26,8 @@ class Sum(NamedTuple):
         return _sum(self.constant * factor, [(value, each * factor) for value, each in self.terms])
 
     def plus(self, other: "Sum") -> "Sum":
+        if not other.terms:
+            return Sum(_signed(self.constant + other.constant), self.terms)
         return _sum(self.constant + other.constant, [*self.terms, *other.terms])
 
 
@@ -69,7 +71,7 @@ class Indices:
         self._spreads: dict[Value, Spread] = {}
 
     def sum_of(self, value: Value) -> Sum:
-        return _settle(value, self._sums, _arithmetic_inputs, self._evaluate_sum)
+        return self._sums.get(value) or _settle(value, self._sums, _arithmetic_inputs, self._evaluate_sum)
 
     def spreads_of(self, value: Value) -> list[Spread]:
         """One for each arm where the index is itself a choice, since the arms may lead to different members."""
@@ -171,10 +173,15 @@ def _arms(value: Value) -> list[Value]:
 
 
 def _mask_of(value: Value) -> int | None:
-    """The bits that can be set, for a constant or for an `and` with one."""
-    if isinstance(value, Instruction) and value.opcode == "and" and value.operands:
-        return int_value(value.operands[-1])
-    return int_value(value)
+    """The bits that can be set, where that is plain."""
+    if not isinstance(value, Instruction) or not value.operands:
+        return int_value(value)
+    number = int_value(value.operands[-1])
+    if value.opcode == "urem" and number:
+        return (1 << (number - 1).bit_length()) - 1
+    if value.opcode == "zext" and value.operands[0].type is I1:
+        return 1
+    return number if value.opcode == "and" else None
 
 
 def _fits_below(low: Value, high: Sum) -> bool:

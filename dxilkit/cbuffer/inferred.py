@@ -34,7 +34,7 @@ class _Run:
     slots: _Slots = field(default_factory=dict)
 
 
-def inferred_members(loads: Iterable[Load], size: int) -> tuple[Member, ...]:
+def inferred_members(loads: Iterable[Load], size: int, max_elements: int) -> tuple[Member, ...]:
     """`size` is the declared one, or 0. An array ends at its index's bound, or else where the next thing is read."""
     fixed: _Slots = {}
     moving: list[tuple[Spread, _Slots]] = []
@@ -48,9 +48,11 @@ def inferred_members(loads: Iterable[Load], size: int) -> tuple[Member, ...]:
     offsets = sorted(fixed)
     starts = sorted({*offsets, *(spread.base for spread, _ in moving)})
     runs = _runs([_indexed(spread, slots, starts) for spread, slots in moving])
-    limit = min(size or MAX_BUFFER_BYTES, MAX_BUFFER_BYTES)
+    reached = [*offsets[-1:], *(max(run.start, run.last or 0) + run.stride for run in runs)]
+    limit = min(size or max(reached, default=0), MAX_BUFFER_BYTES)
     ends = [*(min(run.start, limit) for run in runs[1:]), limit]
-    arrays = [_array(run, end, fixed, offsets) for run, end in zip(runs, ends, strict=False) if run.start < limit]
+    extents = [(run, min(end, run.start + max_elements * run.stride)) for run, end in zip(runs, ends, strict=False)]
+    arrays = [_array(run, end, fixed, offsets) for run, end in extents if run.start < limit]
     return tuple(sorted([*arrays, *_members(fixed, "c")], key=lambda member: member.offset))
 
 

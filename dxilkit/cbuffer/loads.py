@@ -18,9 +18,9 @@ _MAX_MERGES = 64
 
 
 class HeapBuffer(NamedTuple):
-    """A buffer taken from the descriptor heap. `index` is its place there, or the value that computes it."""
+    """A buffer taken from the descriptor heap. `slot` is its place there, or the value that computes it."""
 
-    index: int | Value | None
+    slot: int | Value | None
     size: int
     is_texture: bool
 
@@ -77,7 +77,7 @@ def _find_loads(code: Code) -> list[Load]:
     for call in code.index.calls("CBufferLoad"):
         loads[call] = _load(code, call, 1)
         size = call.type.bits // 8 if isinstance(call.type, IntType | FloatType) else 4
-        loads[call].components.append(Component(call, 0, max(size, 1), call.type))
+        loads[call].components.append(Component(call, 0, min(max(size, 1), 8), call.type))
     return list(loads.values())
 
 

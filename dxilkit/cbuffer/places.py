@@ -1,7 +1,7 @@
 """Which field holds a byte, and which array a dynamic index moves through."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -54,6 +54,7 @@ class FieldMap:
     def __init__(self, layout: Layout) -> None:
         self.fields = flatten(layout)
         self._by_row: dict[int, list[int]] = {}
+        self._axes: dict[int, list[Axis]] = {}
         self._found: dict[tuple[int, int], tuple[Place, ...]] = {}
         self._reached: dict[tuple[Spread, Lanes], Reach] = {}
         for number, field in enumerate(self.fields):
@@ -61,9 +62,11 @@ class FieldMap:
                 self._by_row.setdefault(row, []).append(number)
 
     def axes(self, number: int) -> list[Axis]:
-        field = self.fields[number]
-        arrays = (array for step in field.parents for array in strip_arrays(step.member.type)[1])
-        return [*(Axis(array.stride, array.count) for array in arrays), *own_axes(field)]
+        if number not in self._axes:
+            field = self.fields[number]
+            arrays = (array for step in field.parents for array in strip_arrays(step.member.type)[1])
+            self._axes[number] = [*(Axis(array.stride, array.count) for array in arrays), *own_axes(field)]
+        return self._axes[number]
 
     def at(self, offset: int, size: int) -> tuple[Place, ...]:
         """The components in these bytes: none in padding, several where fields overlap or share a unit."""
@@ -90,9 +93,14 @@ class FieldMap:
 
     def reach(self, spread: Spread, lanes: Lanes) -> Reach:
         """What a dynamic load takes. An index is trusted to stay inside the array that it starts in."""
-        if (spread, lanes) not in self._reached:
-            self._reached[spread, lanes] = self._chosen(spread, lanes) if spread.choices else self._swept(spread, lanes)
-        return self._reached[spread, lanes]
+        found = self._reached.get((spread, lanes))
+        if found is None:
+            found = self._reached[spread, lanes] = (self._chosen if spread.choices else self._swept)(spread, lanes)
+        return found
+
+    def sweep_of(self, place: Place) -> Hashable:
+        """Equal for places that reach the same components, whichever element each starts in."""
+        return _identity(self.fields[place.field]), place.pattern
 
     def fields_reached(self, place: Place) -> Sequence[int]:
         """The place's own field, and the same member in the other elements of the struct arrays that it moves in."""

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from dxilkit.cbuffer.indices import Sum, sum_text
 from dxilkit.cbuffer.loads import Component, Load, buffer_loads, indices_of
-from dxilkit.cbuffer.places import Axis, Place, Reach, place_text
+from dxilkit.cbuffer.places import Place, Reach, place_text
 from dxilkit.cbuffer.stored import Buffer, buffers
 from dxilkit.dxil.code import Code
+from dxilkit.ir.collector import collector_paused
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.values import Value
 
@@ -39,6 +41,7 @@ class Reads:
     def __init__(self, code: Code) -> None:
         self._code = code
         self._texts: dict[tuple[Buffer, int, int], str] = {}
+        self._subscripts: dict[tuple[object, ...], list[str]] = {}
         self.all: list[Read] = []
         loads = buffer_loads(code)
         by_source = {buffer.source: buffer for buffer in buffers(code)} if loads else {}
@@ -78,29 +81,34 @@ class Reads:
         return f"{layout.name}[{self._text(indices_of(self._code).sum_of(handle.index).plus(Sum(-first)))}]"
 
     def _names(self, buffer: Buffer, read: Read) -> str:
-        fields = buffer.field_map.fields
-        shown = read.places[: _MAX_NAMES + 1]
-        names = list(
-            dict.fromkeys(place_text(fields[each.field], self._subscripts(buffer, read, each)) for each in shown)
-        )
+        if len(read.places) == 1:
+            return self._place_text(buffer, read.load, read.places[0])
+        names = list(dict.fromkeys(self._place_text(buffer, read.load, each) for each in read.places[: _MAX_NAMES + 1]))
         return " or ".join(names if len(names) <= _MAX_NAMES else [*names[:_MAX_NAMES], "..."])
 
-    def _subscripts(self, buffer: Buffer, read: Read, place: Place) -> list[int | str]:
+    def _place_text(self, buffer: Buffer, load: Load, place: Place) -> str:
+        field = buffer.field_map.fields[place.field]
+        if not place.moving:
+            return place_text(field, place.indices)
+        axes, moving, first = buffer.field_map.axes(place.field), sorted(place.moving), place.offset
+        strides = []
+        for number in moving:
+            first -= place.indices[number] * axes[number].stride
+            strides.append(max(axes[number].stride // load.scale, 1))
+        # Counted in the load's own unit, rows or bytes, from element 0 of each moving axis.
+        key = (load.index, first // load.scale, *strides)
+        if key not in self._subscripts:
+            distance = indices_of(self._code).sum_of(load.index).plus(Sum(-(first // load.scale)))
+            self._subscripts[key] = self._split(distance, strides)
         subscripts: list[int | str] = list(place.indices)
-        if place.moving:
-            axes = buffer.field_map.axes(place.field)
-            moving = {number: axes[number] for number in sorted(place.moving)}
-            first = place.offset - sum(place.indices[number] * axis.stride for number, axis in moving.items())
-            # Counted in the load's own unit, rows or bytes, from element 0 of each moving axis.
-            scale = read.load.scale
-            distance = indices_of(self._code).sum_of(read.load.index).plus(Sum(-(first // scale)))
-            for number, text in zip(moving, self._split(distance, list(moving.values()), scale), strict=True):
-                subscripts[number] = text
-        return subscripts
+        for number, text in zip(moving, self._subscripts[key], strict=True):
+            subscripts[number] = text
+        return place_text(field, subscripts)
 
-    def _split(self, distance: Sum, axes: list[Axis], scale: int) -> list[str]:
+    def _split(self, distance: Sum, strides: list[int]) -> list[str]:
         """The subscript of each axis, from the outermost in."""
-        strides = [max(axis.stride // scale, 1) for axis in axes]
+        if strides == [1]:
+            return [self._text(distance)]
         texts, rest = [], distance
         for stride in strides:
             terms = tuple((value, factor // stride) for value, factor in rest.terms if factor % stride == 0)
@@ -109,8 +117,8 @@ class Reads:
             rest = rest.plus(share.times(-stride))
         if not rest.terms and not rest.constant and not any(text.lstrip("-").isdigit() for text in texts):
             return texts
-        if len(axes) > 1:
-            return ["?"] * len(axes)
+        if len(strides) > 1:
+            return ["?"] * len(strides)
         whole = self._text(distance)
         return [f"({whole}) / {strides[0]}" if " " in whole else f"{whole} / {strides[0]}"]
 
@@ -129,12 +137,14 @@ def _reach(buffer: Buffer | None, load: Load) -> Reach:
         return [field_map.at(load.offset + each.offset, each.size) for each in load.components]
     lanes = tuple(sorted({(each.offset, each.size) for each in load.components}))
     arms = [field_map.reach(spread, lanes) for spread in load.spreads]
-    by_lane = {lane: tuple(dict.fromkeys(place for arm in arms for place in arm[at])) for at, lane in enumerate(lanes)}
+    merged = arms[0] if len(arms) == 1 else [tuple(dict.fromkeys(chain(*each))) for each in zip(*arms, strict=True)]
+    by_lane = dict(zip(lanes, merged, strict=True))
     return [by_lane[each.offset, each.size] for each in load.components]
 
 
 def cbuffer_reads(code: Code) -> Reads:
-    return code.shared(Reads)
+    with collector_paused():
+        return code.shared(Reads)
 
 
 def read_comments(code: Code) -> dict[Instruction, str]:

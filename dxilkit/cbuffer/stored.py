@@ -6,7 +6,7 @@ from functools import cached_property
 
 from dxilkit import limits
 from dxilkit.cbuffer.annotated import AnnotatedStructs
-from dxilkit.cbuffer.commented import CommentedBuffer, commented_buffers
+from dxilkit.cbuffer.commented import buffer_comments, commented_members
 from dxilkit.cbuffer.fields import check_expansion
 from dxilkit.cbuffer.inferred import inferred_members
 from dxilkit.cbuffer.loads import HeapBuffer, Load, Source, buffer_loads, is_buffer
@@ -103,17 +103,24 @@ class _Finder:
         return Buffer(resource, self._layout(resource, members, "reflection"), annotation)
 
     def _commented(self, resource: Resource) -> Buffer | None:
-        found = self._comments.get((resource.kind == ResourceKind.TBuffer, self._program.name_of(resource)))
-        return Buffer(resource, self._layout(resource, found.members, "comments")) if found else None
+        keyword = "tbuffer" if resource.kind == ResourceKind.TBuffer else "cbuffer"
+        lines = self._comments.pop((keyword, self._program.name_of(resource)), [])
+        members = commented_members(lines, resource.declared_type)
+        return None if members is None else Buffer(resource, self._layout(resource, members, "comments"))
 
     def _inferred(self, resource: Resource) -> Buffer:
-        layout = self._layout(resource, inferred_members(self._loads.get(resource, ()), resource.size), "inferred")
+        layout = self._layout(resource, self._guessed(resource), "inferred")
         return Buffer(resource, replace(layout, size=resource.size or layout.size))
 
+    def _guessed(self, source: Source) -> tuple[Member, ...]:
+        members = inferred_members(self._loads.get(source, ()), source.size, max(self._rows_left, 1))
+        self._rows_left -= check_expansion(Layout("inferred", "cbuffer", None, None, 0, members, "inferred"))
+        return members
+
     def _of_heap(self, source: HeapBuffer) -> Buffer:
-        index = source.index
+        index = source.slot
         place = "dynamic" if index is None else index if isinstance(index, int) else self._code.printer.value(index)
-        members = inferred_members(self._loads[source], source.size)
+        members = self._guessed(source)
         name, size = f"ResourceDescriptorHeap[{place}]", source.size or _end(members)
         return Buffer(
             source, Layout(name, "tbuffer" if source.is_texture else "cbuffer", None, None, size, members, "inferred")
@@ -133,9 +140,8 @@ class _Finder:
         return layout
 
     @cached_property
-    def _comments(self) -> dict[tuple[bool, str], CommentedBuffer]:
-        found = commented_buffers(self._code.module.header_comments)
-        return {(buffer.is_texture, buffer.name): buffer for buffer in found if buffer.name}
+    def _comments(self) -> dict[tuple[str, str], list[str]]:
+        return buffer_comments(self._code.module.header_comments)
 
     @cached_property
     def _loads(self) -> dict[Source, list[Load]]:

@@ -1,6 +1,7 @@
 """For each field: whether the code reads it, which parts of it, and with which instructions."""
 
-from dataclasses import dataclass, field
+import dataclasses
+from collections.abc import Hashable
 from typing import Literal, TypeAlias
 
 from dxilkit.cbuffer.fields import Field, Run
@@ -14,16 +15,16 @@ from dxilkit.ir.instructions import Instruction
 State: TypeAlias = Literal["read", "dynamic", "unread"]
 
 
-@dataclass(eq=False)
+@dataclasses.dataclass(eq=False)
 class FieldUsage:
     """A part is the indices of the field's own arrays, then the stored vector of a matrix, then the component."""
 
     field: Field
-    constant_parts: set[tuple[int, ...]] = field(default_factory=set)
+    constant_parts: set[tuple[int, ...]] = dataclasses.field(default_factory=set)
     # None stands for an index that is only known at run time.
-    dynamic_parts: set[tuple[int | None, ...]] = field(default_factory=set)
+    dynamic_parts: set[tuple[int | None, ...]] = dataclasses.field(default_factory=set)
     # Shared between the fields that one dynamic index reaches.
-    groups: list[list[Read]] = field(default_factory=list)
+    groups: list[list[Read]] = dataclasses.field(default_factory=list)
 
     @property
     def is_read(self) -> bool:
@@ -67,11 +68,12 @@ def _all_usage(code: Code) -> dict[Layout, list[FieldUsage]]:
 def _usage(buffer: Buffer, reads: list[Read]) -> list[FieldUsage]:
     field_map = buffer.field_map
     usage = [FieldUsage(each) for each in field_map.fields]
-    groups: dict[tuple[Place, bool], list[Read]] = {}
+    groups: dict[Hashable, tuple[Place, bool, list[Read]]] = {}
     for read in reads:
         for place in read.places:
-            groups.setdefault((place, read.load.offset is None), []).append(read)
-    for (place, is_dynamic), group in groups.items():
+            key = (field_map.sweep_of(place) if place.moving else place, read.load.offset is None)
+            groups.setdefault(key, (place, key[1], []))[2].append(read)
+    for place, is_dynamic, group in groups.values():
         outer = len(outer_indices(field_map.fields[place.field]))
         for number in field_map.fields_reached(place) if is_dynamic else (place.field,):
             usage[number].groups.append(group)

@@ -51,7 +51,7 @@ TYPE_MISMATCH = rule(
 MATRIX_PLACE = rule(
     "Advice.CBufferMatrixMisread",
     summary="A matrix that is stored as one vector is read where it is stored.",
-    why="When the source selects an element of such a matrix, DXC loads it as if the matrix started its row.",
+    why="DXC can load such a matrix as if it started its row, which gives valid code and a neighbour's value.",
     fix="Declare it as a vector or a scalar, or make it the first member of a row.",
 )
 OVERLAP = rule(
@@ -92,6 +92,8 @@ CONST_GLOBAL = rule(
 )
 
 _MAX_NAMED = 4
+# Engines keep larger structs, such as cameras, one for each view, and most passes rightly use only the first.
+_MAX_ELEMENT_BYTES = 256
 # The first validator whose reflection has used flags; before it the runtime worked them out.
 _FLAGS_SINCE = (1, 5)
 _CONSTANT_NAME = re.compile(r"k[A-Z]\w*|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|PI")
@@ -132,7 +134,8 @@ def arrays_are_indexed(ctx: Context, buffer: Buffer) -> None:
             else:
                 first.setdefault((id(member), offset), (path, member, usage.groups[0][0]))
     for path, member, read in filter(None, first.values()):
-        if (length := prod(array.count for array in strip_arrays(member.type)[1])) > 1:
+        element, arrays = strip_arrays(member.type)
+        if element.size <= _MAX_ELEMENT_BYTES and (length := prod(array.count for array in arrays)) > 1:
             message = f"'{path}' in {buffer.layout.name} has {length:,} elements, but only element 0 is ever read"
             ctx.report(FIRST_ELEMENT, message, at=read.load.call)
 

@@ -24,7 +24,7 @@ def cbuffer_html(layout: Layout, usage: Sequence[FieldUsage] | None = None, prob
     binding, origin = binding_text(layout), ORIGIN_WORDS.get(layout.origin)
     top = heading(
         declaration_text(layout),
-        badge(binding) if binding else None,
+        badge(binding) if binding not in ("", layout.name) else None,
         badge(origin, "warn" if layout.origin == "inferred" else "info") if origin else None,
         badge(count(len(held.overlaps), "overlap"), "bad") if held.overlaps else None,
         muted(totals_text(held), _usage_text(layout, usage)),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from math import log2
+from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 import pandas as pd
@@ -24,6 +25,8 @@ class _Packing(NamedTuple):
     size: int
     padding: int
     uses: int
+    # A file that has it, in a scan's table.
+    file: str
 
     @property
     def share(self) -> float:
@@ -31,23 +34,32 @@ class _Packing(NamedTuple):
 
     @property
     def label(self) -> str:
+        name = shortened(self.name, _NAME_WIDTH, 1)
+        if self.uses > 1:
+            name += f" \u00d7{self.uses:,}"
+        elif self.file:
+            name += f" ({shortened(self.file, _NAME_WIDTH, 1)})"
         # Matplotlib reads text between dollar signs as mathematics.
-        name = shortened(self.name, _NAME_WIDTH, 1).replace("$", r"\$")
-        return name if self.uses == 1 else f"{name} \u00d7{self.uses:,}"
+        return name.replace("$", r"\$")
 
 
 def plot_efficiency(cbuffers_table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Buffers with the same name, size and padding count as one. An inferred layout has no known padding."""
-    known = cbuffers_table[["name", "size", "padding"]].dropna()
-    rows = Counter((str(name), int(size), int(padding)) for name, size, padding in known.itertuples(index=False))
-    packings = [_Packing(name, size, padding, uses) for (name, size, padding), uses in rows.items() if size > 0]
+    known = cbuffers_table.dropna(subset=["name", "size", "padding"])
+    keys = list(zip(known["name"].tolist(), known["size"].tolist(), known["padding"].tolist(), strict=True))
+    paths = dict(zip(keys, known.get("path", ()), strict=False))
+    packings = [
+        _Packing(*key, uses, PureWindowsPath(str(paths.get(key, ""))).name)
+        for key, uses in Counter(keys).items()
+        if key[1] > 0
+    ]
     packings.sort(key=lambda each: (-each.padding, each.share, each.name))
     is_many = len(packings) > _MAX_BARS
     if ax is None:
         from matplotlib import pyplot
 
         height = 4.8 if is_many else 1.7 + 0.3 * max(len(packings), 1)
-        ax = pyplot.figure(figsize=(9, height), layout="constrained").add_subplot()
+        ax = pyplot.figure(figsize=(10, height), layout="constrained").add_subplot()
     (_scatter if is_many else _bars)(ax, packings)
     ax.set_title(_title(packings, len(cbuffers_table) - len(known)), loc="left", fontsize="medium")
     ax.spines[["top", "right"]].set_visible(False)

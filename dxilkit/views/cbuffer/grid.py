@@ -100,7 +100,8 @@ class Grid:
     def _empty_bands(self, hidden: list[Fold], limit: int) -> list[Band]:
         size = max([self.held.layout.size, *(each.offset + each.size for each in self.held.fields)])
         by_row, rows = {fold.row: fold for fold in hidden}, -(-size // ROW_BYTES)
-        bands, row = [], 0
+        bands: list[Band] = []
+        row = 0
         while row < rows:
             fold = by_row.get(row)
             if len(bands) >= limit and rows - row > 1:

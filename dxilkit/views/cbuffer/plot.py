@@ -121,7 +121,8 @@ def _add_label(ax: Axes, label: Label, paint: _Paint) -> None:
     weight = "bold" if label.role == "title" else "normal"
     text = _ScaledText(label.x, label.y, label.text, color=paint.fill, usetex=False, parse_math=False, clip_on=False)
     text.set(fontfamily="DejaVu Sans Mono", fontweight=weight, horizontalalignment=_ALIGNMENT[label.anchor])
-    text.units = label.size
+    # Hinting can round each letter's width up, so text is set a little under its size.
+    text.units = label.size * 0.95
     ax.add_artist(text)
 
 
@@ -133,7 +134,7 @@ def _paints(own: _Colour, text: _Colour, paper: _Colour) -> dict[str, _Paint]:
         "title": _Paint(text),
         "muted": _Paint(_mix(text, paper, 0.7)),
         "cell": _Paint(_mix(own, paper, 0.27), own),
-        "unread": _Paint(paper, own, dashes=(4, 3)),
+        "unread": _Paint(_mix(own, paper, 0.05), own, dashes=(4, 3)),
         "bits": _Paint(_mix(own, paper, 0.55)),
         "fold": _Paint(_mix(own, paper, 0.11)),
         "plain": _Paint(_mix(text, paper, 0.05)),

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
     from dxilkit.views.host_check import HostCheck
     from dxilkit.views.host_rules import RulesComparison
+    from dxilkit.widgets.editor import LayoutEditor
 
 _MAX_SHOWN = 12
 _MAX_NAMES = 20
@@ -156,8 +157,10 @@ class Declarations(View):
 
     _styles = ("cbuffer",)
 
-    def __init__(self, layouts: Sequence[Layout]) -> None:
+    def __init__(self, layouts: Sequence[Layout], source: str | None = None, args: Sequence[str] = ()) -> None:
         self._layouts = list(layouts)
+        self._source = source
+        self._args = args
 
     @cached_property
     def cbuffers(self) -> "pd.DataFrame":
@@ -182,6 +185,14 @@ class Declarations(View):
         from dxilkit.views.cbuffer.efficiency import plot_efficiency
 
         return plot_efficiency(self.cbuffers, ax)
+
+    def edit(self) -> "LayoutEditor":
+        """An editor for the source, which redraws the buffers as you type."""
+        from dxilkit.cbuffer.hlsl.writer import to_hlsl
+        from dxilkit.widgets.editor import LayoutEditor
+
+        source = "\n".join(map(to_hlsl, self._layouts)) if self._source is None else self._source
+        return LayoutEditor(source, self._args)
 
     def _html(self) -> Html:
         if not self._layouts:
