@@ -36,7 +36,8 @@ def parse_module(
         if not module.modern_constructs:
             for function in module.functions:
                 reset_intrinsic_attributes(function)
-            if type_problems is not None:
+            # Without its declarations, much of a module only looks ill typed.
+            if type_problems is not None and all(fault.function is not None for fault in module.faults):
                 _note_type_problems(module, type_problems)
     module.faults.sort(key=lambda fault: (fault.line, fault.column))
     return module
@@ -60,6 +61,8 @@ class _ModuleReader:
         self._state = readers.state
         self._cursor = readers.cursor
         self._globals = GlobalReader(readers)
+        self._has_entry_points = "!dx.entryPoints" in self._cursor.tokens
+        self._assembly_lines: list[str] = []
         # By a statement's first token: how far it has been read, and what reads the rest.
         self._read_up_to: dict[int, int] = {}
         self._rests: dict[int, ReadRest | None] = {}
@@ -72,6 +75,7 @@ class _ModuleReader:
         self._cursor.position = 0
         while self._cursor.position < self._cursor.end:
             self._statement()
+        self._state.module.inline_assembly = "".join(self._assembly_lines)
         self._globals.finish()
         readers.types.finish()
         readers.metadata.finish()
@@ -120,7 +124,7 @@ class _ModuleReader:
         elif is_name(token, "%") and cursor.peek(2) == "type":
             readers.types.definition()
         elif cursor.accept_pair("module", "asm"):
-            self._state.module.inline_assembly += cursor.string() + "\n"
+            self._assembly_lines.append(cursor.string() + "\n")
         elif token in ("uselistorder", "uselistorder_bb"):
             skip_use_list_order(readers)
         else:
@@ -151,5 +155,5 @@ class _ModuleReader:
             return
         module.triple = cursor.string()
         # In text that has DXIL's metadata, it is just the wrong triple, which has its own rule.
-        if "shadermodel" in module.triple and "!dx.entryPoints" not in cursor.tokens:
+        if "shadermodel" in module.triple and not self._has_entry_points:
             self._state.modern("a target triple that names the shader model")

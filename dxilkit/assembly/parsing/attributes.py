@@ -6,6 +6,7 @@ from dxilkit.assembly.keywords import CALLING_CONVENTIONS
 from dxilkit.assembly.parsing.state import State
 from dxilkit.assembly.parsing.tokens import END, shorten
 from dxilkit.assembly.parsing.types import TypeReader
+from dxilkit.errors import LimitError
 from dxilkit.ir.attributes import (
     NO_ATTRIBUTES,
     NUMBERED_KEYWORDS,
@@ -32,6 +33,8 @@ _TAKE_A_TYPE = ("byref", "byval", "elementtype", "inalloca", "preallocated", "sr
 _CONVENTION_NUMBERS = {word: number for number, word in CALLING_CONVENTIONS.items()} | {"ccc": 0}
 _NUMBERED_CONVENTION = re.compile(r"cc([0-9]{1,4})")
 _GROUP = re.compile(r"#[0-9]+")
+# Every call may name a group, so its size multiplies.
+_MAX_IN_GROUP = 500
 
 
 class AttributeReader:
@@ -39,7 +42,7 @@ class AttributeReader:
         self._state = state
         self._cursor = state.cursor
         self._types = types
-        self._groups: dict[str, AttributeSet] = {}
+        self._groups: dict[str, list[Attribute]] = {}
         self._function_sets: dict[tuple[Attribute | str, ...], AttributeSet] = {}
         self._lists: dict[tuple[object, ...], AttributeList] = {}
 
@@ -51,14 +54,15 @@ class AttributeReader:
         group = cursor.take()
         cursor.expect("=")
         cursor.expect("{")
-        found = list(self._groups.get(group, ()))
+        found = self._groups.setdefault(group, [])
         while not cursor.accept("}"):
             # Newer LLVM gains attributes with every release; here no other word can be meant.
             is_newer = self._state.looks_modern and cursor.peek().isidentifier() and cursor.peek() != "attributes"
             if not (self._at_attribute() or is_newer):
                 raise cursor.unexpected("an attribute or '}'", KEYWORDS)
             found.append(self._attribute())
-        self._groups[group] = in_listing_order(tuple(found))
+            if len(found) > _MAX_IN_GROUP:
+                raise cursor.error(f"a group has more than {_MAX_IN_GROUP} attributes", kind=LimitError)
 
     def of_value(self) -> AttributeSet:
         """Those of a parameter or a result."""
@@ -131,9 +135,12 @@ class AttributeReader:
                 self._state.modern(f"the attribute {shorten(name)}", at)
             return Attribute(name)
         self._state.modern(f"the attribute {shorten(name)}(...)", at)
-        return Attribute(
-            name, str(cursor.parenthesized(self._types.read)) if name in _TAKE_A_TYPE else self._argument()
-        )
+        return Attribute(name, cursor.parenthesized(self._type_text) if name in _TAKE_A_TYPE else self._argument())
+
+    def _type_text(self) -> str:
+        """A numbered struct has no name to be spelt by."""
+        first, type_ = self._cursor.peek(), self._types.read()
+        return first if first[1:].isdigit() and first == self._cursor.peek(-1) else str(type_)
 
     def _argument(self) -> str:
         """What stands between the parentheses, which only newer LLVM gives a meaning."""

@@ -37,7 +37,7 @@ class BodyReader:
                 self._block()
         metadata.read_value = self._readers.constants.read_typed
         self._scope.resolve()
-        self._state.site = NOWHERE
+        self._state.site, self._state.locals = NOWHERE, {}
 
     def _block(self) -> None:
         cursor, state, name = self._cursor, self._state, self._function.name

@@ -43,7 +43,7 @@ class DebugInfoReader:
         """Reads from just after the node's kind."""
         cursor, at = self._cursor, self._cursor.position - 1
         if node.kind not in FIELDS:
-            self._state.modern(f"{shorten(node.kind)} nodes")
+            self._state.modern(f"newer debug info ({shorten(node.kind)})")
         cursor.expect("(")
         if node.kind == "DIExpression":
             node.fields["elements"] = self._expression()

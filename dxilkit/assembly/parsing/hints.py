@@ -11,6 +11,8 @@ _BY_TOKEN = {
     "/": "Comments in IR start with ';'.",
     "...": "If lines were left out here, delete the dots.",
     "\u2026": "If lines were left out here, delete the dots.",
+    "\x1b": "The text has a terminal's colour codes: save it again without colour.",
+    "\0": "The text has a zero byte: it is binary data, or a mixture of encodings.",
     "`": "Remove the Markdown backticks.",
     **dict.fromkeys(
         "\u201c\u201d\u2018\u2019'", 'Strings take plain double quotes ("); an editor may have changed them.'
@@ -34,7 +36,8 @@ def likely_cause(token: str, line: str, column: int, choices: object) -> str:
     if token in _BY_TOKEN:
         return _BY_TOKEN[token]
     if len(token) == 1 and not (token.isascii() and token.isprintable()):
-        return f"U+{ord(token):04X} ({unicodedata.name(token, 'unnamed')}) may stand only inside double quotes."
+        name = unicodedata.name(token, "a control character")
+        return f"U+{ord(token):04X} ({name}) may stand only inside double quotes."
     code = line.partition(";")[0] if "&" not in line else line
     for pattern, hint in _BY_LINE:
         if pattern.match(code):

@@ -15,6 +15,7 @@ from dxilkit.errors import DxilError
 from dxilkit.ir import types
 from dxilkit.ir.instructions import AggregateAccess, Compare, Instruction, Invoke, LandingPad, Phi, Terminator
 from dxilkit.ir.type_rules import CAST_OPCODES, compare_result
+from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value
 
 _STATEMENTS = (END, "define", "declare", "attributes")
@@ -79,25 +80,23 @@ class InstructionReader:
             return cursor.error(f"'{shorten(token)}' is not an instruction", hint)
         return cursor.unexpected("an instruction")
 
-    def _pair(self) -> list[Value]:
-        type_ = self._type()
+    def _pair(self, type_: Type) -> list[Value]:
         left = self._scope.operand(type_)
         self._cursor.expect(",", "and a second operand")
         return [left, self._scope.operand(type_)]
 
     def _binary(self, opcode: str) -> Instruction:
         flags = read_flags(self._state, opcode)
-        operands = self._pair()
-        return Instruction(opcode, operands[0].type, operands, flags)
+        type_ = self._type()
+        return Instruction(opcode, type_, self._pair(type_), flags)
 
     def _compare(self, opcode: str) -> Instruction:
         flags = read_flags(self._state, opcode)
         predicates = PREDICATES[opcode]
         if self._cursor.peek() not in predicates:
             raise self._cursor.unexpected(f"a predicate of {opcode}", hint=f"They are: {', '.join(predicates)}.")
-        predicate = self._cursor.take()
-        operands = self._pair()
-        return Compare(opcode, compare_result(operands[0].type), predicate, operands, flags)
+        predicate, type_ = self._cursor.take(), self._type()
+        return Compare(opcode, compare_result(type_), predicate, self._pair(type_), flags)
 
     def _unary(self, opcode: str) -> Instruction:
         self._state.modern(opcode)

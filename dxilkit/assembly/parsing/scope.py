@@ -32,6 +32,7 @@ class Scope:
         self._read_type = readers.types.read
         self._read_constant = readers.constants.read
         self._values: dict[str, Value] = {}
+        self._state.locals = self._values
         # Numbers that the text left implicit, which a stated number may take over.
         self._implied: set[str] = set()
         self._forward: list[_Forward] = []

@@ -8,6 +8,7 @@ from dxilkit.errors import Fault
 from dxilkit.ir import types
 from dxilkit.ir.module import GlobalValue, Module
 from dxilkit.ir.types import PointerType, Type
+from dxilkit.ir.values import Value
 
 # A function's name, and the indices of a block and an instruction in it.
 Site = tuple[str | None, int | None, int | None]
@@ -20,6 +21,8 @@ class State:
         self.cursor = cursor
         self.module = Module(header_comments=cursor.header_comments)
         self.globals: dict[str, GlobalValue] = {}
+        # Those of the function being read.
+        self.locals: dict[str, Value] = {}
         self.site = NOWHERE
         # Newer LLVM reads a leftover `i32*` as `ptr`; a stray `ptr` in DXIL leaves the other pointers typed.
         self.has_opaque_pointers = cursor.tokens.count("ptr") > cursor.tokens.count("*")

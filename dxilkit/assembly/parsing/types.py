@@ -18,6 +18,8 @@ _SUFFIXES = frozenset(("*", "(", "addrspace", "="))
 _INTEGER = re.compile(r"i([0-9]{1,9})")
 _HLSL_TYPE = re.compile(r"(u?int|bool|dword|float|half|double|min1[026]\w+?)((16|32|64)_t)?([1-4](x[1-4])?)?")
 _MAX_INTEGER_BITS = (1 << 23) - 1
+# An alias is written out at each use, so a chain of them could grow exponentially.
+_MAX_ALIAS_LENGTH = 1000
 _NOT_VALUES = (types.VOID, types.LABEL, types.METADATA)
 
 
@@ -67,6 +69,8 @@ class TypeReader:
             aliased = self.read()
             if key in self._known:
                 raise cursor.error(f"{shorten(key)} is not a struct, so it must be defined before it is used", at=at)
+            if len(str(aliased)) > _MAX_ALIAS_LENGTH:
+                raise cursor.error(f"{shorten(key)} stands for a very long type", at=at, kind=LimitError)
             self._known[key] = aliased
             return
         struct = self._struct(key, at)
@@ -93,6 +97,8 @@ class TypeReader:
                 raise self._nested_definition()
             if cursor.peek(1) == "=":
                 raise cursor.unexpected("a type")
+            if token not in self._known and token in self._state.locals:
+                raise cursor.unexpected("a type", hint=self._needs_type(token))
             type_ = self._struct(cursor.key(cursor.take()), cursor.position - 1)
             if token[1] == '"':
                 self._known[token] = type_
@@ -124,8 +130,13 @@ class TypeReader:
         if _HLSL_TYPE.fullmatch(token):
             raise cursor.unexpected("a type", hint="That is HLSL's name. IR has i1, i32, float, <4 x float> and so on.")
         if token[:1].isdigit() or token[:1] in ("-", "@") or token in ("undef", "null", "true", "false"):
-            raise cursor.unexpected("a type", hint=f"A value needs its type before it, as in 'i32 {shorten(token)}'.")
+            raise cursor.unexpected("a type", hint=self._needs_type(token))
         raise cursor.unexpected("a type", self._known)
+
+    def _needs_type(self, token: str) -> str:
+        value = self._state.locals.get(token) or self._state.globals.get(token)
+        type_ = value.type if value else "float" if "." in token else "i32"
+        return f"A value needs its type before it, as in '{shorten(type_)} {shorten(token)}'."
 
     def _suffixes(self, type_: Type) -> Type:
         cursor = self._cursor

@@ -58,11 +58,16 @@ class Numbering:
                 if signature not in takes_metadata:
                     takes_metadata[signature] = signature.is_variadic or METADATA in signature.parameters
                 if takes_metadata[signature]:
-                    self._add_nodes([each.metadata for each in call.operands if type(each) is MetadataOperand])
+                    self._add_arguments(call)
             if instruction.location is not None and instruction.location not in self.nodes:
                 self._add_nodes((instruction.location,))
             if instruction.metadata:
                 self._add_attached(instruction.metadata)
+
+    def _add_arguments(self, call: Call) -> None:
+        for each in call.operands:
+            if type(each) is MetadataOperand and each.metadata not in self.nodes and isinstance(each.metadata, MDNode):
+                self._add_nodes((each.metadata,))
 
     def _add_group(self, attributes: AttributeList) -> None:
         group = in_listing_order(attributes.function)
@@ -124,8 +129,10 @@ class _StructFinder:
             if instruction.type not in seen:
                 self.add_type(instruction.type)
             for operand in instruction.operands:
-                if type(operand) in _HOLDERS and operand not in seen:
-                    self.add((operand,))
+                if type(operand) in _HOLDERS:
+                    held = operand.metadata if type(operand) is MetadataOperand else operand
+                    if held not in seen and (type(held) is not MDValue or type(held.value) in _HOLDERS):
+                        self.add((held,))
             if type(instruction) is Call and type(instruction.callee) is not Function:
                 self.add((instruction.callee,))
             if instruction.metadata:

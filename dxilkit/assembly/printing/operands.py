@@ -56,7 +56,7 @@ class Operands:
         has_numbered_structs = any(not struct.name for struct in module.structs)
         self.types: Memo[Type] = Memo(self._type_with_numbers if has_numbered_structs else str)
         self.names: Memo[Value] = Memo(self._name)
-        self.typed: Memo[Value] = Memo(lambda value: f"{self.types[value.type]} {self.names[value]}")
+        self.typed: Memo[Value] = Memo(self._typed)
         self.references: Memo[Metadata | None] = Memo(self._reference)
         self._named_functions: set[Function] = set()
 
@@ -132,6 +132,13 @@ class Operands:
     @cached_property
     def _argument_owners(self) -> dict[Value, Function]:
         return {argument: function for function in self.module.functions for argument in function.arguments}
+
+    def _typed(self, value: Value) -> str:
+        if type(value) is MetadataOperand:
+            return f"metadata {self.references[value.metadata]}"
+        if value.type is types.INVALID:
+            return self.names[value]
+        return f"{self.types[value.type]} {self.names[value]}"
 
     def _name(self, value: Value) -> str:
         if isinstance(value, MetadataOperand):

@@ -1,12 +1,17 @@
 """Bitcode.Valid for text in today's LLVM dialect: one finding, which lists what DXIL forbids."""
 
+import re
+
 from dxilkit.errors import Fault
 from dxilkit.ir.module import Module
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
 from dxilkit.validation.rules.bitcode import VALID
 
-_MAX_LISTED = 30
+# Real output has dozens of each of these, which would bury the rest.
+_FAMILY = re.compile(r"the (attribute|flag) (.*)|newer (debug info) \((.*)\)")
+_FAMILY_NAMES = {"attribute": "newer attributes", "flag": "newer flags", "debug info": "newer debug info"}
+_MAX_IN_FAMILY = 6
 # By the start of a construct's name.
 _REPLACEMENTS = {
     "opaque pointers": "Give each pointer its type, as in float*.",
@@ -23,6 +28,7 @@ _REPLACEMENTS = {
     "the attribute": "Delete the attribute.",
     "the flag": "Delete the flag.",
     "fast-math flags": "Only floating-point arithmetic and fcmp take fast-math flags.",
+    "newer debug info": "Delete what is newer from the debug info, or correct its spelling.",
     "source_filename": "Delete the source_filename line.",
 }
 
@@ -30,12 +36,10 @@ _REPLACEMENTS = {
 @check(VALID, over=lambda ctx: [ctx.module] if ctx.module.modern_constructs else [], needs=Needs.MODULE)
 def text_is_in_dxils_dialect(ctx: Context, module: Module) -> None:
     constructs = module.modern_constructs
-    listed = [f"{name} (line {line})" for name, (line, _) in constructs.items()]
-    more = f", and {len(listed) - _MAX_LISTED} more" if len(listed) > _MAX_LISTED else ""
-    names = ", ".join(listed[:_MAX_LISTED]) + more
+    names = _listed(constructs)
     if _is_dxil_with_strays(module):
         message = f"this is DXIL, which is LLVM 3.7's IR, but it uses what only newer LLVM has: {names}"
-        hint = " ".join(dict.fromkeys(map(_replacement, list(constructs)[:_MAX_LISTED])))
+        hint = " ".join(dict.fromkeys(map(_replacement, list(constructs)[:_MAX_IN_FAMILY])))
     else:
         message = f"this is today's LLVM IR, not yet lowered to DXIL. It uses constructs that DXIL forbids: {names}"
         hint = (
@@ -44,6 +48,20 @@ def text_is_in_dxils_dialect(ctx: Context, module: Module) -> None:
         )
     line, column = next(iter(constructs.values()))
     ctx.report(VALID, message, hint=hint, at=Fault(message, line=line, column=column))
+
+
+def _listed(constructs: dict[str, tuple[int, int]]) -> str:
+    entries = []
+    families: dict[str, tuple[int, list[str]]] = {}
+    for construct, (line, _) in constructs.items():
+        if match := _FAMILY.fullmatch(construct):
+            families.setdefault(match[1] or match[3], (line, []))[1].append(match[2] or match[4])
+        else:
+            entries.append(f"{construct} at line {line}")
+    for family, (line, members) in families.items():
+        more = f" and {len(members) - _MAX_IN_FAMILY} more" if len(members) > _MAX_IN_FAMILY else ""
+        entries.append(f"{_FAMILY_NAMES[family]} ({', '.join(members[:_MAX_IN_FAMILY])}{more}) from line {line}")
+    return "; ".join(entries)
 
 
 def _is_dxil_with_strays(module: Module) -> bool:
@@ -56,4 +74,4 @@ def _is_dxil_with_strays(module: Module) -> bool:
 
 def _replacement(construct: str) -> str:
     known = (advice for start, advice in _REPLACEMENTS.items() if construct.startswith(start))
-    return next(known, f"Remove {construct}, or correct its spelling.")
+    return next(known, f"Remove {construct}.")
