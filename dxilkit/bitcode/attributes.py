@@ -82,7 +82,7 @@ class AttributeReader:
     def on_list(self, code: int, operands: list[int]) -> None:
         if code == AttributeCode.ENTRY:
             for number in operands:
-                if number not in self._groups and not self._context.module.is_partial:
+                if number not in self._groups and not self._context.has_gaps:
                     message = f"attribute group {number} does not exist; DXC reads it as no attributes"
                     self._context.note_once(message, tolerated=True)
             self._add_list(self._groups[number] for number in operands if number in self._groups)

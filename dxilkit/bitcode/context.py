@@ -70,6 +70,9 @@ class Context:
         # Set when later faults would only echo an earlier one.
         self.is_muted = False
         self.is_truncated = False
+        # No record may reach past this bit: the end of the body that is being read.
+        self.limit = self.stream.size
+        self._partly_read: set[Function | None] = set()
         self._broken_blocks = 0
         self._noted: set[str] = set()
         self._faults_by_record: dict[str, int] = {}
@@ -92,7 +95,17 @@ class Context:
                 if count > _MAX_ALIKE:
                     message, hint = f"more {record} records have faults, from this one on", _ALIKE_HINT
         function = self.function.name if self.function else None
-        faults.append(Fault(message, hint, function, *self.instruction, bit, record, is_tolerated=tolerated))
+        block, instruction = self.instruction
+        faults.append(Fault(message, hint, function, block, instruction, bit, record, is_tolerated=tolerated))
+
+    def mark_partial(self) -> None:
+        self.module.is_partial = True
+        self._partly_read.add(self.function)
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether part of the declarations, or of this body, was lost. A missing id is then no fault of its own."""
+        return None in self._partly_read or self.function in self._partly_read
 
     def note_once(self, message: str, hint: str = WRITER_HINT, *, tolerated: bool = False) -> None:
         if message not in self._noted:
@@ -124,7 +137,7 @@ class Context:
         """Hand over each entry, noting what goes wrong."""
         block_id = block.id
         with self.surviving_damage(block):
-            for code, operands, bit in self.stream.entries(block):
+            for code, operands, bit in self.stream.entries(block, self.limit):
                 if code != SUB_BLOCK:
                     self.record = block_id, code, bit
                     try:
@@ -158,7 +171,7 @@ class Context:
         )
 
     def _note_stream_error(self, block: Block, error: StreamError) -> None:
-        self.module.is_partial = True
+        self.mark_partial()
         self._broken_blocks += 1
         name, size = block_name(block.id), self.stream.size
         is_cut = isinstance(error, TruncatedError) and block.stated_end > size
@@ -196,7 +209,7 @@ class Context:
 
     def note_missing(self, what: str, number: int, count: int, user: str = "the record") -> None:
         """A reference past the end of a table, unless that is because part of the module could not be read."""
-        if not self.module.is_partial:
+        if not self.has_gaps:
             self.note(f"{user} names {what} {number}, but there are only {count}, numbered from 0")
 
 

@@ -64,14 +64,14 @@ class BodyReader:
     def read(self, block: Block, limit: int, operand_name: OperandNamer | None) -> None:
         context = self._context
         value_count, metadata_count = len(context.values), len(context.metadata)
-        context.function = self._function
+        context.function, context.limit = self._function, min(limit, context.stream.size)
         context.values += self._function.arguments
         block.end = block.end_marker = 0
         try:
             with context.surviving_damage(block):
-                self._read_records(block, limit)
+                self._read_records(block)
         except LimitError as error:
-            context.module.is_partial = True
+            context.mark_partial()
             context.note(f"the rest of the function is not read: {error.message}", "No real shader comes near this.")
         try:
             self._finish(block, operand_name)
@@ -79,12 +79,12 @@ class BodyReader:
             del context.values[value_count:], context.metadata[metadata_count:]
             context.function, context.instruction, context.record, context.is_muted = None, (None, None), None, False
 
-    def _read_records(self, block: Block, limit: int) -> None:
+    def _read_records(self, block: Block) -> None:
         """The loop that most of a shader's bits go through, so `_place` is written out in it."""
         shortcut_for = shortcuts(self._context, self._blocks, self._awaiting).get
         values, instructions, void = self._context.values, self._instructions, types.VOID
         current: BasicBlock | None = None
-        for code, operands, bit in self._context.stream.entries(block, limit):
+        for code, operands, bit in self._context.stream.entries(block, self._context.limit):
             shortcut = shortcut_for(code)
             if shortcut is not None and current is not None:
                 try:
@@ -110,7 +110,7 @@ class BodyReader:
             elif code == SUB_BLOCK and block.child is not None:
                 self._on_block(block.child)
             else:
-                self._on_record(code, operands, bit, min(limit, self._context.stream.size))
+                self._on_record(code, operands, bit)
                 current = self._open_block()
 
     def _open_block(self) -> BasicBlock | None:
@@ -135,14 +135,14 @@ class BodyReader:
             case _:
                 context.refuse_block(block, "the function")
 
-    def _on_record(self, code: int, operands: list[int], bit: int, limit: int) -> None:
+    def _on_record(self, code: int, operands: list[int], bit: int) -> None:
         context = self._context
         context.record = BlockId.FUNCTION, code, bit
         try:
             if code in (_DEBUG_LOC, _DEBUG_LOC_AGAIN):
                 self._set_location(operands)
             elif code == _Code.DECLAREBLOCKS:
-                self._declare_blocks(operands, limit - bit)
+                self._declare_blocks(operands, context.limit - bit)
             elif code in _NOT_INSTRUCTIONS:
                 context.note_once(f"the function has {_newer(code)}", NEWER_HINT)
             else:
@@ -233,7 +233,8 @@ class BodyReader:
         operands: list[Value] = [InvalidValue(types.INVALID, shown)]
         if record.result is None and (code == _Code.CALL or code not in DECODERS):
             # Whether it defines a value is a guess, and every later operand counts back across it.
-            self._context.is_muted = self._context.module.is_partial = True
+            self._context.is_muted = True
+            self._context.mark_partial()
         instruction = (
             Terminator("invalid", operands, []) if code in _ENDS_BLOCK else Instruction("invalid", types.VOID, operands)
         )

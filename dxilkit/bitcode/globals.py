@@ -92,7 +92,7 @@ class GlobalReader:
             values.append(InvalidValue(types.INVALID, f"<global {len(values)}>"))
             if code == ModuleCode.FUNCTION and fields[2:3] == [0]:
                 self.awaiting_bodies.append(None)
-                self._module.is_partial = True
+                self._context.mark_partial()
             if fields and fields[0] < len(self._context.types) and self._context.types[fields[0]] is types.INVALID:
                 return
             raise

@@ -107,7 +107,7 @@ class BodyLinker:
         return bool(problems)
 
     def _note_undefined(self, role: str, number: int) -> None:
-        if not self._is_whole or self._context.module.is_partial:
+        if not self._is_whole or self._context.has_gaps:
             return
         # An operand that counts back too far wraps around.
         found = f"{(1 << 32) - number} before the first value" if number >> 31 else f"value {number}"

@@ -88,7 +88,7 @@ class MetadataReader:
 
     def _drop_name(self) -> None:
         name, self._name = self._name, None
-        if name is not None and not self._context.module.is_partial:
+        if name is not None and not self._context.has_gaps:
             self._context.note(f"the name of named metadata !{brief(name)} is not followed by its NAMED_NODE record")
 
     def _string(self, string: str) -> Metadata:
@@ -258,7 +258,7 @@ class MetadataReader:
         attached = {}
         for kind, number in zip(pairs[::2], pairs[1::2], strict=True):
             name = self._context.metadata_kinds.get(kind)
-            if name is None and not self._context.module.is_partial:
+            if name is None and not self._context.has_gaps:
                 self._context.note(
                     f"metadata of kind {kind} is attached to {owner}, but the module never declares that kind",
                     "Each kind that an attachment uses needs a KIND record in one of the module's METADATA blocks.",

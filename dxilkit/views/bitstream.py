@@ -4,6 +4,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from dxilkit.bitcode.records import Node, RecordTree
+from dxilkit.dxil.demangle import demangle
 from dxilkit.errors import DxilError
 from dxilkit.views import html
 from dxilkit.views.bitstream_record import RecordView, record_title
@@ -64,7 +65,8 @@ class BitstreamView(View):
     def _html(self) -> Html:
         module, size = self._code.module, self._tree.stream.size
         module.load_bodies()
-        faults = {self._tree.find(fault.bit): fault.message for fault in module.faults[:_FAULTS_SHOWN] if fault.bit}
+        shown = reversed(module.faults[:_FAULTS_SHOWN])
+        faults = {self._tree.find(fault.bit): fault.message for fault in shown if fault.bit}
         drawing = _Drawing(size, {node: message for node, message in faults.items() if node})
         kinds = Counter(node.kind for node, _ in self._tree.walk())
         totals = [
@@ -118,7 +120,7 @@ class _Drawing:
         return [*drawn, _gap(skipped)] if skipped else drawn
 
     def _block(self, node: Node) -> Html:
-        title = [tag("b", node.name), " ", html.code(node.note[:80]), " ", self._mark(node)]
+        title = [tag("b", node.name), " ", demangle(node.note)[:80], self._mark(node)]
         children = node.children or []
         own = [child for child in children if child.kind in ("record", "abbreviation")]
         if node.parent is None and own:
@@ -147,9 +149,9 @@ class _Drawing:
         is_bad = node in self._faults or node.kind == "unreadable"
         number = f"#{node.abbreviation_id} " if node.kind == "abbreviation" and node.abbreviation_id else ""
         what = [
-            html.code(node.name),
+            tag("span", node.name, class_="dk-bits-mono"),
             " ",
-            html.muted(html.code(number + node.operand_text(100))),
+            tag("span", number + node.operand_text(100), class_="dk-bits-mono dk-muted"),
             " ",
             self._mark(node),
         ]

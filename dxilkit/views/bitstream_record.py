@@ -114,10 +114,10 @@ class RecordView(View):
             (
                 row.span.bit,
                 _chunks(row, position),
-                row.span.encoding,
-                html.code(row.span.value),
+                tag("span", row.span.encoding, class_="dk-bits-whole"),
+                tag("span", row.span.value, class_="dk-bits-mono dk-bits-whole"),
                 row.name,
-                html.code(row.meaning),
+                tag("span", row.meaning, class_="dk-bits-mono"),
             )
             for position, row in enumerate(self._rows)
         ]

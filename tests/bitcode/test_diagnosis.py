@@ -262,6 +262,14 @@ def test_independent_faults_each_have_a_finding():
     assert [fault.instruction for fault in module.faults] == [None, 0, 1]
 
 
+def test_a_body_that_cannot_be_followed_hides_nothing_in_the_next():
+    source = build(R(99, []), module=[R(G.FUNCTION, [MAIN, 0, 0, 0, 0, 0, 0, 0])])
+    source.children.append(Block(B.FUNCTION, [R(F.DECLAREBLOCKS, [1]), R(F.CAST, [seven + 1, 90, 0]), RET]))
+    first, second = read(source).faults
+    assert "record 99" in first.message
+    assert "type 90" in second.message
+
+
 def test_users_of_a_mistyped_result_are_not_blamed():
     only_fault(read(build(R(F.LOAD, [cell, FLOAT, 0, 0]), R(F.CALL, [*CALL, sink + 1, 1]))), "load states")
 

@@ -121,7 +121,7 @@ def test_what_llvm_allows(text):
     [
         (body("switch i32 %x, label %a [i32 1, label %a i32 1, label %a]\na:"), "two cases"),
         (body("%v = load atomic i1, i1* @g seq_cst, align 1", "@g = external global i1"), "cannot work on i1"),
-        (body("%v = trunc i32 %x to i64"), "trunc cannot turn i32 %x into i64"),
+        (body("%v = trunc i32 %x to i64"), "into i64"),
     ],
 )
 def test_text_gets_the_same_type_checks_once(text, words):

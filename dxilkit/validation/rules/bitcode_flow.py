@@ -180,7 +180,7 @@ def _identity(value: Value) -> Hashable:
         return value.type, value.bits
     if isinstance(value, ConstantAggregate | ConstantExpr):
         return value.type, getattr(value, "opcode", ""), *map(_identity, value.operands)
-    return (value.type, type(value)) if isinstance(value, Undef | Zero) else value
+    return (value.type, isinstance(value, Zero)) if isinstance(value, Undef | Zero) else value
 
 
 def _report_sources(ctx: Context, phi: Phi, edges: list[Value]) -> None:
