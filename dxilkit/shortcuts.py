@@ -21,7 +21,7 @@ def layout(hlsl_text: str, args: Sequence[str] = ()) -> "Declarations":
     from dxilkit.cbuffer.hlsl.declarations import declared_layouts
     from dxilkit.views.cbuffer import Declarations
 
-    return Declarations(declared_layouts(hlsl_text, args))
+    return Declarations(declared_layouts(hlsl_text, args), hlsl_text, args)
 
 
 def explore(source: Source | Shader | None = None) -> "Widget":

@@ -51,15 +51,20 @@ def _compare(*sides: tuple[Code, Buffer]) -> BufferChanges:
         {usage.field.path: _how_read(usage) for usage in field_usage(code, buffer.layout)} for code, buffer in sides
     )
     shared = old_reads.keys() & new_reads.keys()
+    layouts = layout_facts(old), layout_facts(new)
+    if len(origins) > 1 and "comments" in origins:
+        # A listing's comments lose bitfields, the dimensions of arrays and some types: compare what both can tell.
+        dimensions = [{each.path: len(each.arrays) for each in side.field_map.fields} for side in (old, new)]
+        shared = {path for path in shared if dimensions[0][path] == dimensions[1][path]}
+        layouts = _offsets(old, shared), _offsets(new, shared)
     changes = [change for change in changes_between("cbuffer reads", old_reads, new_reads) if change.subject in shared]
-    if len(origins) == 1:
-        changes += changes_between("cbuffer layout", layout_facts(old), layout_facts(new))
-    else:
-        # A listing's comments say less about types than reflection does.
-        offsets = ({each.path: f"at byte {each.offset}" for each in side.field_map.fields} for side in (old, new))
-        changes += changes_between("cbuffer layout", *offsets)
+    changes += changes_between("cbuffer layout", *layouts)
     named = [each._replace(subject=f"{name}.{each.subject}", summary=f"{name}.{each.summary}") for each in changes]
     return BufferChanges(old, new, named, {change.subject for change in changes})
+
+
+def _offsets(buffer: Buffer, paths: set[str]) -> dict[str, str]:
+    return {field.path: f"at byte {field.offset}" for field in buffer.field_map.fields if field.path in paths}
 
 
 def _how_read(usage: FieldUsage) -> str:

@@ -143,7 +143,10 @@ def _is_absent(value: Plain) -> bool:
 def _value_html(value: Plain, name: str = "") -> Html:
     if isinstance(value, dict):
         present = [(key, item) for key, item in value.items() if not _is_absent(item)]
-        rows = [(muted(key.replace("_", " ")), _value_html(item, key)) for key, item in present]
+        rows = [
+            (tag("span", key.replace("_", " "), class_="dk-muted dk-key"), _value_html(item, key))
+            for key, item in present
+        ]
         return table((), rows, limit=2 * _MOST_ITEMS) if rows else muted("empty")
     if isinstance(value, list) and any(isinstance(item, dict) for item in value):
         return _records_html([item for item in value if isinstance(item, dict)])

@@ -107,15 +107,23 @@ def _failure(sources: Content | None, rule: Rule, findings: "list[tuple[int, Pla
     title = [badge(rule.severity, tone), " ", tag("b", code(rule.id)), number, " ", muted(prose(rule.summary))]
     shown = []
     said_hints = set()
-    for position, placed in findings[:_MOST_FINDINGS]:
-        shown.append(_finding(sources, position, placed, with_hint=placed.finding.hint not in said_hints))
-        said_hints.add(placed.finding.hint)
+    listed = findings[:_MOST_FINDINGS]
+    places = [(place_words(placed), placed.text, placed.finding.column, placed.finding.hint) for _, placed in listed]
+    for at, (position, placed) in enumerate(listed):
+        # Findings about one line are listed together, and the last of them shows it.
+        if places[at : at + 1] == places[at + 1 : at + 2]:
+            shown.append(_finding(position, placed, []))
+        else:
+            shown.append(_finding(position, placed, _details(sources, placed, placed.finding.hint not in said_hints)))
+            said_hints.add(placed.finding.hint)
     if len(findings) > _MOST_FINDINGS:
         shown.append(muted(f"\u2026 {len(findings) - _MOST_FINDINGS:,} more in the findings table"))
-    rest = shown[_OPEN_FINDINGS:]
-    more = fold(muted(f"{len(findings) - _OPEN_FINDINGS:,} more"), rest) if rest else None
+    # The fold never parts a line from its findings.
+    cut = next((at for at in range(_OPEN_FINDINGS, len(places)) if places[at] != places[at - 1]), len(shown))
+    rest = shown[cut:]
+    more = fold(muted(f"{len(findings) - cut:,} more"), rest) if rest else None
     about = fold(muted("About this rule"), explanation_html(rule))
-    body = fold(title, shown[:_OPEN_FINDINGS], more, about, is_open=is_open)
+    body = fold(title, shown[:cut], more, about, is_open=is_open)
     return tag("div", body, class_=f"dk-failure dk-{tone}", **_rule_data(rule, FAILED))
 
 
@@ -123,22 +131,28 @@ def _rule_data(rule: Rule, status: str) -> dict[str, str]:
     return {"data_rule": rule.id, "data_status": status, "data_category": rule.category}
 
 
-def _finding(sources: Content | None, number: int, placed: "PlacedFinding", with_hint: bool) -> Html:
+def _finding(number: int, placed: "PlacedFinding", details: list[Html | None]) -> Html:
     finding = placed.finding
-    hlsl = sources.source_line(placed.source) if sources and placed.source else None
-    excerpt = [*([f"; {shorten(hlsl.strip(), 200)}"] if hlsl else []), *_excerpt(placed)]
-    where = place_words(placed)
     return tag(
         "div",
         tag("div", prose(shorten(finding.message, 2000)), class_="dk-message"),
-        tag("div", muted(where)) if where else None,
-        tag("pre", "\n".join(excerpt)) if excerpt else None,
-        tag("div", prose(shorten(finding.hint, 2000)), class_="dk-hint") if with_hint and finding.hint else None,
+        details,
         class_="dk-finding",
         data_finding=number,
         data_function=finding.function,
         data_instruction=finding.instruction,
     )
+
+
+def _details(sources: Content | None, placed: "PlacedFinding", with_hint: bool) -> list[Html | None]:
+    hlsl = sources.source_line(placed.source) if sources and placed.source else None
+    excerpt = [*([f"; {shorten(hlsl.strip(), 200)}"] if hlsl else []), *_excerpt(placed)]
+    where, hint = place_words(placed), placed.finding.hint if with_hint else ""
+    return [
+        tag("div", muted(where)) if where else None,
+        tag("pre", "\n".join(excerpt)) if excerpt else None,
+        tag("div", prose(shorten(hint, 2000)), class_="dk-hint") if hint else None,
+    ]
 
 
 def _excerpt(placed: "PlacedFinding") -> list[str]:

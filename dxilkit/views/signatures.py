@@ -1,5 +1,6 @@
 """Signatures as grids of four-component registers."""
 
+import re
 from itertools import groupby
 
 from dxilkit.dxil.demangle import demangle
@@ -9,6 +10,7 @@ from dxilkit.dxil.wording import element_type
 from dxilkit.spec.enums import InterpolationMode, SemanticKind
 from dxilkit.views.html import Html, count, escape, fold, muted, shorten, tag
 
+_WORD_STARTS = re.compile(r"(?<=[a-z_])(?=[A-Z])")
 _REGISTERS = 32
 _MOST_ELEMENTS = 4 * _REGISTERS
 _MOST_ENTRIES = 20
@@ -83,4 +85,12 @@ def _element(element: SignatureElement, min_precision: bool, style: str | None =
     detail = type_name if is_plain else f"{type_name} {element.interpolation.hlsl_name}"
     kind = "dk-element" if element.kind == SemanticKind.Arbitrary else "dk-element dk-system"
     name = shorten(element.label, 48)
-    return tag("div", tag("span", name), " ", muted(detail), class_=kind, style=style, title=f"{name}: {detail}")
+    return tag(
+        "div",
+        tag("span", ([word, Html("<wbr>")] for word in _WORD_STARTS.split(name))),
+        " ",
+        muted(detail),
+        class_=kind,
+        style=style,
+        title=f"{name}: {detail}",
+    )

@@ -95,16 +95,16 @@ def _damage(content: Content) -> list[Html]:
 
 
 def _entries(program: Program) -> Html | None:
+    if len(program.entries) > _MOST_ROWS:
+        stages = Counter(entry.stage for entry in program.entries).most_common()
+        counts = [tag("span", f"{number:,} {stage}", class_="dk-property") for stage, number in stages]
+        return escape([counts, muted("The properties table has each one.")])
     rows = []
-    for entry in program.entries[: _MOST_ROWS + 1]:
+    for entry in program.entries:
         properties = entry_properties(entry)[0 if program.is_library else 1 :][:12]
         words = [tag("span", muted(name), " ", shorten(value, 80), class_="dk-property") for name, value in properties]
         rows.append([tag("b", code(shorten(demangle(entry.name), 60)), class_="dk-property"), words])
-    if len(rows) <= 1:
-        return escape(rows) or None
-    rest = len(program.entries) - _MOST_ROWS
-    more = muted(f"\u2026 {rest:,} more in the properties table") if rest > 0 else None
-    return escape([table((), rows[:_MOST_ROWS]), more])
+    return table((), rows) if len(rows) > 1 else escape(rows)
 
 
 def _instruction_mix(shown: Code) -> Html | None:

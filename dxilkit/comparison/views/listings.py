@@ -71,11 +71,11 @@ class _Drawing:
         self.room -= 1
         old, new = (_text(own, line) for own, line in zip(self._codes, (row.before, row.after), strict=True))
         if row.is_same:
-            return tag("div", code(old), code(new), class_="dk-pair")
+            return tag("div", (tag("code", text, class_="dk-kept") for text in (old, new)), class_="dk-pair")
         left, right = _marked(old, new) if old and new else (escape(old), escape(new))
         cells = (
-            tag("code", left, class_="dk-old" if old else None),
-            tag("code", right, class_="dk-new" if new else None),
+            tag("code", left, class_="dk-old" if old else "dk-kept"),
+            tag("code", right, class_="dk-new" if new else "dk-kept"),
         )
         return tag("div", cells, class_="dk-pair")
 

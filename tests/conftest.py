@@ -1,0 +1,4 @@
+import matplotlib
+
+# Tests must not need a screen.
+matplotlib.use("Agg")

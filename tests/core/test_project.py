@@ -1,0 +1,70 @@
+"""Promises about the project as a whole."""
+
+import inspect
+import re
+import subprocess
+import sys
+from functools import cached_property
+from pathlib import Path
+
+import pytest
+
+import dxilkit
+
+PROJECT = Path(__file__).parents[2]
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+
+
+def python(*arguments, cwd=PROJECT):
+    done = subprocess.run([sys.executable, *arguments], cwd=cwd, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_the_core_loads_no_heavy_library():
+    program = "import dxilkit, sys; s = dxilkit.sample('pbr'); s.disassemble(); repr(s.validate()); print(*sys.modules)"
+    assert not {"pandas", "matplotlib", "numpy", "ipywidgets"} & set(python("-c", program).split())
+
+
+def test_the_layers_hold():
+    assert "0 broken" in python("-c", "from importlinter.cli import lint_imports_command as lint; lint(['--no-cache'])")
+
+
+def test_no_module_hides_a_public_name():
+    assert not set(dxilkit.__all__) & {path.stem for path in (PROJECT / "dxilkit").iterdir()}
+
+
+def public_objects():
+    shader = dxilkit.sample("pbr")
+    cbuffer = shader.cbuffer()
+    return [
+        *(shader, shader.validate(), shader.cfg(), shader.call_graph(), shader.part("HASH"), shader.listing()),
+        *(shader.bitstream(), shader.bitstream().record(instruction=0), shader.explore(), cbuffer, cbuffer.repack()),
+        *(cbuffer.check("struct F { float eye[3]; };"), dxilkit.layout("float4 x;"), dxilkit.explain("wave")),
+        *(dxilkit.diff(shader, shader), dxilkit.link(dxilkit.sample("triangle_vs"), shader), dxilkit.scan([])),
+    ]
+
+
+def test_every_public_name_has_a_docstring():
+    members = {name: getattr(dxilkit, name) for name in dxilkit.__all__}
+    for made in public_objects():
+        for owner in (each for each in type(made).__mro__ if each.__module__.startswith("dxilkit")):
+            members[owner.__name__] = owner
+            members |= {
+                f"{owner.__name__}.{name}": member
+                for name, member in vars(owner).items()
+                if name[0] != "_" and (inspect.isfunction(member) or isinstance(member, property | cached_property))
+            }
+    assert [name for name, member in members.items() if not inspect.getdoc(member)] == []
+
+
+@pytest.mark.filterwarnings("ignore::dxilkit.DxilWarning")
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_links_lead_somewhere_and_its_examples_run(page, tmp_path, monkeypatch):
+    text = page.read_text(encoding="utf-8")
+    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for example in re.findall(r"(?ms)^```python\n(.*?)^```", text):
+        exec(compile(example, page.name, "exec"), names)
