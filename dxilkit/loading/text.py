@@ -9,7 +9,7 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x1f]")
 _FENCE = re.compile(r"[ \t]*+(`{3,}+|~{3,}+)[^`]*+")
 _IR_STATEMENT = re.compile(
     r"""^[ \t]*+(?: (?:define|declare)[ \t][^\n@]{0,2000}+@ | target[ \t]++(?:datalayout|triple)\b
@@ -22,7 +22,9 @@ def decode_text(data: bytes) -> str | None:
     """None for binary data."""
     encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
     errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
-    if _BINARY.search(data[:512].decode(encoding, "ignore").rstrip("\0")):
+    start = data[:512].decode(encoding, "ignore").rstrip("\0")
+    # A listing's comments can hold a few control bytes: mangled names start with one.
+    if "\0" in start or len(_CONTROL.findall(start)) > len(start) // 16:
         return None
     return normalise(data.decode(encoding, errors))
 

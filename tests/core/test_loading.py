@@ -35,6 +35,7 @@ FORMS = {
     "bare numbers": ",".join(map(str, CONTAINER)).encode(),
     "crlf": LISTING.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": LISTING.encode("utf-16"),
+    "mangled name in a comment": b"; \x01?main@@YAXXZ\n" + LISTING.encode(),
     "closing NUL": LISTING.encode() + b"\0",
     "bug report": f"See:\n```hlsl\nfloat4 x;\n```\nwhich gives\n\n  ```llvm\n{LISTING}  ```\nThanks".encode(),
 }

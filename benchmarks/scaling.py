@@ -1,0 +1,110 @@
+"""Whether any step is quadratic: each runs on a generated shader, and on one ten times its size.
+
+python -m benchmarks.scaling
+"""
+
+import time
+from collections.abc import Callable
+
+import dxilkit
+
+_HEAD = """
+target datalayout = "e-m:e-p:32:32-i1:32-i8:32-i16:32-i32:32-i64:64-f16:32-f32:32-f64:64-n8:16:32:64"
+target triple = "dxil-ms-dx"
+!dx.version = !{!0}
+!dx.valver = !{!1}
+!dx.shaderModel = !{!2}
+!dx.entryPoints = !{!3}
+!0 = !{i32 1, i32 3}
+!1 = !{i32 1, i32 8}
+!2 = !{!"lib", i32 6, i32 3}
+!3 = !{null, !"", null, null, null}
+"""
+_LOOP = """
+head{n}:
+  %i{n} = phi i32 [ %x, %{before} ], [ %next{n}, %latch{n} ]
+  %c{n} = icmp eq i32 %i{n}, {n}
+  br i1 %c{n}, label %exit, label %latch{n}
+latch{n}:
+  %next{n} = add i32 %i{n}, 1
+  %d{n} = icmp ult i32 %next{n}, %x
+  br i1 %d{n}, label %head{n}, label %{after}
+"""
+_LARGE_ENOUGH_TO_TELL = 0.02
+
+
+def many_blocks(count: int) -> str:
+    """Loops one after another, each with an early exit."""
+    loops = count // 2
+    body = "".join(
+        _LOOP.format(n=n, before=f"latch{n - 1}" if n else "entry", after=f"head{n + 1}" if n + 1 < loops else "exit")
+        for n in range(loops)
+    )
+    return f"{_HEAD}define void @f0(i32 %x) {{\nentry:\n  br label %head0{body}exit:\n  ret void\n}}\n"
+
+
+def many_functions(count: int) -> str:
+    """A chain of calls."""
+    calls = [*(f"call void @f{n + 1}(i32 %y)" for n in range(count - 1)), ""]
+    return _HEAD + "".join(
+        f"define void @f{n}(i32 %x) {{\n  %y = add i32 %x, {n}\n  {call}\n  ret void\n}}\n"
+        for n, call in enumerate(calls)
+    )
+
+
+def shader_steps(text: str) -> dict[str, Callable[[], object]]:
+    container = dxilkit.parse(text).to_bytes()
+    shader, other = dxilkit.load(container), dxilkit.parse(text.replace(", 1\n", ", 2\n"))
+    return {
+        "parse": lambda: dxilkit.parse(text),
+        "disassemble": shader.disassemble,
+        "validate": lambda: shader.validate()._repr_html_(),
+        "tables": lambda: (shader.functions, shader.blocks, shader.edges, shader.instructions, shader.records),
+        "summary": shader._repr_html_,
+        "graphs": lambda: (shader.cfg("f0")._repr_html_(), shader.call_graph()._repr_html_()),
+        "explore": shader.explore,
+        "diff": lambda: dxilkit.diff(shader, other)._repr_html_(),
+        "assemble": other.to_bytes,
+    }
+
+
+def cbuffer_steps(count: int) -> dict[str, Callable[[], object]]:
+    members = "".join(f"float{('', 2, 3)[n % 3]} m{n};\n" for n in range(count))
+    source = f"cbuffer Big {{\n{members}}};"
+    view = dxilkit.layout(source).cbuffer("Big")
+    return {
+        "layout": lambda: dxilkit.layout(source).cbuffer_fields,
+        "picture": view._repr_html_,
+        "to_cpp": view.to_cpp,
+        "to_dtype": view.to_dtype,
+        "repack": lambda: view.repack()._repr_html_(),
+    }
+
+
+def timed(steps: dict[str, Callable[[], object]]) -> dict[str, float]:
+    times = {}
+    for name, step in steps.items():
+        start = time.perf_counter()
+        step()
+        times[name] = time.perf_counter() - start
+    return times
+
+
+def main() -> None:
+    subjects: dict[str, tuple[Callable[[int], dict[str, Callable[[], object]]], int]] = {
+        "blocks": (lambda count: shader_steps(many_blocks(count)), 3000),
+        "functions": (lambda count: shader_steps(many_functions(count)), 300),
+        # Ten times this many fill the 65,536 bytes that a cbuffer can have.
+        "cbuffer members": (cbuffer_steps, 600),
+    }
+    for subject, (steps, count) in subjects.items():
+        timed(steps(10))
+        small, large = timed(steps(count)), timed(steps(10 * count))
+        print(f"{count:,} and {10 * count:,} {subject} (linear is 10 times, quadratic 100)")
+        for name in small:
+            growth = f"{large[name] / small[name]:5.1f} times" if large[name] > _LARGE_ENOUGH_TO_TELL else ""
+            print(f"  {name:12}{small[name]:8.3f} s{large[name]:8.3f} s  {growth}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
