@@ -68,7 +68,7 @@ def find_function(code: Code, name: str | None) -> Function:
     if not definitions:
         raise DxilError("this module defines no function")
     if name is None:
-        return entries[0][1] if entries else definitions[0]
+        return next(filter(code.program.entry_of, definitions), definitions[0])
     if not isinstance(name, str):
         raise TypeError(f"a function is given by its name, not by {type(name).__name__}")
     if exact := code.functions.get(name) or code.functions.get(name.removeprefix("@")):

@@ -36,7 +36,7 @@ def skeleton_dot(graph: Graph) -> str:
         # Laid out forwards, a back edge keeps its loop's header on top.
         tail, head = (link.target, link.source) if is_reversed(link) else (link.source, link.target)
         arrow = "back" if is_reversed(link) else "forward"
-        label = _spacer(f" {link.label}") if link.label else None
+        label = _spacer(f" {link.label} ") if link.label else None
         dot.edge(node_name(tail), node_name(head), label, id=str(position), dir=arrow, arrowsize="0.7")
     return str(dot.source)
 
@@ -48,7 +48,11 @@ def is_reversed(link: Link) -> bool:
 def _digraph(
     graph: Graph, describe_node: Callable[[Node], _Attributes], describe_group: Callable[[str], _Attributes]
 ) -> graphviz.Digraph:
-    spacing = {"rankdir": "LR", "ranksep": "0.6", "nodesep": "0.12"} if graph.is_sideways else {"ranksep": "0.3"}
+    spacing = (
+        {"rankdir": "LR", "ranksep": "0.6", "nodesep": "0.12"}
+        if graph.is_sideways
+        else {"ranksep": "0.3", "nodesep": "0.32"}
+    )
     dot = graphviz.Digraph(
         graph_attr=spacing,
         node_attr={"shape": "box", "fontname": "Courier", "fontsize": "10"},

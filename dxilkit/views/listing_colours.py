@@ -10,7 +10,7 @@ _TOKEN = re.compile(
     r'|(?P<value>[%@](?:"[^"]*"?|[-\w.$]+))'
     r"|(?P<operand>\w+=)"
     r"|(?P<operation>\b[A-Z][\w.]*(?=\())"
-    r"|(?P<opcode>(?:^|(?<== ))[a-z_]+)"
+    r"|(?P<opcode>(?:^|(?<== ))[a-z_]+\b(?!\.))"
     r"|(?P<number>(?<![\w.])-?\d[\w.+-]*)"
 )
 

@@ -26,6 +26,7 @@ class Operand(NamedTuple):
 class Role(NamedTuple):
     title: str
     operands: list[Operand]
+    is_list: bool
 
 
 def metadata_roles(code: Code) -> dict[MDTuple, list[Role]]:
@@ -70,7 +71,7 @@ def _role(node: MDTuple, shape: Shape, members: int | None) -> Role:
             Operand(STRUCT_EXTRAS if position == members else repeated[position % len(repeated)], each)
             for position, each in enumerate(rest)
         ]
-    return Role(shape.title, operands)
+    return Role(shape.title, operands, is_list=not shape.fixed and len(shape.repeated) == 1)
 
 
 def _members(struct: Operand | None) -> int | None:

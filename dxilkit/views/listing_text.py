@@ -14,6 +14,7 @@ from dxilkit.dxil.model_signatures import Signature
 from dxilkit.dxil.operations import complete_operation_of, operand_meaning
 from dxilkit.errors import DxilError
 from dxilkit.ir.instructions import AggregateAccess, Call, Instruction
+from dxilkit.ir.metadata import DINode, MDValue, MetadataOperand
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import DOUBLE, FLOAT, HALF, VOID
 from dxilkit.ir.values import ConstantFloat, ConstantInt, Undef, Value
@@ -81,6 +82,8 @@ class PlainText:
     def _text(self, instruction: Instruction, listed: str) -> str:
         if isinstance(instruction, Call) and (operation := complete_operation_of(instruction)):
             return self._operation(instruction, operation)
+        if isinstance(instruction, Call) and (variable := self._debug_variable(instruction)):
+            return variable
         if instruction.opcode == "extractvalue" and isinstance(instruction, AggregateAccess) and instruction.operands:
             indices = ", ".join(map(str, instruction.indices))
             return f"{self.word(instruction)} = extractvalue {self.word(instruction.operands[0])}, {indices}"
@@ -92,6 +95,17 @@ class PlainText:
             name = demangle(instruction.callee.name)
             return text if name == instruction.callee.name else f"{text} {decoded(name)}"
         return text
+
+    def _debug_variable(self, call: Call) -> str:
+        """`dbg.value %3` and the variable's name, for a call that only says where an HLSL variable is."""
+        if not isinstance(call.callee, Function) or not call.callee.name.startswith("llvm.dbg."):
+            return ""
+        wrapped = [operand.metadata for operand in call.operands if isinstance(operand, MetadataOperand)]
+        if len(wrapped) < 2 or not isinstance(wrapped[0], MDValue) or not isinstance(wrapped[1], DINode):
+            return ""
+        kind = "declare" if call.callee.name == "llvm.dbg.declare" else "value"
+        nodes = ", ".join(map(self._code.printer.metadata, wrapped[1:]))
+        return f"dbg.{kind} {self.word(wrapped[0].value)} {decoded(str(wrapped[1].fields.get('name', '')))}, {nodes}"
 
     def _operation(self, call: Call, operation: Operation) -> str:
         assert isinstance(call.callee, Function)
@@ -108,7 +122,8 @@ class PlainText:
         text = f"{operation.name}{suffix}({', '.join(arguments)})"
         if operation.returns == "res" and (handle := self._code.handles.resolve(call)):
             properties = handle.properties if operation.name == "AnnotateHandle" else None
-            text = f"{text} {decoded(properties.description if properties else handle.label)}"
+            kind = f" {decoded(properties.description)}" if properties and handle.name else ""
+            return f"{self.word(call)} {decoded(handle.label)} = {text}{kind}"
         return text if call.type is VOID else f"{self.word(call)} = {text}"
 
     def _slots_of(self, operation: Operation) -> list[_Slot]:

@@ -7,8 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from dxilkit.analysis.uses import users_of
 from dxilkit.cbuffer.reads import cbuffer_reads
-from dxilkit.content import Content
-from dxilkit.content import _file_key as file_key
+from dxilkit.content import Content, file_key
 from dxilkit.dxil.debug import Source
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.errors import DxilError, printable

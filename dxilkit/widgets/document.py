@@ -7,6 +7,7 @@ from typing import Any
 from dxilkit.content import Content
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
+from dxilkit.ir.instructions import BasicBlock
 from dxilkit.ir.metadata import MDValue
 from dxilkit.ir.values import ConstantInt
 from dxilkit.spec.meanings import meaning_of
@@ -68,17 +69,34 @@ def _plain_lines(content: Content) -> list[str]:
                 line = listing.instruction_lines[instruction]
                 if not lines[line].startswith(_FAULT_NOTES, len(listed) + 2):
                     plain[line] = f"  {text}"
+        for block in function.blocks[1:]:
+            plain[listing.block_lines[block]] = _label_text(code, block)
     for node, (role, *others) in code.shared(metadata_roles).items():
         if node in listing.metadata_lines:
-            operands = ", ".join(_operand_text(code, operand) for operand in role.operands)
+            operands = ", ".join(_operand_text(code, operand, role.is_list) for operand in role.operands)
             titles = "; also ".join(dict.fromkeys(each.title for each in (role, *others)))
             plain[listing.metadata_lines[node]] = f"{code.printer.metadata(node)} = {decoded(titles)} {{{operands}}}"
     return plain
 
 
-def _operand_text(code: Code, operand: Operand) -> str:
+def _label_text(code: Code, block: BasicBlock) -> str:
+    flow, blocks, label = code.control_flow(block.function), block.function.blocks, code.printer.block_label
+    loop = flow.innermost_loop[block.index]
+    role = (
+        "loop header"
+        if loop and loop.header == block.index
+        else ""
+        if flow.is_reachable(block.index)
+        else "unreachable"
+    )
+    sources = ", ".join(label(blocks[source]) for source in flow.predecessors[block.index])
+    return f"{label(block)}:{f' {decoded(role)}' if role else ''}{f'  from {sources}' if sources else ''}"
+
+
+def _operand_text(code: Code, operand: Operand, is_in_list: bool) -> str:
     metadata = operand.metadata
     value = metadata.value if isinstance(metadata, MDValue) else None
     text = code.printer.value(value) if isinstance(value, ConstantInt) else code.printer.metadata(metadata)
     meaning = f" {decoded(operand.meaning)}" if operand.meaning else ""
-    return f"{operand.slot.name.replace(' ', '_').replace('-', '_')}={text}{meaning}"
+    name = "" if is_in_list else f"{operand.slot.name.replace(' ', '_').replace('-', '_')}="
+    return f"{name}{text}{meaning}"

@@ -29,17 +29,20 @@ if TYPE_CHECKING:
 _VIEW_STYLES = ("overview", "report", "cbuffer", "bitstream", "listing", "graph")
 
 
+class _SelectionTrait(traitlets.TraitType[Selection, Selection | Mapping[str, Any] | None]):
+    def validate(self, _owner: object, value: Selection | Mapping[str, Any] | None) -> Selection:
+        return value if isinstance(value, Selection) else Selection(**(value or {}))
+
+
 class Explorer(WithFallback, anywidget.AnyWidget):
     """A window on one shader. `selection`, `tab` and `height` can be read, set and observed."""
 
     _esm = assets.script("explorer")
     _css = assets.styles("explorer", *_VIEW_STYLES)
 
-    selection = traitlets.Any(
-        Selection(), help="What is selected. Set it to a Selection, a dict of its parts, or None."
-    )
+    selection = _SelectionTrait(Selection(), help="Set it to a Selection, a dict of its parts, or None.")
     tab = traitlets.Unicode(help="The name of the view in front.").tag(sync=True)
-    height = traitlets.Int(620, min=200, help="In pixels.").tag(sync=True)
+    height = traitlets.Int(660, min=200, help="In pixels.").tag(sync=True)
     _name_in_page = traitlets.Unicode().tag(sync=True)
     _document = traitlets.Bytes(read_only=True).tag(sync=True)
     _marks = traitlets.Dict(read_only=True).tag(sync=True)
@@ -69,6 +72,10 @@ class Explorer(WithFallback, anywidget.AnyWidget):
     @property
     def selected_instructions(self) -> "pd.DataFrame":
         """The rows of `shader.instructions` that the selection stands for."""
+        if not self._references.has_code:
+            import pandas as pd
+
+            return pd.DataFrame()
         table, wanted = self._shader.instructions, set(self._linked.instructions)
         return table.loc[[instruction in wanted for instruction in self._references.content.listing.instruction_lines]]
 
@@ -126,10 +133,8 @@ class Explorer(WithFallback, anywidget.AnyWidget):
 
     @traitlets.validate("selection")
     def _complete_selection(self, proposal: Mapping[str, Any]) -> Selection:
-        wanted = proposal["value"]
-        selection = wanted if isinstance(wanted, Selection) else Selection(**(wanted or {}))
         with self._lock:
-            self._linked = link(self._references, selection)
+            self._linked = link(self._references, proposal["value"])
             self.set_trait("_marks", marks_for(self._references, self._linked))
             return self._linked.selection
 

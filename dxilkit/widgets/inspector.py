@@ -5,7 +5,8 @@ from dxilkit.dxil.operations import complete_operation_of
 from dxilkit.ir.instructions import BasicBlock, Call, Instruction
 from dxilkit.ir.metadata import DINode, MDNode, MDTuple
 from dxilkit.ir.module import Function, GlobalValue
-from dxilkit.ir.values import Value
+from dxilkit.ir.types import VOID
+from dxilkit.ir.values import Undef, Value
 from dxilkit.spec.meanings import meaning_of
 from dxilkit.views.callgraph import is_built_in
 from dxilkit.views.cfg import function_facts
@@ -140,8 +141,15 @@ class _Inspector:
         operands = [
             (operand.name, [self._link(value, plain.word(value)), _meaning(plain.meaning(instruction, operation, at))])
             for at, (operand, value) in enumerate(zip(operation.operands, instruction.operands, strict=True))
+            if not isinstance(value, Undef)
         ]
-        return [title, _facts(*operands, ("returns", code(shown.printer.type(instruction.type)))), where]
+        undefined = [
+            each.name
+            for each, value in zip(operation.operands, instruction.operands, strict=True)
+            if isinstance(value, Undef)
+        ]
+        result = None if instruction.type is VOID else code(shown.printer.type(instruction.type))
+        return [title, _facts(*operands, ("undef:", ", ".join(undefined)), ("returns", result)), where]
 
     def _block(self, block: BasicBlock) -> list[Html]:
         flow, blocks = self._content.code.control_flow(block.function), block.function.blocks

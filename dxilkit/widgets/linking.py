@@ -52,6 +52,8 @@ def link(references: CrossReferences, selection: Selection) -> Linked:
     linked = Linked(selection)
     if selection.finding is not None:
         _go_to_finding(references, linked)
+    if selection.source_file is not None and selection.source_line is None:
+        raise DxilError("a source_file needs a source_line")
     if selection.source_line is not None:
         _link_source(references, linked)
     if not references.has_code and not linked.selection._given().keys() - {"finding", "source_file", "source_line"}:

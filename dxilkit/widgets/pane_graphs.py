@@ -33,8 +33,9 @@ def control_flow(code: Code, function: Function, style: Style) -> Drawing:
 
 
 def calls(code: Code, focus: Function | None) -> Drawing:
-    graph, left_out = code.shared(FunctionGraph).bounded(focus)
-    return _drawing(graph, "Call graph", left_out, {})
+    functions = code.shared(FunctionGraph)
+    graph, left_out = functions.bounded(focus)
+    return _drawing(graph, "Call graph", left_out, {"hasCalls": bool(functions.links)})
 
 
 def _drawing(graph: Graph, title: str, left_out: str, extras: dict[str, Any]) -> Drawing:

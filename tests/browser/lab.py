@@ -137,7 +137,9 @@ def running_lab():
         home, token = Path(temporary), secrets.token_hex(16)
         server = _start_server(home, token)
         try:
-            browser = playwright.chromium.launch(executable_path=chromium_path(), args=CHROMIUM_FLAGS)
+            browser = playwright.chromium.launch(
+                executable_path=chromium_path(), args=CHROMIUM_FLAGS, ignore_default_args=["--hide-scrollbars"]
+            )
             yield Lab(browser, home / "work", _wait_for_origin(server, home), token)
             browser.close()
         finally:

@@ -3,6 +3,14 @@
 import { GraphCanvas } from "./canvas.js";
 import { dropdown, element, handleKey, isPressed, markOnly, setChoices, setPressed, toggle } from "./dom.js";
 
+/** SVG text has no background, so a rectangle goes behind a marked row. */
+function addBand(row, state) {
+  const band = row.parentNode.querySelector(".dk-body").cloneNode();
+  const shape = { class: `dk-band ${state}`, y: row.getAttribute("y") - 11, height: 15, rx: 0 };
+  for (const [name, value] of Object.entries(shape)) band.setAttribute(name, value);
+  row.before(band);
+}
+
 export class CfgPane {
   #function = null;
   #drawing = null;
@@ -64,10 +72,12 @@ export class CfgPane {
     markOnly(nodes, "dk-current", (each) => each === node);
     markOnly(nodes, "dk-faulty", (each) => each === node && finding !== undefined);
     markOnly(nodes, "dk-linked", (each) => blocks.has(Number(each.dataset.subject)));
-    const rows = this.canvas.surface.querySelectorAll("[data-instruction]");
-    markOnly(rows, "dk-linked", (each) => instructions.has(Number(each.dataset.instruction)));
-    const [row] = markOnly(rows, "dk-current", (each) => Number(each.dataset.instruction) === instruction);
-    if (isOwn && !this.#isFromClick) this.canvas.reveal(row ?? this.canvas.nodeOf(marks.focus));
+    const rows = [...this.canvas.surface.querySelectorAll("[data-instruction]")];
+    const current = rows.filter((each) => Number(each.dataset.instruction) === instruction);
+    for (const old of this.canvas.surface.querySelectorAll(".dk-band")) old.remove();
+    for (const each of rows) if (instructions.has(Number(each.dataset.instruction))) addBand(each, "dk-linked");
+    for (const each of current) addBand(each, "dk-current");
+    if (isOwn && !this.#isFromClick) this.canvas.reveal(current[0] ?? this.canvas.nodeOf(marks.focus));
     this.#isFromClick = false;
   }
 
@@ -88,7 +98,8 @@ export class CfgPane {
       node.style.setProperty("--dk-heat", `${(60 * (counts[node.dataset.subject] ?? 0)) / (most || 1)}%`);
     }
     const legend = kind && `The hottest block has ${most.toLocaleString("en")}.`;
-    this.canvas.note.textContent = `${this.#drawing.note || this.#drawing.facts + "."} ${legend}`;
+    const about = this.#drawing.note || `${this.#drawing.facts}.`;
+    this.canvas.note.textContent = `${about} ${legend}`;
   }
 
   #pick(target) {

@@ -28,6 +28,8 @@ const tabLabel = (name) => (name === "cfg" ? "CFG" : name[0].toUpperCase() + nam
 class ExplorerWindow {
   #panes = new Map();
   #besideListing = new Set(["cfg", "source"]);
+  // The listing's part of the width beside each view, in per cent.
+  #shares = { cfg: 60, source: 50 };
   #visible = [];
 
   constructor(store) {
@@ -66,6 +68,7 @@ class ExplorerWindow {
       each.tabIndex = name === tab ? 0 : -1;
     }
     this.body.classList.toggle("dk-split", isBeside);
+    this.#share(this.#shares[tab] ?? 42);
     this.split.disabled = tab === "listing";
     setPressed(this.split, isBeside);
     this.root.style.height = `${this.store.model.get("height")}px`;
@@ -150,12 +153,17 @@ class ExplorerWindow {
     handleKey(event, { "/": search, "Ctrl+f": search, Backspace: back, "Alt+ArrowLeft": back, Escape: () => this.store.jump({}) });
   }
 
+  #share(percent) {
+    this.#shares[this.#tab] = percent;
+    this.body.style.setProperty("--dk-share", `${percent}%`);
+  }
+
   #dragDivider(press) {
     press.preventDefault();
     this.divider.setPointerCapture(press.pointerId);
     this.divider.onpointermove = (event) => {
       const { left, width } = this.body.getBoundingClientRect();
-      this.body.style.setProperty("--dk-share", `${Math.min(Math.max((100 * (event.clientX - left)) / width, 15), 85)}%`);
+      this.#share(Math.min(Math.max((100 * (event.clientX - left)) / width, 15), 85));
     };
     this.divider.onlostpointercapture = () => (this.divider.onpointermove = null);
   }

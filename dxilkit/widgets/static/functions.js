@@ -14,7 +14,9 @@ export class FunctionsPane {
     this.rows = new VirtualRows("Functions", (index) => this.#row(this.#shown[index]));
     this.filter = searchBox("Filter functions", () => this.#applyFilter());
     this.canvas = new GraphCanvas("Call graph", (target) => this.#select(target.closest(".dk-node")?.dataset.subject));
-    const list = element("div", { class: "dk-pane dk-function-list" }, element("div", { class: "dk-tools" }, this.filter), this.rows.root);
+    const noCalls = element("span", { class: "dk-muted" }, "No function here calls another.");
+    const tools = element("div", { class: "dk-tools" }, this.filter, noCalls);
+    const list = element("div", { class: "dk-pane dk-function-list" }, tools, this.rows.root);
     this.root = element("div", { class: "dk-pane dk-functions", "data-pane": "functions" }, list, this.canvas.root);
     this.rows.root.addEventListener("click", (event) => this.#select(this.#shown[this.rows.indexOf(event)]?.number));
     this.rows.root.addEventListener("dblclick", () => store.emit("reveal"));
@@ -34,7 +36,7 @@ export class FunctionsPane {
       const drawing = await this.store.ask("calls", { focus });
       if (!drawing || focus !== this.#focus) return;
       this.canvas.show((this.#drawing = drawing), focus);
-      this.root.classList.toggle("dk-no-calls", !this.canvas.surface.querySelector(".dk-link"));
+      this.root.classList.toggle("dk-no-calls", !drawing.hasCalls);
     }
     const current = this.canvas.nodeOf(this.store.marks.function);
     markOnly(this.canvas.nodes, "dk-current", (each) => each === current);

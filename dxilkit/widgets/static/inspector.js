@@ -31,7 +31,7 @@ export class Inspector {
     this.root.innerHTML = marks.inspector;
     for (const code of this.root.querySelectorAll("[data-ir]")) code.replaceChildren(...colourIr(code.textContent, this.store));
     const related = this.root.querySelector(".dk-related");
-    if (related?.textContent === title && related) related.scrollTop = top;
+    if (related && related.textContent === title) related.scrollTop = top;
     const current = related?.querySelector(".dk-current");
     if (current) scrollTo(related, current);
   }

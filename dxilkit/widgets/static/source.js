@@ -2,12 +2,13 @@
 
 import { counted, dropdown, element, handleKey, setChoices } from "./dom.js";
 import { VirtualRows } from "./rows.js";
-import { colourHlsl } from "./syntax.js";
+import { colourHlsl, startsInComment } from "./syntax.js";
 
 export class SourcePane {
   #names = [];
   #file = null;
   #text = { lines: [], counts: [] };
+  #commented = [];
   #marked = new Set();
   #cursor = -1;
 
@@ -45,6 +46,7 @@ export class SourcePane {
     const text = await this.store.ask("source", { file });
     if (!text) return;
     [this.#file, this.#text, this.picker.value] = [file, text, file];
+    this.#commented = startsInComment(text.lines);
     this.remark.textContent = text.hasLineInfo ? "" : "Compile with -Zi to link lines to instructions.";
     this.rows.setCount(text.lines.length);
   }
@@ -52,7 +54,7 @@ export class SourcePane {
   #row(line) {
     const count = this.#text.counts[line];
     const share = element("b", { title: count ? counted(count, "instruction") : null }, count ? String(count) : "");
-    const text = element("span", {}, ...colourHlsl(this.#text.lines[line]));
+    const text = element("span", {}, ...colourHlsl(this.#text.lines[line], this.#commented[line]));
     const row = element("div", { class: "dk-row" }, element("i", {}, String(line + 1)), this.#text.hasLineInfo && share, text);
     row.classList.toggle("dk-linked", this.#marked.has(`${this.#file}:${line}`));
     return row;

@@ -45,7 +45,23 @@ function tokenize(text, pattern, makeToken) {
 
 const plainToken = (text, kind) => element("span", { class: `dk-t-${kind}` }, text);
 
-export const colourHlsl = (text) => tokenize(text, HLSL_TOKEN, plainToken);
+/** For each line, whether it starts inside a comment that an earlier line opened. */
+export function startsInComment(lines) {
+  let isInside = false;
+  return lines.map((line) => {
+    const wasInside = isInside;
+    for (const [mark] of line.matchAll(/\/\*|\*\/|\/\//g)) {
+      if (mark === "//" && !isInside) break;
+      if (mark !== "//") isInside = mark === "/*";
+    }
+    return wasInside;
+  });
+}
+
+export function colourHlsl(text, isInComment) {
+  const comment = isInComment ? text.match(/^.*?(?:\*\/|$)/s)[0] : "";
+  return [plainToken(comment, "comment"), ...tokenize(text.slice(comment.length), HLSL_TOKEN, plainToken)];
+}
 
 /** A value gets `data-value`, and an operation or opcode has its meaning as a tooltip. */
 export function colourIr(text, store) {
