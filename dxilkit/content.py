@@ -244,6 +244,3 @@ def damage_of(module: Module) -> list[Fault]:
     """The faults that DXC would not read past. This reads every function body."""
     module.load_bodies()
     return [fault for fault in module.faults if not fault.is_tolerated]
-
-
-_file_key = file_key

@@ -60,7 +60,9 @@ def check_listing(shader, want):
 
 
 def check_accepted(shader, want):
-    assert error_rules(shader.validate()) == set()
+    report = shader.validate()
+    assert error_rules(report) == set()
+    assert "not checked" not in set(report.rules["status"])
 
 
 def check_advice(shader, want):

@@ -58,7 +58,7 @@ def resource_rows(program: Program) -> list[tuple[object, ...]]:
             resource.resource_class.label,
             resource.kind.label,
             scalar_name(resource.element_type, program.uses_min_precision),
-            resource.space,
+            resource.register_space,
             resource.register,
             resource.count,
             resource.stride if resource.kind == ResourceKind.StructuredBuffer else None,

@@ -72,6 +72,8 @@ class Context:
         self.debug = debug
         self.has_code = code is not None
         self.findings: list[Finding] = []
+        # Rules that could not be judged everywhere, and why.
+        self.unchecked: dict[Rule, str] = {}
         self.allowed_rules: tuple[Rule, ...] = ()
         self._shared: dict[Callable[[Context], Any], Any] = {}
         if code is not None:
@@ -112,6 +114,11 @@ class Context:
         if work_out not in self._shared:
             self._shared[work_out] = work_out(self)
         return cast(_Fact, self._shared[work_out])
+
+    def leave_unchecked(self, reason: str) -> None:
+        """The running check passes over a subject, so that one cause makes no cascade: its rules cannot pass."""
+        for rule in self.allowed_rules:
+            self.unchecked.setdefault(rule, reason)
 
     def report(
         self, rule: Rule, message: str, *, hint: str = "", at: Place = None, since: tuple[int, int] | None = None

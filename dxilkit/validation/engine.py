@@ -39,18 +39,17 @@ def validate(container: Container | None, code: Code | DxilError | None, debug: 
     ctx = Context(container, code if isinstance(code, Code) else None, debug)
     obstacles = _obstacles(code)
     exercised: set[Rule] = set()
-    skipped: dict[Rule, str] = {}
     for check in all_checks():
         if check.needs > Needs.NOTHING and code is None:
             continue
         reason = obstacles.get(check.needs) or _run(check, ctx, exercised)
         if reason:
-            skipped.update(dict.fromkeys(check.rules, reason))
+            ctx.unchecked.update(dict.fromkeys(check.rules, reason))
     is_explained = any(finding.rule.id in _EXPLAIN_A_MISSING_MODULE for finding in ctx.findings)
     if isinstance(code, DxilError) and not is_explained:
         ctx.findings.append(locate(all_rules()["Bitcode.Valid"], code.message, code.hint, code))
     findings = [_with_version_note(finding, ctx) for finding in dict.fromkeys(ctx.findings)]
-    return _outcome(findings, exercised, skipped)
+    return _outcome(findings, exercised, ctx.unchecked)
 
 
 def refuse(rule_id: str, error: DxilError) -> Outcome:

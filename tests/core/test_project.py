@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 import dxilkit
+from scripts import rule_catalogue
+from tests.support.tables import TABLES
 
 PROJECT = Path(__file__).parents[2]
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
@@ -68,3 +70,13 @@ def test_a_pages_links_lead_somewhere_and_its_examples_run(page, tmp_path, monke
     names = {}
     for example in re.findall(r"(?ms)^```python\n(.*?)^```", text):
         exec(compile(example, page.name, "exec"), names)
+
+
+def test_the_rule_catalogue_is_up_to_date():
+    assert rule_catalogue.PAGE.read_text(encoding="utf-8") == rule_catalogue.catalogue()
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_every_column_is_in_the_manual(table):
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    assert [column for column in getattr(dxilkit.sample("pbr"), table) if f"`{column}`" not in manual] == []

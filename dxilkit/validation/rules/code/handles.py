@@ -147,7 +147,10 @@ def _is_array(resource: Resource) -> bool:
 
 def properties_at(ctx: Context, call: Call, position: int = 1) -> ResourceProperties | None:
     """None for a handle that is reported elsewhere, so that nothing more need be said of the call."""
-    return ctx.shared(KnownHandles).properties.get(call.operands[position])
+    properties = ctx.shared(KnownHandles).properties.get(call.operands[position])
+    if properties is None:
+        ctx.leave_unchecked("a handle that it is about could not be traced")
+    return properties
 
 
 def resource_at(ctx: Context, call: Call, position: int = 1) -> str:

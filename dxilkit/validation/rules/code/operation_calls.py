@@ -146,12 +146,18 @@ class SortedCalls:
         return [call for stage, found in by_stage.items() if stage in operation.stages for call in found]
 
 
+def _usable(ctx: Context, name: str) -> list[Call]:
+    calls = ctx.shared(SortedCalls).usable.get(name, [])
+    if len(calls) < len(ctx.index.by_operation[name]):
+        ctx.leave_unchecked("a call that it is about is itself wrong")
+    return calls
+
+
 def calls_of(*names: str) -> Callable[[Context], list[Call]]:
     """The subjects of a check on operations: calls whose declaration and profile are right."""
 
     def subjects(ctx: Context) -> list[Call]:
-        usable = ctx.shared(SortedCalls).usable
-        return [call for name in names for call in usable.get(name, ())]
+        return [call for name in names if name in ctx.index.by_operation for call in _usable(ctx, name)]
 
     return subjects
 
@@ -160,8 +166,8 @@ def groups_of(wanted: Callable[[Operation], object]) -> Callable[[Context], list
     """As `calls_of`, but one subject for each operation that is `wanted`."""
 
     def subjects(ctx: Context) -> list[tuple[Operation, list[Call]]]:
-        groups = ((operations_by_name()[name], calls) for name, calls in ctx.shared(SortedCalls).usable.items())
-        return [(operation, calls) for operation, calls in groups if wanted(operation)]
+        present = filter(wanted, map(operations_by_name().__getitem__, ctx.index.by_operation))
+        return [(operation, calls) for operation in present if (calls := _usable(ctx, operation.name))]
 
     return subjects
 

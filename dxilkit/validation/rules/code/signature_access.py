@@ -286,6 +286,7 @@ def _system_outputs(ctx: Context) -> list[tuple[Entry, SignatureElement]]:
 def system_value_is_written(ctx: Context, output: tuple[Entry, SignatureElement]) -> None:
     entry, element = output
     if (written := ctx.shared(_written_columns)) is None:
+        ctx.leave_unchecked("a store to an output is itself wrong")
         return
     mask, columns = written.get(element, 0), min(element.columns, 31)
     if mask != (1 << columns) - 1:
