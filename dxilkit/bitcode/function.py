@@ -16,7 +16,7 @@ from dxilkit.bitstream.reader import SUB_BLOCK, Block
 from dxilkit.errors import LimitError
 from dxilkit.ir import types
 from dxilkit.ir.instructions import BasicBlock, Instruction, Invoke, Phi, Terminator
-from dxilkit.ir.metadata import DebugField, DINode
+from dxilkit.ir.metadata import DINode
 from dxilkit.ir.module import Function
 from dxilkit.ir.values import InvalidValue, Value
 
@@ -174,16 +174,8 @@ class BodyReader:
         if key not in self._locations:
             self._context.instruction = last.block.index, last.index
             require(operands, 4, None, "a debug location's", "line, column, scope and inlined-at")
-            self._locations[key] = self._make_location(*operands[:4])
+            self._locations[key] = self._metadata.location(*operands[:4])
         last.location = self._location = self._locations[key]
-
-    def _make_location(self, line: int, column: int, scope: int, inlined_at: int) -> DINode | None:
-        if not scope or (node := self._metadata.node(scope - 1, "the debug location's scope")) is None:
-            return None
-        fields: dict[str, DebugField] = {"line": line, "column": 0 if column >> 16 else column, "scope": node}
-        if inlined_at:
-            fields["inlinedAt"] = self._metadata.node(inlined_at - 1, "the debug location's inlined-at")
-        return DINode("DILocation", fields)
 
     def _add_instruction(self, code: int, operands: list[int], bit: int) -> None:
         context = self._context

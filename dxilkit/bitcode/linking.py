@@ -6,6 +6,7 @@ from dxilkit.bitcode.type_checks import OperandNamer, operand_role, type_problem
 from dxilkit.bitcode.wording import brief, counted, describe, symbol
 from dxilkit.ir import types
 from dxilkit.ir.instructions import Call, Compare, Instruction, Invoke, Phi
+from dxilkit.ir.metadata import MetadataOperand
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import PointerType, Type
 from dxilkit.ir.values import InvalidValue, Value
@@ -121,4 +122,4 @@ class BodyLinker:
 def _misses_its_callee(call: Call) -> bool:
     type_ = call.callee.type
     reaches_it = isinstance(type_, PointerType) and type_.pointee in (call.function_type, None)
-    return not reaches_it and not isinstance(call.callee, InvalidValue)
+    return not reaches_it and not isinstance(call.callee, InvalidValue | MetadataOperand)

@@ -31,6 +31,7 @@ class MetadataReader:
         # LLVM keeps one of each string, value and plain node, however many the file has.
         self._unique: dict[Hashable, Metadata] = {}
         self._unlinked: list[tuple[tuple[int, int, int] | None, Callable[[], None]]] = []
+        self._locations: dict[tuple[DebugField, ...], DINode] = {}
         self._name: str | None = None
         self._kind_names = set(context.module.metadata_kinds)
 
@@ -175,10 +176,27 @@ class MetadataReader:
         rest = operands[len(layout.fields) + 1 :]
         if node.kind == "DIExpression":
             fields["elements"] = tuple(rest)
+        elif node.kind == "DILocation" and not node.is_distinct:
+            self._unique_location(node)
         elif node.kind == "GenericDINode":
             fields["operands"] = tuple(self.item(number - 1) if number else None for number in rest)
             if fields.pop("version", 0) or operands[1] >> 16:
                 self._context.note("a GenericDINode must have version 0 and a tag below 65536")
+
+    def location(self, line: int, column: int, scope: int, inlined_at: int) -> DINode | None:
+        """The node for a DEBUG_LOC record, whose ids are stored plus one."""
+        if not scope or (node := self.node(scope - 1, "the debug location's scope")) is None:
+            return None
+        fields: dict[str, DebugField] = {"line": line, "column": 0 if column >> 16 else column, "scope": node}
+        if inlined_at:
+            fields["inlinedAt"] = self.node(inlined_at - 1, "the debug location's inlined-at")
+        return self._unique_location(DINode("DILocation", fields))
+
+    def _unique_location(self, node: DINode) -> DINode:
+        field = node.fields.get
+        return self._locations.setdefault(
+            (field("line", 0), field("column", 0), field("scope"), field("inlinedAt")), node
+        )
 
     def _debug_field(self, node: DINode, name: str, form: FieldForm, number: int) -> DebugField:
         if form is _SIGNED:

@@ -137,8 +137,12 @@ def _call(call: Call, operand_name: OperandNamer | None) -> Problems:
     signature, callee, name = call.function_type, call.callee, _callee_name(call)
     if not _is_stand_in(callee) and _differ(callee.type, types.pointer(signature, _address_space(callee.type))):
         actual = callee.type.pointee if isinstance(callee.type, PointerType) else callee.type
+        called = name if isinstance(callee, GlobalValue) else "the callee"
         hint = "The function was declared with one signature and called with another."
-        yield f"the call states the type {brief(signature)}, but the callee, {name}, is {brief(str(actual))}", hint
+        yield (
+            f"the call states the type {brief(signature)}, but {called} is {brief(str(actual))}",
+            hint,
+        )
         return
     given, wanted = len(call.operands), len(signature.parameters)
     if given < wanted or (given > wanted and not signature.is_variadic):

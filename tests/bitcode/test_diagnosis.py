@@ -286,6 +286,12 @@ def test_miscounted_values_give_one_finding_that_says_so():
     assert "1 value fewer" in fault.hint
 
 
+def test_metadata_as_a_callee():
+    call = R(F.CALL, [*CALL, 0, NEW_TYPE, seven])
+    source = build(call, call, types=[R(T.METADATA, [])], **metadata(*[R(M.NODE, [])] * 10))
+    assert ["the callee is metadata" in fault.message for fault in read(source).faults] == [True, True]
+
+
 def test_many_faults_of_one_kind_are_cut_short():
     faults = read(build(**metadata(*[R(M.VALUE, [FLOAT, SEVEN])] * 50))).faults
     assert len(faults) == 6

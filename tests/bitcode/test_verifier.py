@@ -121,6 +121,7 @@ def test_what_llvm_allows(text):
     [
         (body("switch i32 %x, label %a [i32 1, label %a i32 1, label %a]\na:"), "two cases"),
         (body("%v = load atomic i1, i1* @g seq_cst, align 1", "@g = external global i1"), "cannot work on i1"),
+        (body("%v = add i32 %x, 1\nnext:"), "terminator"),
         (body("%v = trunc i32 %x to i64"), "into i64"),
     ],
 )

@@ -85,7 +85,10 @@ def _blocks_are_terminated(ctx: Context, function: Function) -> bool:
         for block in function.blocks
         if not block.instructions or not isinstance(block.instructions[-1], Terminator)
     ]
+    noted = {(fault.function, fault.block) for fault in ctx.module.faults} if open_blocks else set()
     for block in open_blocks:
+        if (function.name, block.index) in noted:
+            continue
         hint = "End it with br, switch, ret or unreachable: blocks do not fall through."
         ctx.report(VALID, f"{_label(ctx, block)} does not end with a terminator", hint=hint, at=block)
     return bool(function.blocks) and not open_blocks
