@@ -42,7 +42,7 @@ class ConstantPool:
         return self._once(made, made.opcode, made.flags, made.predicate, made.indices, made.source_type, *made.operands)
 
     def _once(self, made: _V, *parts: Hashable) -> _V:
-        return cast(_V, self._made.setdefault((type(made), made.type, *parts), made))
+        return cast(_V, self._made.setdefault((type(made).__name__, made.type, *parts), made))
 
 
 def is_zero(value: Value) -> bool:
