@@ -2,12 +2,14 @@
 
 import os
 import shlex
+from pathlib import Path
 from typing import Any
 
 import ipywidgets
 
 from dxilkit.cbuffer.hlsl.declarations import declared_layouts
 from dxilkit.cbuffer.hlsl.options import Arguments
+from dxilkit.cbuffer.hlsl.preprocessor import read_source
 from dxilkit.errors import DxilError
 from dxilkit.views.cbuffer import Declarations
 from dxilkit.views.html import Html, note, styled, tag
@@ -31,9 +33,12 @@ cbuffer Scene : register(b0) {
 class LayoutEditor(ipywidgets.Box):  # type: ignore[misc]
     """HLSL on the left and its layout on the right. While the text has an error, the last good picture stays."""
 
-    def __init__(self, source: str | None = None, args: Arguments = ()) -> None:
-        source = _EXAMPLE if source is None else source
+    def __init__(self, source: str | os.PathLike[str] | None = None, args: Arguments = ()) -> None:
         command = args if isinstance(args, str) else shlex.join(os.fspath(arg) for arg in args)
+        if isinstance(source, os.PathLike):
+            command = f"{command} -I {shlex.quote(str(Path(source).parent))}".strip()
+            source = read_source(Path(source))
+        source = _EXAMPLE if source is None else source
         rows = min(32, max(14, source.count("\n") + 3))
         self._source = ipywidgets.Textarea(source, rows=rows, placeholder="HLSL", layout={"width": "auto"})
         self._args = ipywidgets.Text(command, placeholder="-Zpr -enable-16bit-types -D N=4", layout={"width": "auto"})
@@ -69,7 +74,7 @@ class LayoutEditor(ipywidgets.Box):  # type: ignore[misc]
 
     def _redraw(self, change: object = None) -> None:
         try:
-            declarations = Declarations(declared_layouts(self.source, self._args.value))
+            declarations = Declarations(declared_layouts(self.source, self._args.value), self.source, self._args.value)
             self._drawn = Html(declarations._repr_html_())
         except DxilError as error:
             self._error = error
