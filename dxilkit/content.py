@@ -19,6 +19,7 @@ from dxilkit.dxil.debug import Source, SourceLocation, embedded_sources, source_
 from dxilkit.dxil.operations import operand_name
 from dxilkit.dxil.twins import twin_instructions
 from dxilkit.errors import DxilError, DxilWarning, Fault, printable
+from dxilkit.ir.collector import collector_paused
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.module import Module
 from dxilkit.loading.foreign import FXC_HINT
@@ -116,16 +117,18 @@ class Content:
         return self._compiled_bitcode() if self.code is self.compiled else self._side_bitcode("ILDB")
 
     @cached_property
+    @collector_paused()
     def listing(self) -> Listing:
         code = self.code
         describe = Commenter(code.program, code.handles)
         fields: dict[Instruction, str] = {}
         # A cbuffer that is past a limit must not take the listing with it.
         with contextlib.suppress(DxilError):
-            fields = read_comments(code)
+            fields = code.shared(read_comments)
         return code.printer.listing(lambda instruction: fields.get(instruction) or describe(instruction))
 
     @cached_property
+    @collector_paused()
     def outcome(self) -> "Outcome":
         """Validation, with each finding placed in `code`."""
         from dxilkit.validation.engine import validate
