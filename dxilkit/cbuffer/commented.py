@@ -69,6 +69,8 @@ def commented_members(lines: list[str], declared: ir.Type | None) -> tuple[Membe
             return None
         declaration, offset = declaration.rstrip("; "), int(place[1])
         if declaration.startswith("}"):
+            if any(each.offset < offset for each in stack[-1].members):
+                return None
             struct = _close(stack.pop(), offset)
             if not stack:
                 return struct.members

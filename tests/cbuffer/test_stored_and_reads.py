@@ -123,8 +123,9 @@ def test_the_comment_header_gives_the_same_fields_as_reflection(name):
     assert commented[~commented["path"].str.contains("bitfields_")][columns].values.tolist() == whole.values.tolist()
 
 
-def test_a_garbled_comment_header_is_not_trusted():
-    text = corpus.edited("reported/dynamic_cbuffer_index", ("float master;", "flaot master;"))
+@pytest.mark.parametrize("edit", [("float master;", "flaot master;"), ("0 Size:   100", "500 Size:   100")])
+def test_a_garbled_comment_header_is_not_trusted(edit):
+    text = corpus.edited("reported/dynamic_cbuffer_index", edit)
     assert dxilkit.parse(text).cbuffers["origin"].tolist() == ["inferred"]
 
 

@@ -43,7 +43,7 @@ def cbuffer_html(layout: Layout, usage: Sequence[FieldUsage] | None = None, prob
 
 
 def cbuffer_text(layout: Layout, usage: Sequence[FieldUsage] | None = None) -> str:
-    held = occupancy(layout)
+    held = occupancy(layout, [each.field for each in usage] if usage else None)
     details = (binding_text(layout), totals_text(held) + _usage_text(layout, usage), ORIGIN_WORDS.get(layout.origin))
     lines = [one_line(f"{declaration_text(layout)}: {'; '.join(filter(None, details))}")]
     rows = [list(map(one_line, row)) for row in _rows(held, usage)]
