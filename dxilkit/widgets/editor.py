@@ -11,7 +11,7 @@ from dxilkit.cbuffer.hlsl.declarations import declared_layouts
 from dxilkit.cbuffer.hlsl.options import Arguments
 from dxilkit.cbuffer.hlsl.preprocessor import read_source
 from dxilkit.errors import DxilError
-from dxilkit.views.cbuffer import Declarations
+from dxilkit.views.cbuffer.view import Declarations
 from dxilkit.views.html import Html, note, styled, tag
 
 _EXAMPLE = """\
@@ -43,12 +43,12 @@ class LayoutEditor(ipywidgets.Box):  # type: ignore[misc]
         self._source = ipywidgets.Textarea(source, rows=rows, placeholder="HLSL", layout={"width": "auto"})
         self._args = ipywidgets.Text(command, placeholder="-Zpr -enable-16bit-types -D N=4", layout={"width": "auto"})
         self._status = ipywidgets.HTML()
-        self._picture = ipywidgets.HTML(layout={"flex": "3 1 440px", "min_width": "0"})
+        self._picture = ipywidgets.HTML(layout={"flex": "4 1 520px", "min_width": "0", "margin": "0 0 0 12px"})
         self._declarations: Declarations | None = None
         self._drawn = Html()
         self._error: DxilError | None = None
         inputs = ipywidgets.VBox(
-            [self._args, self._source, self._status], layout={"flex": "2 1 300px", "min_width": "0"}
+            [self._args, self._source, self._status], layout={"flex": "1 1 290px", "min_width": "0"}
         )
         super().__init__([inputs, self._picture], layout={"flex_flow": "row wrap", "align_items": "flex-start"})
         self.add_class("dk-editor")

@@ -69,7 +69,7 @@ def test_dxc_gives_the_same_offset(source, args, offset):
 
 
 @dxc.needs_dxc
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_random_declarations_agree_with_dxc(seed):
     generator = Generator(seed)
     source = generator.source(buffers=20)

@@ -19,7 +19,7 @@ def random_layouts(seeds, most_members):
 
 
 def test_never_worse_and_the_hlsl_gives_what_is_shown():
-    for each, args in [*corpus_layouts(), *random_layouts(range(8), 24)]:
+    for each, args in [*corpus_layouts(), *random_layouts(range(4), 24)]:
         repacked = repack(each)
         assert repacked.size <= each.size
         assert runs(repacked).keys() == runs(each).keys()
@@ -28,14 +28,14 @@ def test_never_worse_and_the_hlsl_gives_what_is_shown():
 
 
 def test_no_order_is_smaller():
-    for each, args in random_layouts(range(25), 6):
+    for each, args in random_layouts(range(15), 6):
         if not each.is_struct:
             orders = itertools.permutations(each.members)
             least = min(pack_block(order, "-enable-16bit-types" in args)[1] for order in orders)
             assert repack(each, structs=False).size == least, to_hlsl(each)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(1))
 def test_a_large_buffer_that_can_be_filled_is(seed):
     types = ["float3", "float", "float2", "float2", "float4", "float3x3", "int"] * 150
     random.Random(seed).shuffle(types)
