@@ -182,6 +182,10 @@ class GlobalReader:
             reset_intrinsic_attributes(function)
         for owner, role, number, record in self._operands:
             self._context.record = record
+            if isinstance(owner, Function) and number >= len(self._context.values):
+                message = f"the {role} of {symbol(owner)} is value {number}, which does not exist; DXC drops it"
+                self._context.note(message, tolerated=True)
+                continue
             operand = self._operand(owner, role, number)
             if isinstance(owner, GlobalVariable):
                 owner.initializer = operand

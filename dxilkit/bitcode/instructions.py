@@ -84,7 +84,7 @@ def _cast(record: Operands) -> Instruction:
 def _element_pointer(record: Operands) -> Instruction:
     is_in_bounds, stated = record.code == FunctionCode.INBOUNDS_GEP_OLD, None
     if record.code == FunctionCode.GEP:
-        is_in_bounds, stated = bool(record.number("the inbounds flag")), record.type("the source type")
+        is_in_bounds, stated = bool(record.number("the inbounds flag")), record.restated_type("the source type")
     operands = [record.typed_value("the pointer")]
     while record.remaining:
         operands.append(record.typed_value("an index"))
@@ -339,7 +339,8 @@ def _plain_access(record: Operands, opcode: str, result: Type, operands: list[Va
 @_decodes(FunctionCode.LOAD, FunctionCode.LOADATOMIC)
 def _load(record: Operands) -> Instruction:
     pointer, is_atomic = record.typed_value("the pointer"), record.code == FunctionCode.LOADATOMIC
-    record.result = record.type("the load") if record.remaining > 2 + 2 * is_atomic else _pointee(pointer)
+    stated = record.restated_type("the loaded type") if record.remaining > 2 + 2 * is_atomic else None
+    record.result = stated or _pointee(pointer)
     return _plain_access(record, "load", record.result, [pointer], is_atomic)
 
 

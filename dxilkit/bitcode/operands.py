@@ -60,6 +60,13 @@ class Operands:
         self.context.note_missing("type", number, len(table), role)
         return types.INVALID
 
+    def restated_type(self, role: str) -> Type | None:
+        """A type that repeats what a pointer points to. Where it does not exist, DXC goes by the pointer."""
+        number, table = self.number(role), self.context.types
+        if number >= len(table) and not self.context.has_gaps:
+            self.context.note(f"{role} is type {number}, which does not exist; DXC uses the pointer's", tolerated=True)
+        return table[number] if number < len(table) else None
+
     def block(self, role: str) -> Value:
         number = self.number(role)
         if number < len(self.blocks):

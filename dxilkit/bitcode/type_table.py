@@ -49,8 +49,8 @@ class TypeTableReader:
     def _define(self, type_: Type) -> None:
         if self._awaited.pop(len(self._table), None) and type_ is not types.INVALID:
             self._context.note(
-                f"type {len(self._table)} ({brief(type_)}) is used before it is defined; only a named struct may be",
-                "A writer must put each type after the types that it is made of.",
+                f"type {len(self._table)} ({brief(type_)}) is used before it is defined",
+                "Each type must come after those that it is made of. Only a named struct may be named by an earlier type.",
             )
         self._table.append(type_)
 
@@ -111,12 +111,10 @@ class TypeTableReader:
         return types.vector(element, count) if is_vector else types.array(element, count)
 
     def _named_struct(self, members: list[int] | None, is_packed: bool) -> Type:
-        number = len(self._table)
-        struct = self._awaited.setdefault(number, types.named_struct(""))
+        struct = self._awaited.pop(len(self._table), None) or types.named_struct("")
         name, self._name = self._name, ""
         if members is not None:
             struct.define(map(self._type, members), is_packed)
-        del self._awaited[number]
         struct.name = name
         while name and struct.name in self._by_name:
             struct.name, self._renamed = f"{name}.{self._renamed}", self._renamed + 1

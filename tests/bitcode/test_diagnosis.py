@@ -183,6 +183,7 @@ def attributes(*operands):
         ({"types": [R(T.POINTER, [VOID])]}, ["pointer to void"]),
         ({"types": [R(T.POINTER, [50])]}, ["type 50"]),
         ({"types": [R(T.POINTER, [NEW_TYPE])]}, ["used before it is defined"]),
+        ({"types": [R(T.STRUCT_NAMED, [0, NEW_TYPE])]}, ["used before it is defined"]),
         ({"types": [R(T.VECTOR, [0, I32])]}, ["length 0"]),
         ({"types": [R(T.ARRAY, [2, MAIN])]}, ["array of void ()"]),
         ({"types": [R(T.FUNCTION, [0, I32, VOID])]}, ["parameter 0", "void"]),
@@ -248,6 +249,7 @@ def test_one_fault_elsewhere_gives_one_finding_and_the_body_is_read(parts, words
         (typed(POINTER, R(32, [I32, 3, POINTER, 2])), ["modern constant getelementptr", "undef"]),
         (typed(I32, R(88, [])), ["record 88", "undef"]),
         (typed(I32, R(C.FLOAT, [1])), ["floating-point", "undef"]),
+        ({"module": [R(G.FUNCTION, [MAIN, 0, 1, 0, 0, 0, 0, 0, 0, 0, 99])]}, ["prologue", "value 98"]),
         ({"module": [R(16, list(b"a.hlsl"))]}, ["source_filename"]),
         ({"module": [Block(B.METADATA, [], extra_words=2)]}, ["length of 3 words", "has 1"]),
         ({"module": [Block(B.ATTRIBUTES, [R(2, [5])])]}, ["group 5"]),
@@ -255,6 +257,12 @@ def test_one_fault_elsewhere_gives_one_finding_and_the_body_is_read(parts, words
 )
 def test_what_dxc_reads_past_is_tolerated(parts, words):
     only_fault(read(build(**parts)), *words, tolerated=True)
+
+
+def test_a_missing_type_that_the_pointer_implies_is_tolerated():
+    module = read(build(R(F.LOAD, [cell, 70, 0, 0])))
+    only_fault(module, "type 70", tolerated=True)
+    assert "load i32, i32* @cell" in listing(module)
 
 
 def test_independent_faults_each_have_a_finding():
