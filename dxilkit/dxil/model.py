@@ -35,6 +35,8 @@ class Program:
     flags: int = 0
     auto_binding_space: int | None = None
     entries: list[Entry] = field(default_factory=list)
+    # A library's first record.
+    library_record: Entry | None = None
     resources: list[Resource] = field(default_factory=list)
     struct_annotations: dict[StructType, StructAnnotation] = field(default_factory=dict)
     function_annotations: dict[Function, FunctionAnnotation] = field(default_factory=dict)

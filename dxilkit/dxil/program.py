@@ -90,6 +90,8 @@ def _read_entries(reading: Reading, program: Program) -> None:
             # A library's first record is no entry point: it holds what they all share.
             if index or not program.is_library:
                 program.entries.append(entry)
+            else:
+                program.library_record = entry
             if index and program.is_library and record.operands[4] is None:
                 entry.kind = ShaderKind.Invalid
             if index == 0:

@@ -11,8 +11,9 @@ from dxilkit.spec.enums import NodeLaunchType, ShaderKind
 from dxilkit.spec.flags import ShaderFlag
 from dxilkit.spec.shader_models import THREAD_GROUP_STAGES, version_text
 from dxilkit.validation.context import Context
-from dxilkit.validation.declared import all_entries
+from dxilkit.validation.declared import all_entries, entries
 from dxilkit.validation.rule import Rule, check, rule
+from dxilkit.validation.subjects import definitions
 
 OPERATION = rule(
     "Sm.IncompatibleOperation",
@@ -27,6 +28,7 @@ CALL_IN_ENTRY = rule(
     why="A called function runs as part of its caller, so the caller's limits are its limits too.",
     fix="Call a variant of the function that does without the feature, or change the entry point.",
     since=(1, 8),
+    applies=lambda ctx: len(ctx.shared(definitions)) > 1,
 )
 STAGE = rule(
     "Sm.IncompatibleStage",
@@ -48,6 +50,7 @@ DERIVATIVE_LAUNCH = rule(
     why="A derivative compares four neighbouring threads, and such a node's threads have no neighbours.",
     fix="Use SampleLevel or SampleGrad, or make the node a broadcasting one.",
     since=(1, 8),
+    applies=entries(ShaderKind.Node),
 )
 THREAD_GROUP_SHAPE = rule(
     "Sm.IncompatibleThreadGroupDim",
@@ -55,6 +58,7 @@ THREAD_GROUP_SHAPE = rule(
     why="A derivative compares four threads: four in a row in a 1D group, and 2 by 2 in any other.",
     fix="Make X a multiple of 4 in a 1D group, or X and Y both even. Or use SampleLevel or SampleGrad.",
     since=(1, 8),
+    applies=entries(*THREAD_GROUP_STAGES),
 )
 DERIVATIVE_MODEL = rule(
     "Sm.IncompatibleDerivInComputeShaderModel",
@@ -62,6 +66,7 @@ DERIVATIVE_MODEL = rule(
     why="Earlier models do not say which threads of a group form a quad.",
     fix="Compile for shader model 6.6 or later, or use SampleLevel or SampleGrad.",
     since=(1, 8),
+    applies=entries(ShaderKind.Compute, ShaderKind.Mesh, ShaderKind.Amplification),
 )
 REQUIRES_GROUP = rule(
     "Sm.IncompatibleRequiresGroup",

@@ -42,6 +42,7 @@ UNUSED_ITEM = rule(
 )
 
 _MOST_FINDINGS_PER_PART = 10
+_PSV_UNREADABLE = "PSV0 could not be read"
 _PSV_DIFFERS = "PSV0 as a whole is not what follows from the module"
 # DXC sorts rows unstably once there are more than this, so the order of ties depends on how it was built.
 _ROWS_SORTED_STABLY = 16
@@ -173,13 +174,17 @@ def pipeline_state_matches(ctx: Context, part: Part) -> None:
         stored = read_psv(part.data, part.data_offset, ctx.program.kind)
     except DxilError as error:
         report_damage(ctx, error)
+        ctx.leave_unchecked(_PSV_UNREADABLE)
         return
     if stored.storage.trailing_bytes:
         ctx.report(CONTENT_INVALID, f"PSV0 has {stored.storage.trailing_bytes} bytes left over after its last table")
+        ctx.leave_unchecked(_PSV_UNREADABLE)
         return
     expected = read_psv(data, stage=ctx.program.kind)
     if _has_the_right_sizes(ctx, stored, expected.version):
         _compare_pipeline_state(ctx, stored, expected)
+    else:
+        ctx.leave_unchecked("PSV0's records are those of another validator version")
 
 
 @check(CONTENT_MATCHES, PART_MATCHES, over=_parts("PSV0", in_library=False), needs=Needs.METADATA)

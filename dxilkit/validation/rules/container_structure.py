@@ -211,7 +211,8 @@ def header_gives_the_shader_model(ctx: Context, part: Part) -> None:
     try:
         header = read_program_part(part.data)
     except DxilError:
-        return  # Container.ContentInvalid has it.
+        ctx.leave_unchecked("the part's header could not be read")
+        return
     if header.shader_model != ctx.program.shader_model:
         stated = profile_name(header.stage or "unknown", header.shader_model)
         message = f"the header of {part.fourcc} says {stated}, but the module is {ctx.program.profile}"

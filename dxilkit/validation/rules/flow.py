@@ -3,8 +3,10 @@
 from dxilkit.analysis.cfg import ControlFlow
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.model import Program
+from dxilkit.ir.instructions import BasicBlock
 from dxilkit.ir.module import Function
 from dxilkit.validation.context import Context
+from dxilkit.validation.dead_cycles import irreducible_dead_blocks
 from dxilkit.validation.rule import check, rule
 from dxilkit.validation.subjects import definitions, the_program
 
@@ -42,19 +44,29 @@ def loops(ctx: Context, function: Function) -> None:
     if all(target.index > block.index for block in function.blocks for target in block.successors):
         return
     flow, name = ctx.control_flow(function), demangle(function.name)
-    if flow.irreducible_edges:
-        source, target = (function.blocks[index] for index in flow.irreducible_edges[0])
-        message = (
-            f"in '{name}', the cycle through blocks {ctx.printer.block_label(target)} and "
-            f"{ctx.printer.block_label(source)} can be entered at more than one block"
-        )
+    if tangle := _irreducible_cycle(ctx, function, flow):
+        block, description = tangle
+        # DXC overwrites its answer for each function, so only the last one counts.
         is_noticed = function is ctx.shared(definitions)[-1]
-        ctx.report(REDUCIBLE if is_noticed else IRREDUCIBLE_UNNOTICED, message, at=source.instructions[-1])
+        broken = REDUCIBLE if is_noticed else IRREDUCIBLE_UNNOTICED
+        ctx.report(broken, f"in '{name}', {description}", at=block.instructions[-1])
         if is_noticed:
+            ctx.leave_unchecked("the control flow is irreducible")
             return
     for header in _endless_headers(flow):
         block = function.blocks[header]
         ctx.report(DEAD_LOOP, f"in '{name}', the loop at block {ctx.printer.block_label(block)} has no exit", at=block)
+
+
+def _irreducible_cycle(ctx: Context, function: Function, flow: ControlFlow) -> tuple[BasicBlock, str] | None:
+    if flow.irreducible_edges:
+        source, target = (function.blocks[index] for index in flow.irreducible_edges[0])
+        ends = f"{ctx.printer.block_label(target)} and {ctx.printer.block_label(source)}"
+        return source, f"the cycle through blocks {ends} can be entered at more than one block"
+    if dead := irreducible_dead_blocks(flow):
+        block = function.blocks[dead[0]]
+        return block, f"the unreachable code around block {ctx.printer.block_label(block)} has cycles that do not nest"
+    return None
 
 
 def _endless_headers(flow: ControlFlow) -> list[int]:
@@ -67,7 +79,7 @@ def recursion(ctx: Context, program: Program) -> None:
     if not any(function in ctx.index.by_callee for function in ctx.shared(definitions)):
         return
     graph = ctx.call_graph
-    reached = set(graph.reachable(*_roots(program)))
+    reached = set(graph.reachable(*call_roots(program)))
     for cycle in graph.cycles:
         if cycle[0] in reached:
             members = set(cycle)
@@ -77,7 +89,8 @@ def recursion(ctx: Context, program: Program) -> None:
             ctx.report(NO_RECURSION, f"{names}{more} {'call each other' if cycle[1:] else 'calls itself'}", at=call)
 
 
-def _roots(program: Program) -> list[Function]:
+def call_roots(program: Program) -> list[Function]:
+    """Where calls can start: a shader's own functions, or all that a library exports."""
     if program.entry is None:
         return [function for function in program.module.definitions if function.linkage not in ("internal", "private")]
     return [function for function in (program.entry.function, program.entry.hull.patch_constant_function) if function]

@@ -54,7 +54,9 @@ def outputs(ctx: Context, entry: Entry) -> None:
     for element in entry.outputs.elements:
         if element.kind not in _OUTPUTS:
             ctx.report(OUTPUT_SEMANTIC, f"{entry.title} outputs '{element.label}'", at=entry.function)
-    depths = list(dict.fromkeys(element.canonical_name for element in entry.outputs.elements if element.kind in DEPTHS))
+    # The same semantic twice is Meta.NoSemanticOverlap's to report.
+    semantics = ((each.canonical_name, each.semantic_index) for each in entry.outputs.elements if each.kind in DEPTHS)
+    depths = [name for name, _ in dict.fromkeys(semantics)]
     if len(depths) > 1:
         ctx.report(ONE_DEPTH, f"{entry.title} outputs {' and '.join(depths)}", at=entry.function)
     inputs = entry.inputs.elements

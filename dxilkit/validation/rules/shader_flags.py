@@ -35,9 +35,8 @@ def flags_match_the_code(ctx: Context, program: Program) -> None:
             message = f"the flag {name} is not declared, but {cause.text} needs it"
             ctx.report(FLAGS_USAGE, message, hint=hint, at=cause.instruction)
         else:
-            history = (
-                _UAV_FLAG_HISTORY if flag is ShaderFlag.UAVsAtEveryStage and program.stage in _FREED_STAGES else ""
-            )
+            is_outdated = flag is ShaderFlag.UAVsAtEveryStage and program.stage in _FREED_STAGES
+            history = _UAV_FLAG_HISTORY if is_outdated else ""
             ctx.report(
                 FLAGS_USAGE, f"the flag {name} is declared, but nothing in the shader needs it", hint=history + hint
             )

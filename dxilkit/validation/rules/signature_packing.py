@@ -77,6 +77,7 @@ def packing(ctx: Context, found: EntrySignature) -> None:
         for element in group:
             subject = Element(*found, element)
             if not _claim_semantics(ctx, subject, owners):
+                ctx.leave_unchecked("an element repeats another's semantic")
                 continue
             if _is_packed(element):
                 if conflict := rows.conflict(element):

@@ -195,6 +195,7 @@ def factors_fit_the_domain(ctx: Context, entry: Entry) -> None:
     domain = entry.hull.domain if entry.kind == ShaderKind.Hull else entry.domain.domain
     if domain not in _FACTOR_COUNTS:
         ctx.report(VALID_DOMAIN, f"the domain of {entry.title} is {domain.label}", at=entry.function)
+        ctx.leave_unchecked("the shader's domain is not known")
         return
     for (kind, broken), count in zip(_FACTORS, _FACTOR_COUNTS[domain], strict=True):
         for element in entry.patch_constants.elements:
@@ -208,8 +209,11 @@ def factors_fit_the_domain(ctx: Context, entry: Entry) -> None:
 
 @check(FACTORS_PRESENT, over=_HULL_SHADERS, needs=Needs.METADATA)
 def factors_are_output(ctx: Context, entry: Entry) -> None:
+    if entry.hull.domain not in _FACTOR_COUNTS:
+        ctx.leave_unchecked("the shader's domain is not known")
+        return
     present = {element.kind for element in entry.patch_constants.elements}
-    for (kind, _), count in zip(_FACTORS, _FACTOR_COUNTS.get(entry.hull.domain, (0, 0)), strict=True):
+    for (kind, _), count in zip(_FACTORS, _FACTOR_COUNTS[entry.hull.domain], strict=True):
         if count and kind not in present:
             message = f"{entry.title} has the domain {entry.hull.domain.label} but no {SYSTEM_VALUE_NAMES[kind]}"
             ctx.report(FACTORS_PRESENT, message, at=entry.function)

@@ -96,30 +96,35 @@ _SIZES = (4, 8, 16, 32, 64, 128)
 _Problem = tuple[Rule, str]
 
 
+def _records(ctx: Context) -> list[Entry]:
+    """DXC looks at the form in every record, even one that is no entry point."""
+    records = (ctx.program.library_record, *ctx.program.entries)
+    return [record for record in records if record and record.wave_size_records]
+
+
 @check(
-    DUPLICATE,
-    ONE_PARAMETER,
-    THREE_PARAMETERS,
-    CONSTANT_OPERANDS,
-    NEEDS_66_OR_67,
-    RANGE_NEEDS_68,
-    VALUE,
-    ALL_ZERO,
-    PREFERRED_NEEDS_RANGE,
-    MAXIMUM_ABOVE_MINIMUM,
-    PREFERRED_IN_RANGE,
-    COMPUTE_OR_NODE,
-    over=lambda ctx: [entry for entry in ctx.shared(all_entries) if entry.wave_size_records],
-    needs=Needs.METADATA,
-)
-def wave_size(ctx: Context, entry: Entry) -> None:
-    problems = [_form_problem(ctx.program, entry)]
-    if all(None not in record.numbers for record in entry.wave_size_records):
-        problems.append(_value_problem(entry.wave_size))
+    DUPLICATE, ONE_PARAMETER, THREE_PARAMETERS, CONSTANT_OPERANDS, NEEDS_66_OR_67, RANGE_NEEDS_68,
+    over=_records, needs=Needs.METADATA,
+)  # fmt: skip
+def wave_size_form(ctx: Context, entry: Entry) -> None:
+    if problem := _form_problem(ctx.program, entry):
+        title = "the library's first record" if entry is ctx.program.library_record else entry.title
+        ctx.report(problem[0], f"{title} {problem[1]}", at=entry.function)
+        ctx.leave_unchecked("the wave size is wrong in another way")
+
+
+@check(
+    VALUE, ALL_ZERO, PREFERRED_NEEDS_RANGE, MAXIMUM_ABOVE_MINIMUM, PREFERRED_IN_RANGE, COMPUTE_OR_NODE,
+    over=lambda ctx: [entry for entry in ctx.shared(all_entries) if entry.wave_size_records], needs=Needs.METADATA,
+)  # fmt: skip
+def wave_size_values(ctx: Context, entry: Entry) -> None:
+    if any(None in record.numbers for record in entry.wave_size_records):
+        ctx.leave_unchecked("the wave size is not made of integers")
+    elif problem := _value_problem(entry.wave_size):
+        ctx.report(problem[0], f"{entry.title} {problem[1]}", at=entry.function)
     if entry.wave_size.minimum and entry.kind != ShaderKind.Compute and not entry.is_node:
-        problems.append((COMPUTE_OR_NODE, f"asks for a wave size of {entry.wave_size.minimum}"))
-    for broken, text in filter(None, problems):
-        ctx.report(broken, f"{entry.title} {text}", at=entry.function)
+        message = f"{entry.title} asks for a wave size of {entry.wave_size.minimum}"
+        ctx.report(COMPUTE_OR_NODE, message, at=entry.function)
 
 
 def _form_problem(program: Program, entry: Entry) -> _Problem | None:

@@ -68,6 +68,8 @@ class KnownHandles:
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
         self.properties: dict[Value, ResourceProperties] = {}
+        # A library's globals, and the addresses and loads that lead from them to CreateHandleForLib.
+        self._passed_on: dict[Value, ResourceProperties] = {}
         self.problems: list[tuple[Rule, str, Instruction | GlobalVariable | None]] = []
         self.excused: set[Value] = set(ctx.index.malformed)
         if ctx.program.is_library:
@@ -113,13 +115,13 @@ class KnownHandles:
         if not isinstance(resource.symbol, GlobalVariable):
             return
         ctx, properties = self._ctx, self._ctx.handles.properties_of(resource)
-        if (earlier := self.properties.get(resource.symbol)) is not None:
+        if (earlier := self._passed_on.get(resource.symbol)) is not None:
             if earlier != properties:
                 both = f"{earlier.description} and as a {properties.description}"
                 message = f"the global of '{ctx.program.label_of(resource)}' is declared both as a {both}"
                 self.problems.append((ONE_RESOURCE_PER_GLOBAL, message, resource.symbol))
             return
-        self.properties[resource.symbol] = properties
+        self._passed_on[resource.symbol] = properties
         reached: list[Value] = [resource.symbol]
         for value in reached:
             reached += self._pass_on(value, resource, properties)
@@ -129,8 +131,8 @@ class KnownHandles:
         for user in uses.of(value):
             opcode = user.opcode if isinstance(user, Instruction | ConstantExpr) else ""
             if opcode in ("getelementptr", "load"):
-                if user not in self.properties:
-                    self.properties[user] = properties
+                if user not in self._passed_on:
+                    self._passed_on[user] = properties
                     yield user
             elif opcode == "call":
                 if (operation := complete_operation_of(user)) and operation.name == "CreateHandleForLib":

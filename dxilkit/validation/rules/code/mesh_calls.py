@@ -104,32 +104,38 @@ def _calls_in(ctx: Context, function: Function, *names: str) -> list[Instruction
     return [call for name in names for call in ctx.shared(_mesh_calls)[name].get(function, ())]
 
 
-def _only_calls(ctx: Context, function: Function, name: str, broken: Rule) -> list[Instruction]:
-    calls = _calls_in(ctx, function, name)
-    if len(calls) > 1:
-        ctx.report(broken, f"the function has {len(calls)} calls to {name}", at=calls[1])
-    return calls
+def _check_single(name: str, broken: Rule) -> None:
+    @check(broken, over=lambda ctx: by_function(ctx.index.calls(name)).values())
+    def called_once(ctx: Context, calls: list[Instruction]) -> None:
+        if len(calls) > 1:
+            ctx.report(broken, f"the function has {len(calls)} calls to {name}", at=calls[1])
+
+
+_check_single("SetMeshOutputCounts", COUNTS_ONCE)
+_check_single("GetMeshPayload", PAYLOAD_ONCE)
+_check_single("DispatchMesh", DISPATCH_ONCE)
 
 
 def _size_behind(ctx: Context, pointer: Type) -> int:
     return ctx.sizes.size(pointer.pointee) if isinstance(pointer, PointerType) and pointer.pointee else 0
 
 
-@check(COUNTS_ONCE, COUNTS_MISSING, COUNTS_FIRST, over=_shaders("ms"))
+@check(COUNTS_MISSING, COUNTS_FIRST, over=_shaders("ms"))
 def counts_come_first(ctx: Context, shader: Shader) -> None:
-    counts = _only_calls(ctx, shader.function, "SetMeshOutputCounts", COUNTS_ONCE)
+    counts = _calls_in(ctx, shader.function, "SetMeshOutputCounts")
     writes = _calls_in(ctx, shader.function, *_WRITES)
     if not counts:
         report_once(ctx, COUNTS_MISSING, "mesh output is written, but SetMeshOutputCounts is never called", writes)
-    elif len(counts) == 1:
+    else:
         dominators = ctx.control_flow(shader.function).dominators
-        early = [write for write in writes if not dominators.dominates(counts[0].block.index, write.block.index)]
-        report_once(ctx, COUNTS_FIRST, "this write can be reached without passing SetMeshOutputCounts", early)
+        early = [write for write in writes if not dominators.dominates(counts[-1].block.index, write.block.index)]
+        which = "the last " if len(counts) > 1 else ""
+        report_once(ctx, COUNTS_FIRST, f"this write can be reached without passing {which}SetMeshOutputCounts", early)
 
 
-@check(PAYLOAD_ONCE, MESH_PAYLOAD_LIMIT, MESH_PAYLOAD_DECLARED, over=_shaders("ms"))
+@check(MESH_PAYLOAD_LIMIT, MESH_PAYLOAD_DECLARED, over=_shaders("ms"))
 def payload_is_declared(ctx: Context, shader: Shader) -> None:
-    for call in _only_calls(ctx, shader.function, "GetMeshPayload", PAYLOAD_ONCE)[-1:]:
+    for call in _calls_in(ctx, shader.function, "GetMeshPayload")[-1:]:
         name, declared, size = shader.entry.name, shader.entry.payload_size, _size_behind(ctx, call.type)
         if declared < size:
             ctx.report(MESH_PAYLOAD_DECLARED, f"{name} declares {declared:,} bytes for a payload of {size:,}", at=call)
@@ -142,12 +148,13 @@ def payload_is_declared(ctx: Context, shader: Shader) -> None:
     over=_shaders("as"),
 )  # fmt: skip
 def dispatch_ends_the_shader(ctx: Context, shader: Shader) -> None:
-    calls = _only_calls(ctx, shader.function, "DispatchMesh", DISPATCH_ONCE)
+    calls = _calls_in(ctx, shader.function, "DispatchMesh")
     if not calls:
         ctx.report(DISPATCH_ONCE, f"{shader.entry.name} never calls DispatchMesh", at=shader.function)
+        ctx.leave_unchecked("there is no call to DispatchMesh")
         return
     call = calls[-1]
-    if len(calls) == 1 and not ctx.control_flow(shader.function).post_dominators.dominates(call.block.index, 0):
+    if not ctx.control_flow(shader.function).post_dominators.dominates(call.block.index, 0):
         ctx.report(DISPATCH_ALWAYS, f"{shader.entry.name} can return without reaching this DispatchMesh", at=call)
     _check_dispatched_payload(ctx, shader.entry, call)
 

@@ -144,11 +144,11 @@ def gather(ctx: Context, call: Call) -> None:
     texture = properties_at(ctx, call)
     if texture is None or not _require_srv(ctx, call, texture):
         return
+    if texture.kind in SHAPES:
+        addressing.check_coordinates(ctx, call, _COORDINATES, SHAPES[texture.kind][0])
     if texture.kind not in (*_FLAT_KINDS, *_CUBE_KINDS):
         _report_kind(ctx, call, KIND_FOR_GATHER)
-        return
-    addressing.check_coordinates(ctx, call, _COORDINATES, SHAPES[texture.kind][0])
-    if texture.kind in _CUBE_KINDS:
+    elif texture.kind in _CUBE_KINDS:
         if extra := defined_operands(call, _OFFSETS[:2]):
             addressing.report_extra_offsets(ctx, call, extra)
     elif not isinstance(call.operands[_OFFSETS[0]], Undef):
@@ -162,9 +162,9 @@ def level_of_detail(ctx: Context, call: Call) -> None:
     texture = properties_at(ctx, call)
     if texture is None or not _require_srv(ctx, call, texture):
         return
-    if texture.kind in _SAMPLED_KINDS:
+    if texture.kind in SHAPES:
         addressing.check_coordinates(ctx, call, _COORDINATES[:3], SHAPES[texture.kind][1])
-    else:
+    if texture.kind not in _SAMPLED_KINDS:
         _report_kind(ctx, call, KIND_FOR_LOD)
 
 

@@ -27,6 +27,7 @@ from dxilkit.validation.rules.code.common import (
     symbol,
 )
 from dxilkit.validation.rules.code.operation_calls import SortedCalls, calls_of, groups_of
+from dxilkit.validation.rules.flow import call_roots
 
 NOT_IN_ENTRY = rule(
     "Instr.SignatureOperationNotInEntry",
@@ -130,18 +131,21 @@ def _entry_running(ctx: Context, call: Call) -> Entry | None:
 
 
 def _accesses(ctx: Context, *names: str) -> Iterator[Access]:
-    usable = ctx.shared(SortedCalls).usable
     for name in names:
-        for call in usable.get(name, ()):
-            if name == "StorePatchConstant":
-                entries = ctx.program.hull_entries_of(call.block.function)
-            else:
-                entries = [entry] if (entry := _entry_running(ctx, call)) else []
-            for entry in entries:
-                signature: Signature = getattr(entry, _SIGNATURE_OF[name])
-                number = int_value(call.operands[1])
-                exists = number is not None and number < len(signature.elements)
-                yield Access(call, signature, signature.elements[number or 0] if exists else None)
+        yield from _accesses_by(ctx, name, calls_of(name)(ctx))
+
+
+def _accesses_by(ctx: Context, name: str, calls: list[Call]) -> Iterator[Access]:
+    for call in calls:
+        if name == "StorePatchConstant":
+            entries = ctx.program.hull_entries_of(call.block.function)
+        else:
+            entries = [entry] if (entry := _entry_running(ctx, call)) else []
+        for entry in entries:
+            signature: Signature = getattr(entry, _SIGNATURE_OF[name])
+            number = int_value(call.operands[1])
+            exists = number is not None and number < len(signature.elements)
+            yield Access(call, signature, signature.elements[number or 0] if exists else None)
 
 
 @check(NOT_IN_ENTRY, over=groups_of(lambda operation: operation.name in _NEED_AN_ENTRY))
@@ -208,14 +212,18 @@ def attribute_is_kept_per_vertex(ctx: Context, access: Access) -> None:
 def domain_has_the_component(ctx: Context, call: Call) -> None:
     component, entry = constant_operand(ctx, call, 1), _entry_running(ctx, call)
     count = _DOMAIN_COMPONENTS.get(entry.domain.domain) if entry else None
-    if entry and count and component is not None and component >= count:
+    if count is None:
+        ctx.leave_unchecked("the shader's domain is not known")
+    elif entry and component is not None and component >= count:
         message = f"DomainLocation reads component {component}, and the {entry.domain.domain.label} domain has fewer"
         ctx.report(DOMAIN_LOCATION, message, at=call)
 
 
 def _called_by_the_entry(ctx: Context) -> set[Function]:
+    """In a library, DXC takes every exported function for the entry."""
     entry = ctx.program.entry
-    return set(ctx.call_graph.reachable(entry.function)) if entry and entry.function else set()
+    roots = call_roots(ctx.program) if entry is None else filter(None, [entry.function])
+    return set(ctx.call_graph.reachable(*roots))
 
 
 @check(WRONG_FUNCTION, over=calls_of("OutputControlPointID", "LoadOutputControlPoint", "StorePatchConstant"))
@@ -229,7 +237,11 @@ def hull_phase_is_right(ctx: Context, call: Call) -> None:
     else:
         is_right = not is_entry if name == "StorePatchConstant" else function not in ctx.shared(_called_by_the_entry)
         home = "a patch constant function"
-    if not is_right:
+    if not is_right and not is_entry and name == "LoadOutputControlPoint" and ctx.program.is_library:
+        message = f"{name} is called in {symbol(function)}, which the library exports or calls from an export"
+        hint = "DXC then refuses it even in a patch constant function. Make that internal, or compile as a hull shader."
+        ctx.report(WRONG_FUNCTION, message, hint=hint, at=call)
+    elif not is_right:
         ctx.report(WRONG_FUNCTION, f"{name} is called in {symbol(function)}, and belongs in {home}", at=call)
 
 
@@ -239,7 +251,9 @@ def stream_is_declared(ctx: Context, call: Call) -> None:
     if entry is None or (stream := constant_operand(ctx, call, 1)) is None:
         return
     declared = [number for number in range(4) if entry.geometry.stream_mask >> number & 1]
-    if stream not in declared and entry.geometry.topology != PrimitiveTopology.Undefined:
+    if entry.geometry.topology == PrimitiveTopology.Undefined:
+        ctx.leave_unchecked("the shader's streams have no topology")
+    elif stream not in declared:
         has = listed([f"stream {number}" for number in declared]) or "none"
         ctx.report(OPERAND_RANGE, f"{name_of(call)} uses stream {stream}, and the shader declares {has}", at=call)
 
@@ -258,26 +272,34 @@ def one_coverage_is_read(ctx: Context, calls: dict[str, Call]) -> None:
         ctx.report(BOTH_COVERAGES, "the shader reads both SV_Coverage and SV_InnerCoverage", at=calls["InnerCoverage"])
 
 
-def _written_columns(ctx: Context) -> dict[SignatureElement, int] | None:
-    """A mask for each element. None if some store was refused, since it is not known what that one writes."""
-    usable = ctx.shared(SortedCalls).usable
-    has_lost_store = any(len(usable.get(name, ())) < len(ctx.index.calls(name)) for name in _STORES)
-    if has_lost_store or any((found := operation_of(call)) and found.name in _STORES for call in ctx.index.malformed):
-        return None
-    written: dict[SignatureElement, int] = {}
-    for call, _, element in _accesses(ctx, *_STORES):
-        column = int_value(call.operands[3])
-        if element is None or column is None or column > element.columns:
-            return None
-        written[element] = written.get(element, 0) | 1 << min(column, 31)
-    return written
+class _Writes:
+    """`columns` has a mask for each element. What a refused store was meant to write is `in_doubt`."""
+
+    def __init__(self, ctx: Context) -> None:
+        self.columns: dict[SignatureElement, int] = {}
+        self.in_doubt: set[SignatureElement | Signature] = set()
+        usable = ctx.shared(SortedCalls).usable
+        for name in _STORES:
+            sound = set(usable.get(name, ()))
+            for call, signature, element in _accesses_by(ctx, name, ctx.index.calls(name)):
+                column = int_value(call.operands[3])
+                if element is None or column is None or column > element.columns or call not in sound:
+                    self.in_doubt.add(element or signature)
+                else:
+                    self.columns[element] = self.columns.get(element, 0) | 1 << min(column, 31)
+        if any((found := operation_of(call)) and found.name in _STORES for call in ctx.index.malformed):
+            self.in_doubt.update(signature for entry in ctx.program.entries for signature in entry.signatures)
+
+
+def _written_signature(entry: Entry) -> Signature:
+    return entry.patch_constants if entry.stage == "hs" else entry.outputs
 
 
 def _system_outputs(ctx: Context) -> list[tuple[Entry, SignatureElement]]:
     return [
         (entry, element)
         for entry in ctx.program.entries
-        for element in (entry.patch_constants if entry.stage == "hs" else entry.outputs).elements
+        for element in _written_signature(entry).elements
         if element.kind not in (SemanticKind.Arbitrary, SemanticKind.Target)
     ]
 
@@ -285,10 +307,11 @@ def _system_outputs(ctx: Context) -> list[tuple[Entry, SignatureElement]]:
 @check(UNDEFINED_OUTPUT, COMPLETE_POSITION, over=_system_outputs)
 def system_value_is_written(ctx: Context, output: tuple[Entry, SignatureElement]) -> None:
     entry, element = output
-    if (written := ctx.shared(_written_columns)) is None:
+    writes = ctx.shared(_Writes)
+    if not writes.in_doubt.isdisjoint((element, _written_signature(entry))):
         ctx.leave_unchecked("a store to an output is itself wrong")
         return
-    mask, columns = written.get(element, 0), min(element.columns, 31)
+    mask, columns = writes.columns.get(element, 0), min(element.columns, 31)
     if mask != (1 << columns) - 1:
         message = f"{entry.name} {_shortfall(mask, columns)} of {element.label}"
         ctx.report(UNDEFINED_OUTPUT, message, at=entry.function)
