@@ -86,7 +86,7 @@ def _arguments(profile: str | None, entry: str | None, args: Sequence[str]) -> l
 
 def _with_absolute_paths(args: Sequence[str]) -> list[str]:
     """The compiler runs in a temporary folder, so that messages and debug info name the source without a path."""
-    result = []
+    result: list[str] = []
     remaining = iter(args)
     for argument in remaining:
         option = _PATH_OPTION.fullmatch(argument)

@@ -64,7 +64,7 @@ def _cell(value: object) -> str:
 
 def csv_text(table: "pd.DataFrame") -> str:
     """A spreadsheet would run a cell that starts like a formula, so an apostrophe goes before it."""
-    texts = table.select_dtypes("string")
-    guarded = {str(name): texts[name].str.replace(_FORMULA_START, "'", regex=True) for name in texts}
+    texts = [str(name) for name, dtype in table.dtypes.items() if dtype == "string"]
+    guarded = {name: table[name].str.replace(_FORMULA_START, "'", regex=True) for name in texts}
     # The mark tells Excel that this is UTF-8.
     return "\ufeff" + table.assign(**guarded).to_csv(index=False, lineterminator="\r\n")

@@ -2,11 +2,11 @@
 
 from itertools import groupby
 
-from dxilkit.views.html import code, count, fold, muted, styled, table, tag
+from dxilkit.views.html import Html, code, count, fold, muted, styled, table, tag
 
 
 def samples_html(catalogue: dict[str, dict[str, str]]) -> str:
-    sections = []
+    sections: list[Html] = []
     for group, names in groupby(catalogue, key=lambda name: catalogue[name]["group"]):
         rows = [(code(name), catalogue[name]["about"]) for name in names]
         title = [tag("b", group), " ", muted(count(len(rows), "sample"))]

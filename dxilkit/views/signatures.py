@@ -25,7 +25,7 @@ def signatures_html(program: Program) -> Html:
     entries = [entry for entry in program.entries if any(signature.elements for signature in entry.signatures)]
     if not entries:
         return muted("This shader has no input or output signature.")
-    shown = []
+    shown: list[Html] = []
     for entry in entries[:_MOST_ENTRIES]:
         grids = [grid for signature in entry.signatures for grid in _grids(signature, program.uses_min_precision)]
         body = tag("div", grids, class_="dk-signatures")

@@ -22,7 +22,7 @@ class ScanBrowser(ipywidgets.VBox):  # type: ignore[misc]
         shaders = scan.shaders.sort_values("ok", kind="stable")
         words = shaders[["stage", "path", "place", "cause"]].fillna("")
         marks = shaders["ok"].map({True: "\u2713", False: "\u2717"})
-        self._labels = marks.astype("string").str.cat([words[column] for column in words], sep="  ")
+        self._labels = marks.astype("string").str.cat(words, sep="  ")
         wide = ipywidgets.Layout(width="auto")
         self._filter = ipywidgets.Text(placeholder="Filter by path, stage or cause", layout=wide)
         self._list = ipywidgets.Select(rows=8, layout=wide)

@@ -21,7 +21,7 @@ _NUMBERED = re.compile(r"[%!]\d+")
 def listings_html(codes: tuple[Code, Code], alignments: list[Alignment]) -> Html:
     differing = [alignment for alignment in alignments if not alignment.is_same]
     drawing = _Drawing(codes)
-    shown = []
+    shown: list[Html] = []
     for alignment in differing[:_MOST_FUNCTIONS]:
         name = next(demangle(function.name) for function in (alignment.after, alignment.before) if function)
         body = tag("div", drawing.rows(alignment.rows), class_="dk-listings")
