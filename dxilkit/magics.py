@@ -74,9 +74,9 @@ class _Magics:
             warnings.simplefilter("always", DxilWarning)
             shader = compiler.compile(cell, args=words, compiler=program)
         for remark in remarks:
-            display(_Remark(str(remark.message)))
+            _show(_Remark(str(remark.message)))
         if remarks and not (report := shader.validate()).ok:
-            display(report)
+            _show(report)
         self._keep(name, shader)
         return shader
 
@@ -92,7 +92,7 @@ class _Magics:
         except (DxilError, OSError) as error:
             text = str(error)
             if isinstance(error, compiler.CompileError) and hasattr(self._shell, "kernel"):
-                display(error)
+                _show(error)
                 text = printable(error.message)
             lines = [f"{type(error).__name__}: {text}"]
             vars(error)["_render_traceback_"] = lines.copy
@@ -110,6 +110,10 @@ class _Remark(View):
 
     def _text(self) -> str:
         return self._said
+
+
+def _show(view: object) -> None:
+    display(view)  # type: ignore[no-untyped-call]
 
 
 def _path(line: str) -> str:

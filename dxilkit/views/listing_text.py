@@ -80,20 +80,25 @@ class PlainText:
         return operand_meaning(call, position) or ""
 
     def _text(self, instruction: Instruction, listed: str) -> str:
-        if isinstance(instruction, Call) and (operation := complete_operation_of(instruction)):
-            return self._operation(instruction, operation)
-        if isinstance(instruction, Call) and (variable := self._debug_variable(instruction)):
-            return variable
+        if isinstance(instruction, Call):
+            return self._call(instruction, listed)
         if instruction.opcode == "extractvalue" and isinstance(instruction, AggregateAccess) and instruction.operands:
             indices = ", ".join(map(str, instruction.indices))
             return f"{self.word(instruction)} = extractvalue {self.word(instruction.operands[0])}, {indices}"
+        return self._tidied(instruction, listed)
+
+    def _call(self, call: Call, listed: str) -> str:
+        if operation := complete_operation_of(call):
+            return self._operation(call, operation)
+        text = self._debug_variable(call) or self._tidied(call, listed)
+        symbol = call.callee.name if isinstance(call.callee, Function) else ""
+        return text if demangle(symbol) == symbol else f"{text} {decoded(demangle(symbol))}"
+
+    def _tidied(self, instruction: Instruction, listed: str) -> str:
         text = _DEBUG_LOCATION.sub("", listed) if instruction.location else listed
         for operand in instruction.operands:
-            if isinstance(operand, ConstantFloat):
+            if type(operand) is ConstantFloat:
                 text = text.replace(f" {self._code.printer.value(operand)}", f" {self.word(operand)}", 1)
-        if isinstance(instruction, Call) and isinstance(instruction.callee, Function):
-            name = demangle(instruction.callee.name)
-            return text if name == instruction.callee.name else f"{text} {decoded(name)}"
         return text
 
     def _debug_variable(self, call: Call) -> str:

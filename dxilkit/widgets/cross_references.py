@@ -185,8 +185,9 @@ class CrossReferences:
         found: dict[Named, list[Instruction]] = {}
         for instruction in self.content.listing.instruction_lines:
             callee = [instruction.callee] if isinstance(instruction, Call) else []
-            attached = [instruction.location, *(instruction.metadata or {}).values()]
-            for each in (*_globals_in([*callee, *instruction.operands]), *filter(None, attached)):
+            used: list[Named | None] = [instruction.location, *(instruction.metadata or {}).values()]
+            used += _globals_in([*callee, *instruction.operands])
+            for each in filter(None, used):
                 found.setdefault(each, []).append(instruction)
         return found
 

@@ -9,6 +9,7 @@ import anywidget
 import traitlets
 
 from dxilkit.errors import DxilError
+from dxilkit.ir.collector import collector_paused
 from dxilkit.views.cfg import find_function
 from dxilkit.views.html import Html, escape, muted, styled, tag, visible
 from dxilkit.views.summary import summary_html, summary_line
@@ -55,7 +56,8 @@ class Explorer(WithFallback, anywidget.AnyWidget):
         self._linked = Linked(Selection())
         # JupyterLab may deliver the browser's requests on another thread than the one that runs cells.
         self._lock = threading.RLock()
-        self.set_trait("_document", packed(self._describe()))
+        with collector_paused():
+            self.set_trait("_document", packed(self._describe()))
         super().__init__(tab=self._first_tab(views), _name_in_page=name_in_page())
         self.on_msg(self._on_request)
 

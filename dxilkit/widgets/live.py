@@ -26,16 +26,22 @@ class WithFallback:
     def _fallback_html(self) -> Html:
         raise NotImplementedError
 
-    def _repr_mimebundle_(self, **_: Any) -> Any:
+    def _live_bundle(self) -> dict[str, object]:
         view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
-        return {_WIDGET_VIEW: view, "text/html": str(self._fallback_html()), "text/plain": repr(self)}
+        return {_WIDGET_VIEW: view, "text/plain": repr(self)}
+
+    def _repr_mimebundle_(self, **_: Any) -> Any:
+        return {**self._live_bundle(), "text/html": str(self._fallback_html())}
 
     def _ipython_display_(self) -> None:
         """JupyterLab shows an error for a widget whose kernel is gone, and never another form in the same output.
 
         So the static form is an output of its own, which the live widget hides.
         """
-        bundle = self._repr_mimebundle_()
-        static = tag("div", Html(bundle.pop("text/html")), class_=f"dk-fallback dk-fallback-{self._name_in_page}")
-        publish_display_data(bundle)
-        publish_display_data({"text/html": f"<style>{_HIDE_NOTICE}</style>{static}", "text/plain": ""})
+        _publish(self._live_bundle())
+        static = tag("div", self._fallback_html(), class_=f"dk-fallback dk-fallback-{self._name_in_page}")
+        _publish({"text/html": f"<style>{_HIDE_NOTICE}</style>{static}", "text/plain": ""})
+
+
+def _publish(bundle: dict[str, object]) -> None:
+    publish_display_data(bundle)  # type: ignore[no-untyped-call]

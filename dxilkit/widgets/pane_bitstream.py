@@ -8,6 +8,7 @@ from dxilkit.views.html import Html, code, count, escape, muted, shorten, tag
 
 _PAGE = 100
 _BEFORE_TARGET = 20
+_SHORT_RUN = 3
 
 
 class BitstreamPages:
@@ -61,9 +62,13 @@ class BitstreamPages:
         pieces, done = [], 0
         inner = [at for at, child in enumerate(children) if child.children is not None]
         for at in sorted({*inner[:_PAGE], *([children.index(target)] if target else [])}):
-            pieces += [_more(block, done, at), self._node(children[at], path)]
+            pieces += [self._run(block, done, at), self._node(children[at], path)]
             done = at + 1
-        return escape([pieces, _more(block, done, len(children))])
+        return escape([pieces, self._run(block, done, len(children))])
+
+    def _run(self, block: Node, start: int, stop: int) -> Html | None:
+        is_short = stop - start <= _SHORT_RUN
+        return self._entries(block, range(start, stop), start, {}) if is_short else _more(block, start, stop)
 
 
 def _more(block: Node, start: int, stop: int) -> Html | None:

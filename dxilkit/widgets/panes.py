@@ -28,7 +28,12 @@ _MOST_RESOURCES = 2000
 
 def views_with_content(references: CrossReferences) -> list[str]:
     content = references.content
-    has = {"overview": True, "validation": True, "container": content.container, "source": references.sources}
+    has: dict[str, object] = {
+        "overview": True,
+        "validation": True,
+        "container": content.container,
+        "source": references.sources,
+    }
     if references.has_code:
         program, definitions = content.compiled.program, content.code.module.definitions
         has |= {
@@ -56,6 +61,9 @@ class Panes:
 
     def __init__(self, references: CrossReferences) -> None:
         self._references, self._content = references, references.content
+
+    def ping(self) -> bool:
+        return True
 
     def overview(self) -> str:
         return summary_html(self._content)

@@ -60,9 +60,7 @@ def test_follows_the_theme_and_fits_the_cell(notebook):
         notebook.set_theme(theme)
         expect(window.root).to_have_css("background-color", colour)
         expect(window.blocks().first.locator(".dk-body")).to_have_css("fill", colour)
-    window.root.evaluate(
-        "root => root.style.cssText += '--jp-layout-color0: initial; --vscode-editor-background: #123'"
-    )
+    window.root.evaluate("root => root.style.cssText += '--vscode-editor-background: #123'")
     expect(window.root).to_have_css("background-color", "rgb(17, 34, 51)")
 
 

@@ -23,7 +23,13 @@ export class GraphCanvas {
       button("\u2212", "Zoom out (-)", () => this.#zoom(1 / ZOOM_STEP)),
       button("Fit", "Fit the whole graph (f)", () => this.fit()),
     );
-    this.root = element("div", { class: "dk-canvas", tabindex: 0, role: "group", "aria-label": label }, this.surface, zoom, this.note);
+    this.root = element(
+      "div",
+      { class: "dk-canvas", tabindex: 0, role: "group", "aria-label": label },
+      this.surface,
+      zoom,
+      this.note,
+    );
     this.root.addEventListener("pointerdown", (event) => this.#onPress(event, onPick));
     this.root.addEventListener("wheel", (event) => this.#onWheel(event), { passive: false });
     this.root.addEventListener("keydown", (event) => handleKey(event, this.#keys));

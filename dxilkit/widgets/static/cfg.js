@@ -28,7 +28,9 @@ export class CfgPane {
     });
     this.dominators = toggle("Dominators", "Draw the dominator tree", false, redraw);
     this.fold = toggle("Fold loops", "Draw each loop as one node; a click opens it", false, redraw);
-    this.heat = dropdown("Shade blocks by how many instructions of a kind they have", [["", "No heat"]], () => this.#shade());
+    this.heat = dropdown("Shade blocks by how many instructions of a kind they have", [["", "No heat"]], () =>
+      this.#shade(),
+    );
     const tools = element("div", { class: "dk-tools" }, this.code, this.dominators, this.fold, this.heat);
     this.root = element("div", { class: "dk-pane", "data-pane": "cfg" }, tools, this.canvas.root);
     this.canvas.root.addEventListener("keydown", (event) =>
@@ -39,7 +41,8 @@ export class CfgPane {
   /** One layout is under way at a time; whatever changes meanwhile is looked at when it ends. */
   async update() {
     const { function: selected, focus = 0 } = this.store.marks;
-    if (this.store.function?.blocks && (selected !== undefined || !this.#function)) this.#function = this.store.function;
+    if (this.store.function?.blocks && (selected !== undefined || !this.#function))
+      this.#function = this.store.function;
     if (this.#isDrawing || !this.#function) return;
     if (!this.hasChosenCode) setPressed(this.code, !this.store.isBesideListing);
     const number = this.#function.number;
@@ -66,7 +69,9 @@ export class CfgPane {
     const marks = this.store.marks;
     const isOwn = marks.function === this.#function.number;
     const { block, instruction, finding } = isOwn ? marks.selection : {};
-    const [blocks, instructions] = [marks.relatedBlocks, marks.relatedInstructions].map((each) => new Set(isOwn ? each : []));
+    const [blocks, instructions] = [marks.relatedBlocks, marks.relatedInstructions].map(
+      (each) => new Set(isOwn ? each : []),
+    );
     const nodes = this.canvas.nodes;
     const node = block === undefined ? null : this.canvas.nodeOf(block);
     markOnly(nodes, "dk-current", (each) => each === node);

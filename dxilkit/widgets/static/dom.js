@@ -67,6 +67,14 @@ export function handleKey(event, handlers) {
   handlers[name](event);
 }
 
+/** Keep plain keys from the notebook, where "d d" deletes the cell. Saving and running it still work. */
+export function keepKeys(root) {
+  root.addEventListener("keydown", (event) => {
+    const runsCell = event.key === "Enter" && event.shiftKey;
+    if (!event.ctrlKey && !event.metaKey && !runsCell) event.stopPropagation();
+  });
+}
+
 /** A style that hides the static form of this widget for as long as the live one is on the page. */
 export function hideFallback(model) {
   const fallback = `.dk-fallback-${model.get("_name_in_page")}`;

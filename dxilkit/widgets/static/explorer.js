@@ -2,13 +2,13 @@
 
 import { BitstreamPane } from "./bitstream.js";
 import { CfgPane } from "./cfg.js";
-import { button, dropdown, element, handleKey, hideFallback, isPressed, setPressed, toggle } from "./dom.js";
+import { button, dropdown, element, handleKey, hideFallback, isPressed, keepKeys, setPressed, toggle } from "./dom.js";
 import { FunctionsPane } from "./functions.js";
 import { Inspector } from "./inspector.js";
 import { ListingPane } from "./listing.js";
 import { CbuffersPane, StaticPane } from "./pages.js";
 import { SourcePane } from "./source.js";
-import { Store, unpack } from "./store.js";
+import { KERNEL_PATIENCE_MS, Store, unpack } from "./store.js";
 import { ValidationPane } from "./validation.js";
 
 const PANES = {
@@ -40,15 +40,15 @@ class ExplorerWindow {
     this.status = element("span", { class: "dk-state", role: "status" });
     this.divider = element("div", { class: "dk-divider", onpointerdown: (event) => this.#dragDivider(event) });
     this.body = element("div", { class: "dk-panes" }, this.divider);
-    // The attribute keeps JupyterLab's own shortcuts, such as "d d", from acting on keys typed here.
-    const properties = { class: "dk dk-live dk-window tex2jax_ignore mathjax_ignore", "data-lm-suppress-shortcuts": true };
     const strips = [this.#titleBar(), this.views.length > 1 && this.#tabBar(), this.body, this.inspector.root];
-    this.root = element("div", properties, ...strips, hideFallback(store.model));
+    this.root = element("div", { class: "dk dk-live dk-window tex2jax_ignore mathjax_ignore" }, ...strips);
+    keepKeys(this.root);
     this.root.addEventListener("keydown", (event) => this.#onKey(event));
     store.on("marks", () => this.#update());
     store.on("reveal", () => this.#revealListing());
     store.on("status", (text) => (this.status.textContent = this.status.title = text));
     store.on("validated", () => this.#loadFindings());
+    this.#hideFallbackIfLive();
     this.arrange();
     if (store.shader.lines?.length <= MOST_LINES_TO_VALIDATE) this.#loadFindings();
   }
@@ -74,6 +74,16 @@ class ExplorerWindow {
     this.root.style.height = `${this.store.model.get("height")}px`;
     this.#update();
   };
+
+  /** A page can bring a widget back from its saved state with no kernel behind it, and then needs the static form. */
+  async #hideFallbackIfLive() {
+    const style = hideFallback(this.store.model);
+    this.root.append(style);
+    const timer = setTimeout(() => style.remove(), KERNEL_PATIENCE_MS);
+    await this.store.ask("ping");
+    clearTimeout(timer);
+    this.root.append(style);
+  }
 
   #pane(name) {
     if (!this.#panes.has(name)) {
@@ -138,7 +148,11 @@ class ExplorerWindow {
     const findings = (this.store.findings = await this.store.ask("findings"));
     if (!findings?.length) return;
     const errors = findings.filter((finding) => finding.severity === "error").length;
-    const badge = element("span", { class: `dk-badge dk-${errors ? "bad" : "warn"}` }, String(errors || findings.length));
+    const badge = element(
+      "span",
+      { class: `dk-badge dk-${errors ? "bad" : "warn"}` },
+      String(errors || findings.length),
+    );
     this.tabs?.get("validation")?.append(badge);
     this.store.emit("findings");
   }
@@ -150,7 +164,13 @@ class ExplorerWindow {
       this.#panes.get("listing")?.focusSearch();
     };
     const back = () => this.store.goBack();
-    handleKey(event, { "/": search, "Ctrl+f": search, Backspace: back, "Alt+ArrowLeft": back, Escape: () => this.store.jump({}) });
+    handleKey(event, {
+      "/": search,
+      "Ctrl+f": search,
+      Backspace: back,
+      "Alt+ArrowLeft": back,
+      Escape: () => this.store.jump({}),
+    });
   }
 
   #share(percent) {

@@ -21,7 +21,11 @@ export class FunctionsPane {
     this.rows.root.addEventListener("click", (event) => this.#select(this.#shown[this.rows.indexOf(event)]?.number));
     this.rows.root.addEventListener("dblclick", () => store.emit("reveal"));
     this.rows.root.addEventListener("keydown", (event) =>
-      handleKey(event, { ArrowDown: () => this.#step(1), ArrowUp: () => this.#step(-1), Enter: () => store.emit("reveal") }),
+      handleKey(event, {
+        ArrowDown: () => this.#step(1),
+        ArrowUp: () => this.#step(-1),
+        Enter: () => store.emit("reveal"),
+      }),
     );
     this.#applyFilter();
   }
@@ -50,13 +54,21 @@ export class FunctionsPane {
 
   #applyFilter() {
     const wanted = this.filter.value.toLowerCase();
-    this.#shown = this.store.shader.functions.filter((each) => `${each.name} ${each.stage}`.toLowerCase().includes(wanted));
+    this.#shown = this.store.shader.functions.filter((each) =>
+      `${each.name} ${each.stage}`.toLowerCase().includes(wanted),
+    );
     this.rows.setCount(this.#shown.length);
   }
 
   #row({ number, name, stage, blocks, instructions }) {
     const size = element("small", {}, blocks ? `${instructions.toLocaleString("en")} instr.` : "declared");
-    const row = element("div", { class: "dk-row" }, element("span", { title: name }, name), element("em", {}, stage), size);
+    const row = element(
+      "div",
+      { class: "dk-row" },
+      element("span", { title: name }, name),
+      element("em", {}, stage),
+      size,
+    );
     row.classList.toggle("dk-current", number === this.store.marks.function);
     return row;
   }

@@ -29,7 +29,8 @@ export class Inspector {
     const before = this.root.querySelector(".dk-related");
     const [title, top] = [before?.textContent, before?.scrollTop];
     this.root.innerHTML = marks.inspector;
-    for (const code of this.root.querySelectorAll("[data-ir]")) code.replaceChildren(...colourIr(code.textContent, this.store));
+    for (const code of this.root.querySelectorAll("[data-ir]"))
+      code.replaceChildren(...colourIr(code.textContent, this.store));
     const related = this.root.querySelector(".dk-related");
     if (related && related.textContent === title) related.scrollTop = top;
     const current = related?.querySelector(".dk-current");
@@ -38,7 +39,11 @@ export class Inspector {
 
   #showHelp() {
     const keys = KEY_HELP.map(([key, action]) => element("span", {}, element("kbd", {}, key), ` ${action}`));
-    const hint = element("p", {}, "Click an instruction, value, block, resource, field or finding: every view follows.");
+    const hint = element(
+      "p",
+      {},
+      "Click an instruction, value, block, resource, field or finding: every view follows.",
+    );
     const help = this.store.shader.views.includes("listing") && element("div", { class: "dk-facts" }, ...keys);
     this.root.replaceChildren(element("div", { class: "dk-details dk-muted" }, hint, help));
   }

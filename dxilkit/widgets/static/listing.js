@@ -26,8 +26,19 @@ export class ListingPane {
     this.search = searchBox("Search", () => this.#find());
     this.found = element("span", { class: "dk-muted", "aria-live": "polite" });
     this.exact = toggle("DXC text", "Show the text as DXC lists it (t)", false, () => this.rows.draw());
-    const steps = [button("\u2191", "Previous match (N)", () => this.#step(-1)), button("\u2193", "Next match (n)", () => this.#step(1))];
-    const tools = element("div", { class: "dk-tools" }, this.search, ...steps, this.found, element("span", { class: "dk-gap" }), this.exact);
+    const steps = [
+      button("\u2191", "Previous match (N)", () => this.#step(-1)),
+      button("\u2193", "Next match (n)", () => this.#step(1)),
+    ];
+    const tools = element(
+      "div",
+      { class: "dk-tools" },
+      this.search,
+      ...steps,
+      this.found,
+      element("span", { class: "dk-gap" }),
+      this.exact,
+    );
     this.root = element("div", { class: "dk-pane", "data-pane": "listing" }, tools, this.rows.root);
     this.rows.root.addEventListener("click", (event) => this.#onClick(event));
     this.rows.root.addEventListener("dblclick", () => this.#follow());
@@ -45,7 +56,8 @@ export class ListingPane {
     this.#related = new Set(marks.related);
     const target = marks.line ?? marks.related[0];
     const isBlock = marks.blockLines && marks.selection.instruction === undefined;
-    if (isBlock && !this.#isFromClick) this.rows.reveal(Math.min(marks.blockLines[1], target + this.rows.pageLength - 2));
+    if (isBlock && !this.#isFromClick)
+      this.rows.reveal(Math.min(marks.blockLines[1], target + this.rows.pageLength - 2));
     if (target !== undefined && !this.#isFromClick) this.rows.reveal(target);
     this.#isFromClick = false;
     this.rows.draw();
@@ -93,7 +105,12 @@ export class ListingPane {
     const { token, definition, blockLines, selection } = this.#marks;
     const finding = this.#findings.get(line);
     const number = element("i", { class: finding && `dk-${finding.severity}`, title: finding?.text }, String(line + 1));
-    const row = element("div", { class: "dk-row" }, number, element("span", {}, ...colourIr(this.#text(line), this.store)));
+    const row = element(
+      "div",
+      { class: "dk-row" },
+      number,
+      element("span", {}, ...colourIr(this.#text(line), this.store)),
+    );
     const isInBlock = Boolean(blockLines) && blockLines[0] <= line && line <= blockLines[1];
     const states = {
       "dk-current": line === this.#cursor,
@@ -104,7 +121,8 @@ export class ListingPane {
     };
     for (const [name, isOn] of Object.entries(states)) row.classList.toggle(name, isOn);
     if (line === definition || line === this.#marks.line || this.#related.has(line)) {
-      for (const value of row.querySelectorAll("[data-value]")) value.classList.toggle("dk-same", value.dataset.value === token);
+      for (const value of row.querySelectorAll("[data-value]"))
+        value.classList.toggle("dk-same", value.dataset.value === token);
     }
     return row;
   }

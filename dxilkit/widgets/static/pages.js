@@ -7,7 +7,11 @@ export class PagePane {
   constructor(store, name, links = {}) {
     this.store = store;
     this.links = links;
-    this.page = element("div", { class: "dk-page-body", tabindex: 0 }, element("span", { class: "dk-muted" }, "Loading\u2026"));
+    this.page = element(
+      "div",
+      { class: "dk-page-body", tabindex: 0 },
+      element("span", { class: "dk-muted" }, "Loading\u2026"),
+    );
     this.root = element("div", { class: "dk-pane", "data-pane": name }, this.page);
     this.page.addEventListener("click", (event) => getSelection().isCollapsed && this.#activate(event.target));
     this.page.addEventListener("keydown", (event) => {
@@ -62,7 +66,9 @@ export class CbuffersPane extends PagePane {
   #name = null;
 
   constructor(store) {
-    super(store, "cbuffers", { "[data-field]": (cell) => store.jump({ cbuffer: this.#name, field: cell.dataset.field }) });
+    super(store, "cbuffers", {
+      "[data-field]": (cell) => store.jump({ cbuffer: this.#name, field: cell.dataset.field }),
+    });
     this.picker = dropdown("Cbuffer", [], (number) => this.#open(Number(number)).then(() => this.#markFields()));
     this.loaded = this.#loadNames();
   }

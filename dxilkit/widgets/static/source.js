@@ -19,7 +19,10 @@ export class SourcePane {
     this.remark = element("span", { class: "dk-muted" });
     const tools = element("div", { class: "dk-tools" }, this.picker, this.remark);
     this.root = element("div", { class: "dk-pane", "data-pane": "source" }, tools, this.rows.root);
-    this.rows.root.addEventListener("click", (event) => getSelection().isCollapsed && this.#select(this.rows.indexOf(event)));
+    this.rows.root.addEventListener(
+      "click",
+      (event) => getSelection().isCollapsed && this.#select(this.rows.indexOf(event)),
+    );
     this.rows.root.addEventListener("keydown", (event) =>
       handleKey(event, { ArrowDown: () => this.#step(1), ArrowUp: () => this.#step(-1) }),
     );
@@ -55,7 +58,13 @@ export class SourcePane {
     const count = this.#text.counts[line];
     const share = element("b", { title: count ? counted(count, "instruction") : null }, count ? String(count) : "");
     const text = element("span", {}, ...colourHlsl(this.#text.lines[line], this.#commented[line]));
-    const row = element("div", { class: "dk-row" }, element("i", {}, String(line + 1)), this.#text.hasLineInfo && share, text);
+    const row = element(
+      "div",
+      { class: "dk-row" },
+      element("i", {}, String(line + 1)),
+      this.#text.hasLineInfo && share,
+      text,
+    );
     row.classList.toggle("dk-linked", this.#marked.has(`${this.#file}:${line}`));
     return row;
   }

@@ -1,6 +1,6 @@
 // The start page: pick a sample, or choose or drop a file.
 
-import { button, element, hideFallback } from "./dom.js";
+import { button, element, hideFallback, keepKeys } from "./dom.js";
 
 // Jupyter's server closes the connection on a message of more than 10 MB.
 const UPLOAD_PIECE = 4 << 20;
@@ -13,7 +13,11 @@ async function upload(model, file) {
 }
 
 function samplePicker(model) {
-  const picker = element("select", { "aria-label": "Sample" }, element("option", { value: "" }, "Choose a sample\u2026"));
+  const picker = element(
+    "select",
+    { "aria-label": "Sample" },
+    element("option", { value: "" }, "Choose a sample\u2026"),
+  );
   for (const [label, samples] of Object.entries(model.get("_samples"))) {
     const options = samples.map(([name, about]) => element("option", { value: name }, `${name}: ${about}`));
     picker.append(element("optgroup", { label }, ...options));
@@ -36,7 +40,8 @@ export default {
     });
     const problem = element("div", { class: "dk-note dk-bad", role: "alert" });
     const bar = element("div", {}, picker, choose, element("span", { class: "dk-muted" }, "or drop one here"), input);
-    const root = element("div", { class: "dk dk-live dk-start", "data-lm-suppress-shortcuts": true }, bar, problem);
+    const root = element("div", { class: "dk dk-live dk-start" }, bar, problem);
+    keepKeys(root);
     for (const name of ["dragover", "drop"]) {
       root.addEventListener(name, (event) => {
         event.preventDefault();

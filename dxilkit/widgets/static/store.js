@@ -2,7 +2,7 @@
 // change with `select`, and every view then hears the new marks.
 
 const SUBJECT_PARTS = ["resource", "cbuffer", "field", "source_file", "source_line"];
-const KERNEL_PATIENCE_MS = 3000;
+export const KERNEL_PATIENCE_MS = 3000;
 const HISTORY_LENGTH = 100;
 
 export async function unpack(bytes) {

@@ -47,7 +47,11 @@ export class ValidationPane extends PagePane {
   /** Open the folds around an element, and give those that were shut. */
   #openAround(inner) {
     const opened = [];
-    for (let fold = inner.closest("details"); fold && this.page.contains(fold); fold = fold.parentNode.closest("details")) {
+    for (
+      let fold = inner.closest("details");
+      fold && this.page.contains(fold);
+      fold = fold.parentNode.closest("details")
+    ) {
       if (!fold.open) opened.push(fold);
       fold.open = true;
     }
