@@ -50,7 +50,7 @@ class TypeTableReader:
         if self._awaited.pop(len(self._table), None) and type_ is not types.INVALID:
             self._context.note(
                 f"type {len(self._table)} ({brief(type_)}) is used before it is defined",
-                "Each type must come after those that it is made of. Only a named struct may be named by an earlier type.",
+                "Each type must come after its parts. Only a named struct may be used by an earlier type.",
             )
         self._table.append(type_)
 
