@@ -27,7 +27,7 @@ METADATA = {
 WIDGET = "application/vnd.jupyter.widget-view+json"
 VIEW_ROOT = 'class="dk '
 WIDTH = 900
-COLOURS = 64
+COLOURS = 256
 # A picture cannot scroll, so frames grow to fit what is in them.
 PAGE = """<!DOCTYPE html><meta charset="utf-8">
 <style>body { margin: 0; padding: 4px; } .dk, .dk * { max-height: none !important; }</style>
@@ -66,7 +66,7 @@ def compact(png: bytes) -> str:
     """A palette makes it several times smaller."""
     packed = io.BytesIO()
     picture = Image.open(io.BytesIO(png)).convert("RGB")
-    picture.quantize(COLOURS, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(packed, "PNG", optimize=True)
+    picture.quantize(COLOURS, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE).save(packed, "PNG", optimize=True)
     return base64.b64encode(packed.getvalue()).decode("ascii")
 
 

@@ -86,7 +86,8 @@ def value_name(text: str) -> str:
 
 def compare_sets(given: Iterable[str], wanted: Iterable[str], *, if_extra: str, if_missing: str) -> str | None:
     """Names an item that does not belong, but only counts the missing ones."""
-    extra, missing = set(given) - set(wanted), set(wanted) - set(given)
+    given, wanted = set(given), set(wanted)
+    extra, missing = given - wanted, wanted - given
     if extra:
         return f"`{min(extra)}` {if_extra}"
     return f"{len(missing)} more to find. {if_missing}" if missing else None
