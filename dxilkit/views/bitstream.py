@@ -75,7 +75,11 @@ class BitstreamView(View):
         ]
         heading = html.heading(f"{self._part} bitstream", html.muted(" \u00b7 ".join(totals)))
         footer = html.muted("Each line starts with its bit. ", html.code(".record(bit)"), " shows how one is encoded.")
-        return html.escape([heading, tag("div", drawing.nodes(self._tree.roots), class_="dk-bits-tree"), footer])
+        notes = [
+            html.note(f"bit {fault.bit}: {fault.message}", tone="warn" if fault.is_tolerated else "bad")
+            for fault in module.faults[:3]
+        ]
+        return html.escape([heading, notes, tag("div", drawing.nodes(self._tree.roots), class_="dk-bits-tree"), footer])
 
     def _text(self) -> str:
         size = self._tree.stream.size
