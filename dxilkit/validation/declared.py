@@ -7,7 +7,7 @@ from dxilkit.dxil.model_entries import Entry
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.dxil.model_signatures import Signature, SignatureElement
 from dxilkit.spec.enums import ResourceClass, SemanticKind, ShaderKind, SigPointKind
-from dxilkit.spec.shader_models import RAY_STAGES
+from dxilkit.spec.shader_models import RAY_STAGES, version_text
 from dxilkit.validation.context import Context
 
 
@@ -58,6 +58,15 @@ def resources(
     *classes: ResourceClass, where: Callable[[Resource], bool] = lambda _: True
 ) -> Callable[[Context], list[Resource]]:
     return lambda ctx: [each for each in ctx.program.resources if each.resource_class in classes and where(each)]
+
+
+def provenance(ctx: Context) -> str:
+    """For a finding whose cause may be another validator version."""
+    made_for = f"This file was made for validator {version_text(ctx.program.validator_version)}"
+    if ctx.container is None:
+        return f"{made_for}."
+    state = ctx.container.digest_state
+    return f"{made_for}, and its {'signature is intact' if state == 'valid' else f'digest is {state}'}."
 
 
 def resource_title(ctx: Context, resource: Resource) -> str:

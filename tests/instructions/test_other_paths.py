@@ -96,3 +96,10 @@ def test_rules_about_thread_groups_do_not_apply_to_a_pixel_shader():
     assert (
         statuses(metadata.module("cs_6_0", properties=metadata.ONE_THREAD))["Sm.IncompatibleThreadGroupDim"] == "passed"
     )
+
+
+def test_a_newer_validators_file_says_whether_it_is_signed():
+    signed = dxilkit.parse(metadata.module(validator=(1, 10))).to_bytes()
+    findings_table = dxilkit.validate(signed).findings
+    assert list(findings_table["rule"]) == ["Advice.NewerValidator"]
+    assert "made for validator 1.10, and its signature is intact" in findings_table["hint"][0]

@@ -6,6 +6,7 @@ from dxilkit.ir.metadata import MDTuple, MDValue
 from dxilkit.ir.values import int_value
 from dxilkit.spec.shader_models import LATEST_VALIDATOR, dxil_version_of, version_text
 from dxilkit.validation.context import Context
+from dxilkit.validation.declared import provenance
 from dxilkit.validation.rule import Needs, check, rule
 from dxilkit.validation.subjects import the_program
 
@@ -146,7 +147,8 @@ def _where_it_belongs(name: str) -> str:
 def versions(ctx: Context, program: Program) -> None:
     newest, validator, dxil = version_text(LATEST_VALIDATOR), program.validator_version, program.dxil_version
     if validator == _PREVIEW_VALIDATOR:
-        ctx.report(NEWER_VALIDATOR, f"the shader was made for validator 1.10, and was checked by the rules of {newest}")
+        message = f"the shader was made for validator 1.10, and was checked by the rules of {newest}"
+        ctx.report(NEWER_VALIDATOR, message, hint=f"{provenance(ctx)} {NEWER_VALIDATOR.fix}")
     elif validator == (0, 0):
         ctx.report(
             VERSION_SUPPORTED,
@@ -160,7 +162,8 @@ def versions(ctx: Context, program: Program) -> None:
     wanted = dxil_version_of(program.shader_model)
     if dxil < (1, 0):
         message = f"DXIL version {version_text(dxil)} is from a compiler older than the first release of DXIL, 1.0"
-        ctx.report(VERSION_SUPPORTED, message, hint="No released validator accepts it. Compile the shader again.")
+        hint = f"{provenance(ctx)} No released validator accepts that DXIL version. Compile the shader again."
+        ctx.report(VERSION_SUPPORTED, message, hint=hint)
     elif dxil > LATEST_VALIDATOR:
         message = f"DXIL version {version_text(dxil)} is newer than {newest}"
         ctx.report(VERSION_SUPPORTED, message, hint=DXIL_VERSION.fix)

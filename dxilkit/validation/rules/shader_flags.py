@@ -4,6 +4,7 @@ from dxilkit.dxil.model import Program
 from dxilkit.spec.flags import CHECKED_FLAGS, ShaderFlag
 from dxilkit.spec.shader_models import version_text
 from dxilkit.validation.context import Context
+from dxilkit.validation.declared import provenance
 from dxilkit.validation.rule import check, rule
 from dxilkit.validation.subjects import the_program
 
@@ -36,7 +37,7 @@ def flags_match_the_code(ctx: Context, program: Program) -> None:
             ctx.report(FLAGS_USAGE, message, hint=hint, at=cause.instruction)
         else:
             is_outdated = flag is ShaderFlag.UAVsAtEveryStage and program.stage in _FREED_STAGES
-            history = _UAV_FLAG_HISTORY if is_outdated else ""
+            history = f"{provenance(ctx)} {_UAV_FLAG_HISTORY}" if is_outdated else ""
             ctx.report(
                 FLAGS_USAGE, f"the flag {name} is declared, but nothing in the shader needs it", hint=history + hint
             )
