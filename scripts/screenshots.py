@@ -3,10 +3,8 @@
 python -m scripts.screenshots
 """
 
-from io import BytesIO
 from pathlib import Path
 
-from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.lab import running_lab
@@ -17,12 +15,8 @@ FOLDER = Path(__file__).parents[1] / "docs" / "images"
 
 
 def save(locator, name):
-    """With a palette, which makes such pictures a third of the size."""
     locator.page.mouse.move(0, 0)
-    picture = Image.open(BytesIO(locator.screenshot())).convert("RGB")
-    picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
-        FOLDER / f"{name}.png", optimize=True
-    )
+    locator.screenshot(path=FOLDER / f"{name}.png", style=".dk-graph-frame { max-height: none !important; }")
     print(FOLDER / f"{name}.png")
 
 
@@ -55,7 +49,7 @@ def static_views(notebook):
 
 def main():
     FOLDER.mkdir(exist_ok=True)
-    with running_lab() as lab, lab.notebook(height=1300) as notebook:
+    with running_lab() as lab, lab.notebook(height=1600) as notebook:
         notebook.run("import dxilkit")
         for take in (explorer, source, static_views):
             notebook.clear()

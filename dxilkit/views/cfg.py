@@ -13,6 +13,8 @@ from dxilkit.views.html import count, visible
 
 _MOST_TEXT_BLOCKS = 60
 _MOST_NAMES = 8
+# A longer function has its blocks cut short, so that its shape shows without much scrolling.
+_SHORT_FUNCTION, _SHORT_BLOCK = 100, 16
 
 
 class CfgView(GraphView):
@@ -27,7 +29,11 @@ class CfgView(GraphView):
         return BlockGraph(self._code, self._function, Style()).whole()
 
     def _bounded(self) -> tuple[Graph, str]:
-        graph, left_out = BlockGraph(self._code, self._function, Style()).bounded()
+        is_short = len(self._function.instructions) <= _SHORT_FUNCTION
+        share = max(_SHORT_FUNCTION // max(len(self._function.blocks), 1), _SHORT_BLOCK)
+        graph, left_out = BlockGraph(self._code, self._function, Style()).bounded(
+            _SHORT_FUNCTION if is_short else share
+        )
         return graph, left_out and f"{left_out} explore() moves through the rest, and save() writes them all."
 
     def _text(self) -> str:

@@ -15,7 +15,7 @@ MOST_BLOCKS = 300
 _NEIGHBOURHOOD = 40
 # The rows of a bounded graph are shared among its blocks.
 _ROW_BUDGET = 1500
-_FEWEST_INSTRUCTIONS, _MOST_INSTRUCTIONS = 6, 60
+_FEWEST_INSTRUCTIONS, _MOST_INSTRUCTIONS = 6, 200
 _COLUMNS = 68
 _MOST_ROWS_PER_INSTRUCTION = 4
 _DEEPEST_GROUP = 8
@@ -46,7 +46,7 @@ class BlockGraph:
     def whole(self) -> Graph:
         return self._graph(self._all, None)
 
-    def bounded(self) -> tuple[Graph, str]:
+    def bounded(self, most_per_block: int = _MOST_INSTRUCTIONS) -> tuple[Graph, str]:
         """The graph, and what it leaves out."""
         blocks, left_out = self._all, ""
         if len(blocks) > MOST_BLOCKS:
@@ -55,7 +55,7 @@ class BlockGraph:
                 f"Showing the {len(blocks)} of {len(self._all):,} blocks nearest {self._name(self._style.focus)}."
             )
         share = _ROW_BUDGET // max(len(blocks), 1)
-        return self._graph(blocks, min(max(share, _FEWEST_INSTRUCTIONS), _MOST_INSTRUCTIONS)), left_out
+        return self._graph(blocks, min(max(share, _FEWEST_INSTRUCTIONS), most_per_block)), left_out
 
     def _fold_loops(self) -> None:
         opened: set[Loop | None] = {None}

@@ -16,7 +16,7 @@ from dxilkit.errors import DxilError
 from dxilkit.ir.instructions import AggregateAccess, Call, Instruction
 from dxilkit.ir.metadata import DINode, MDValue, MetadataOperand
 from dxilkit.ir.module import Function
-from dxilkit.ir.types import DOUBLE, FLOAT, HALF, VOID
+from dxilkit.ir.types import DOUBLE, FLOAT, HALF, VOID, Type
 from dxilkit.ir.values import ConstantFloat, ConstantInt, Undef, Value
 from dxilkit.spec.operations import Operation
 from dxilkit.views.html import visible
@@ -26,7 +26,7 @@ _OPTIONAL = re.compile(r".*\d|gsVertexAxis|clamp|wot|elementOffset|mipLevel.*")
 # Names that say no more than their position does.
 _SELF_EVIDENT = re.compile(r"value|[abc][xyzw]?")
 _DEBUG_LOCATION = re.compile(r", !dbg !\d+")
-_PRECISIONS = {HALF: "<e", FLOAT: "<f", DOUBLE: "<d"}
+_PRECISIONS: dict[Type, str] = {HALF: "<e", FLOAT: "<f", DOUBLE: "<d"}
 _PATCH_OPERATIONS = ("LoadPatchConstant", "StorePatchConstant", "StorePrimitiveOutput")
 _OUTPUT_OPERATIONS = ("StoreOutput", "StoreVertexOutput", "LoadOutputControlPoint")
 

@@ -99,7 +99,8 @@ def test_a_saved_notebook_without_a_kernel_shows_the_summary(lab):
         notebook.run("import dxilkit")
         Window(notebook, "dxilkit.sample('pbr').explore()")
         expect(notebook.outputs(2).locator(".dk-fallback")).to_be_hidden()
+        # Only up to here: with no kernel at all, JupyterLab's own widget manager may log an error.
+        assert notebook.problems == []
         notebook.save_and_reopen_without_kernel()
         expect(notebook.outputs(2).locator(".dk-fallback").get_by_text("baseColourMap")).to_be_visible()
         expect(notebook.outputs(2).locator(".jp-OutputArea-child:visible")).to_have_count(1)
-        assert notebook.problems == []

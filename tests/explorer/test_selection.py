@@ -52,7 +52,7 @@ def test_a_source_line_agrees_with_the_table():
 
 def test_a_finding_selects_its_instruction():
     explorer = dxilkit.load(corpus.path("rules/InstrNoUDivByZero-a")).explore()
-    explorer.select(finding=0)
+    explorer.select(finding=explorer.shader.validate().findings.query("rule == 'Instr.NoUDivByZero'").index[0])
     assert list(explorer.selected_instructions.opcode) == ["udiv"]
 
 

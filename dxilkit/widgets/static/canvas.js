@@ -3,7 +3,7 @@
 import { button, element, handleKey } from "./dom.js";
 
 const [LEAST_SCALE, MOST_SCALE] = [0.01, 4];
-const LEGIBLE_SCALE = 0.8;
+const LEGIBLE_SCALE = 0.75;
 const ZOOM_STEP = 1.25;
 const EDGE = 12;
 const DRAG_DISTANCE = 4;
@@ -15,10 +15,11 @@ export class GraphCanvas {
   /** `onPick(target)` gets the element that was clicked. */
   constructor(label, onPick) {
     this.surface = element("div", { class: "dk-surface" });
-    this.note = element("div", { class: "dk-canvas-note" });
-    const zoom = element(
+    this.note = element("span");
+    this.bar = element(
       "div",
-      { class: "dk-zoom" },
+      { class: "dk-canvas-bar" },
+      this.note,
       button("+", "Zoom in (+, or Ctrl and the wheel)", () => this.#zoom(ZOOM_STEP)),
       button("\u2212", "Zoom out (-)", () => this.#zoom(1 / ZOOM_STEP)),
       button("Fit", "Fit the whole graph (f)", () => this.fit()),
@@ -27,8 +28,7 @@ export class GraphCanvas {
       "div",
       { class: "dk-canvas", tabindex: 0, role: "group", "aria-label": label },
       this.surface,
-      zoom,
-      this.note,
+      this.bar,
     );
     this.root.addEventListener("pointerdown", (event) => this.#onPress(event, onPick));
     this.root.addEventListener("wheel", (event) => this.#onWheel(event), { passive: false });
@@ -65,7 +65,7 @@ export class GraphCanvas {
   fit() {
     if (!this.surface.firstChild) return;
     const { width, height } = this.#size;
-    const [room, depth] = [this.root.clientWidth, this.root.clientHeight - this.note.offsetHeight];
+    const [room, depth] = [this.root.clientWidth, this.root.clientHeight - this.bar.offsetHeight];
     const scale = Math.min((room - EDGE) / width, (depth - EDGE) / height, 1);
     this.#move({ scale, x: (room - width * scale) / 2, y: (depth - height * scale) / 2 });
   }
@@ -79,7 +79,7 @@ export class GraphCanvas {
       start >= 0 && start + size <= room ? 0 : Math.max((room - size) / 2, EDGE) - start;
     this.#pan(
       shift(inner.left - outer.left, inner.width, outer.width),
-      shift(inner.top - outer.top, inner.height, outer.height - this.note.offsetHeight),
+      shift(inner.top - outer.top, inner.height, outer.height - this.bar.offsetHeight),
     );
   }
 
@@ -124,7 +124,7 @@ export class GraphCanvas {
   }
 
   #onPress(press, onPick) {
-    if (press.button !== 0 || press.target.closest("button")) return;
+    if (press.button !== 0 || press.target.closest(".dk-canvas-bar")) return;
     const start = this.#view;
     const gesture = new AbortController();
     const listen = (name, listener) => this.root.addEventListener(name, listener, { signal: gesture.signal });

@@ -29,7 +29,7 @@ class ExplorerWindow {
   #panes = new Map();
   #besideListing = new Set(["cfg", "source"]);
   // The listing's part of the width beside each view, in per cent.
-  #shares = { cfg: 60, source: 50 };
+  #shares = { cfg: 57, source: 50 };
   #visible = [];
 
   constructor(store) {

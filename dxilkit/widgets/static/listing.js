@@ -54,11 +54,7 @@ export class ListingPane {
     this.#marks = marks;
     this.#cursor = marks.line ?? null;
     this.#related = new Set(marks.related);
-    const target = marks.line ?? marks.related[0];
-    const isBlock = marks.blockLines && marks.selection.instruction === undefined;
-    if (isBlock && !this.#isFromClick)
-      this.rows.reveal(Math.min(marks.blockLines[1], target + this.rows.pageLength - 2));
-    if (target !== undefined && !this.#isFromClick) this.rows.reveal(target);
+    if (!this.#isFromClick) this.#revealSelection();
     this.#isFromClick = false;
     this.rows.draw();
   }
@@ -66,6 +62,17 @@ export class ListingPane {
   focusSearch() {
     this.search.focus();
     this.search.select();
+  }
+
+  /** For a block or a subject, show its first line and as many of the others as fit. */
+  #revealSelection() {
+    const { line, related, blockLines, selection } = this.#marks;
+    const first = line ?? related[0];
+    if (first === undefined) return;
+    const isBlock = blockLines && selection.instruction === undefined;
+    const last = isBlock ? blockLines[1] : Number.isInteger(line) ? first : related.at(-1);
+    this.rows.reveal(Math.min(last, first + this.rows.pageLength - 2));
+    this.rows.reveal(first);
   }
 
   #keys = {
