@@ -64,10 +64,6 @@ class Container:
         return "DXIL" not in names and not names.isdisjoint(("SHDR", "SHEX"))
 
 
-def is_container(data: bytes) -> bool:
-    return data.startswith(MAGIC)
-
-
 def read_container(data: bytes) -> Container:
     """Split a container into its parts. Bytes after its end are ignored."""
     if not MAGIC.startswith(data[:4]):

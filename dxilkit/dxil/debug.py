@@ -22,12 +22,6 @@ class Source(NamedTuple):
     text: str
 
 
-class CompileOptions(NamedTuple):
-    main_file: str
-    arguments: list[str]
-    defines: list[str]
-
-
 def source_location(instruction: Instruction) -> SourceLocation | None:
     """The innermost place: for inlined code, the line in the function that was inlined."""
     return None if instruction.location is None else _place(instruction.location)
@@ -48,13 +42,6 @@ def inlined_at(instruction: Instruction) -> list[SourceLocation]:
 
 def embedded_sources(module: Module) -> list[Source]:
     return [Source(texts[0], texts[1]) for texts in _string_tuples(module, "contents") if len(texts) >= 2]
-
-
-def compile_options(module: Module) -> CompileOptions:
-    main_file, arguments, defines = (
-        next(_string_tuples(module, name), []) for name in ("mainFileName", "args", "defines")
-    )
-    return CompileOptions(main_file[0] if main_file else "", arguments, defines)
 
 
 def _string_tuples(module: Module, name: str) -> Iterator[list[str]]:

@@ -107,8 +107,7 @@ class OperationNeeds:
         yield from self._typed_loads()
         yield from self._atomics()
         yield from self._by_operand()
-        if validator_at_least(self._program.validator_version, (1, 8)):
-            yield from self._used_uavs()
+        yield from self._used_uavs()
 
     def _by_name(self) -> Iterator[Need]:
         present = self._index.by_operation
@@ -172,13 +171,14 @@ class OperationNeeds:
                     yield Flag.RequiresGroup, Cause("the group barrier", call)
 
     def _used_uavs(self) -> Iterator[Need]:
+        counts_multisampled = validator_at_least(self._program.validator_version, (1, 8))
         for name in ("CreateHandle", "CreateHandleForLib", "AnnotateHandle"):
             for call in self._index.by_operation.get(name, ()):
                 found = self._stated_by(name, call)
                 if found and found.is_uav:
                     cause = Cause(f"the use of a {found.description}", call)
                     yield Flag.ResMayNotAlias, cause
-                    if found.kind.is_multisampled:
+                    if counts_multisampled and found.kind.is_multisampled:
                         yield Flag.WriteableMSAATextures, cause
 
     def _maker(self, handle: Value) -> Call | None:

@@ -246,15 +246,6 @@ class Interpretation(OpenEnum):
     Invalid = 10
 
 
-class PackingKind(OpenEnum):
-    Unpacked = 0
-    InputAssembler = 1
-    Vertex = 2
-    PatchConstant = 3
-    Target = 4
-    Invalid = 5
-
-
 class ResourceClass(OpenEnum):
     SRV = 0
     UAV = 1

@@ -1,6 +1,6 @@
 """How each system value is treated at each signature point."""
 
-from dxilkit.spec.enums import Interpretation, PackingKind, SemanticKind, ShaderKind, SignatureKind, SigPointKind
+from dxilkit.spec.enums import Interpretation, SemanticKind, ShaderKind, SignatureKind, SigPointKind
 
 # For each semantic, the points at which it has each interpretation. Everywhere else it is not available.
 _TREATMENTS = {
@@ -60,14 +60,6 @@ _STAGE_POINTS = {
     ShaderKind.Amplification: (SigPointKind.ASIn,),
 }
 
-_PACKINGS = {
-    SigPointKind.VSIn: PackingKind.InputAssembler,
-    SigPointKind.PCOut: PackingKind.PatchConstant,
-    SigPointKind.DSIn: PackingKind.PatchConstant,
-    SigPointKind.PSOut: PackingKind.Target,
-    SigPointKind.Invalid: PackingKind.Invalid,
-    **{SigPointKind[point]: PackingKind.Unpacked for point in ("PCIn", "HSIn", "GSIn", "CSIn", "MSIn", "ASIn")},
-}
 
 SYSTEM_VALUE_NAMES = {
     kind: f"SV_{kind.label}" for kind in SemanticKind if SemanticKind.Arbitrary < kind < SemanticKind.Invalid
@@ -81,10 +73,6 @@ _WITHOUT_ROWS = (Interpretation.NA, Interpretation.NotInSig, Interpretation.NotP
 def signature_point(stage: ShaderKind, signature: SignatureKind) -> SigPointKind:
     points = _STAGE_POINTS.get(stage, ())
     return points[signature - 1] if 0 < signature <= len(points) else SigPointKind.Invalid
-
-
-def packing_at(point: SigPointKind) -> PackingKind:
-    return _PACKINGS.get(point, PackingKind.Vertex)
 
 
 def interpretation_at(kind: SemanticKind, point: SigPointKind) -> Interpretation:

@@ -69,20 +69,8 @@ def is_dxil_profile(stage: str, model: Version) -> bool:
     return (6, _FIRST_MINOR[stage]) <= model <= LATEST_SHADER_MODEL or (stage, model) == ("lib", (6, OFFLINE_MINOR))
 
 
-def is_legacy_profile(stage: str, model: Version) -> bool:
-    """Whether this is a profile from before DXIL, which DXC knows by name and then refuses."""
-    if stage == "lib":
-        return model in ((4, 1), (5, 1))
-    return _FIRST_MINOR.get(stage) == 0 and model in ((4, 0), (4, 1), (5, 0), (5, 1))
-
-
 def dxil_version_of(model: Version) -> Version:
     return (1, LATEST_SHADER_MODEL[1] if model[1] == OFFLINE_MINOR else model[1])
-
-
-def first_validator_of(model: Version) -> Version:
-    """(0, 0), meaning "not validated", for an offline library."""
-    return (0, 0) if model[1] == OFFLINE_MINOR else (1, model[1])
 
 
 def validator_at_least(version: Version, wanted: Version) -> bool:

@@ -8,7 +8,7 @@ from dxilkit.assembly.parser import parse_module
 from dxilkit.bitcode.reader import read_module
 from dxilkit.container.file import read_container
 from dxilkit.container.program import read_program_part
-from dxilkit.dxil.debug import compile_options, embedded_sources, inlined_at, source_location
+from dxilkit.dxil.debug import embedded_sources, inlined_at, source_location
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.program import read_program
 from dxilkit.spec.enums import (
@@ -202,7 +202,6 @@ def test_deeply_nested_templates_fall_back_to_the_plain_name():
 def test_source_lines_point_into_the_embedded_source():
     debug = module_in("valid/debug_source_in_module_ps", "ILDB")
     sources = dict(embedded_sources(debug))
-    assert compile_options(debug).main_file in sources
     places = {source_location(each) for function in debug.definitions for each in function.instructions} - {None}
     assert places
     assert all(sources[place.file].split("\n")[place.line - 1][place.column - 1 :].strip() for place in places)

@@ -3,6 +3,7 @@
 import pytest
 
 import dxilkit
+from dxilkit.spec.flags import ShaderFlag
 from tests.support import corpus, dxc, metadata
 from tests.support.snippets import broken_rules, call, findings, handle, module
 
@@ -103,3 +104,16 @@ def test_a_newer_validators_file_says_whether_it_is_signed():
     findings_table = dxilkit.validate(signed).findings
     assert list(findings_table["rule"]) == ["Advice.NewerValidator"]
     assert "made for validator 1.10, and its signature is intact" in findings_table["hint"][0]
+
+
+@pytest.mark.parametrize("validator", [7, 8])
+def test_a_uav_from_the_heap_may_promise_not_to_alias(validator):
+    flags = ShaderFlag.ResMayNotAlias | ShaderFlag.ResourceDescriptorHeapIndexing
+    text = module(handle("r", "Texture2D", 0x1000), profile="ps_6_7", flags=flags.value, validator=validator)
+    assert dxilkit.parse(text).validate().ok
+
+
+def test_prefix_data_is_a_use_of_an_operation():
+    text = module(call("Barrier", barrierMode=2))
+    text = text.replace("@main() {", "@main() prefix void (i32, i32)* @dx.op.barrier {")
+    assert broken_rules(text) == "FnIsCalled"

@@ -25,6 +25,7 @@ class Uses:
         ]
         pending += [(each.initializer, each) for each in module.globals if each.initializer is not None]
         pending += [(each.aliasee, each) for each in module.aliases]
+        pending += [(value, each) for each in module.functions for value in each.extra_operands.values()]
         for used, user in pending:
             if used not in self._of_constants and isinstance(used, ConstantExpr | ConstantAggregate):
                 pending += [(operand, used) for operand in used.operands if type(operand) in _MAY_HOLD_GLOBALS]
