@@ -15,6 +15,7 @@ from dxilkit.errors import DxilError, NotAShaderError
 from dxilkit.loading.forms import Found, find_shaders
 from dxilkit.loading.source import read_source
 from dxilkit.report import Report
+from dxilkit.spec.shader_models import version_text
 from dxilkit.tables.cbuffers import CBUFFERS, FIELDS, buffer_rows, field_rows
 from dxilkit.tables.frame import FLAG, INTEGER, OPTIONAL_INTEGER, TEXT, Schema, from_rows
 from dxilkit.tables.interface import RESOURCES, resource_rows
@@ -100,7 +101,7 @@ def _analyse_shader(found: Found, file_size: int) -> _Rows:
     # What cannot be read is among the findings.
     with contextlib.suppress(DxilError):
         stage, model = content.profile
-        facts |= {"stage": stage, "shader_model": "{}.{}".format(*model) if model else None}
+        facts |= {"stage": stage, "shader_model": version_text(model) if model else None}
         code = content.compiled
         operations = operation_counts(code)
         facts["instructions"] = operations.total()

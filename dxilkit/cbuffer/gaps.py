@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from dxilkit.analysis.sizes import round_up
 from dxilkit.cbuffer.fields import Field, Run, flatten
-from dxilkit.cbuffer.model import ROW_BYTES, Kind, Layout, Matrix, round_up, strip_arrays, type_text
+from dxilkit.cbuffer.model import ROW_BYTES, Kind, Layout, Matrix, strip_arrays, type_text
 
 _ELEMENTS = "array elements start a row"
 _WIDE_MATRIX = "DXC sizes a 16-bit matrix as if it were 32-bit"

@@ -7,10 +7,11 @@ from itertools import groupby
 from math import gcd
 from typing import NamedTuple, TypeAlias
 
+from dxilkit.analysis.sizes import round_up
 from dxilkit.cbuffer.annotated import KIND_OF_TYPE, MIN_PRECISION
 from dxilkit.cbuffer.indices import Spread
 from dxilkit.cbuffer.loads import Component, Load
-from dxilkit.cbuffer.model import MAX_BUFFER_BYTES, ROW_BYTES, Array, Kind, Member, Scalar, Struct, Vector, round_up
+from dxilkit.cbuffer.model import MAX_BUFFER_BYTES, ROW_BYTES, Array, Kind, Member, Scalar, Struct, Vector
 
 _Slots: TypeAlias = dict[int, Kind]
 

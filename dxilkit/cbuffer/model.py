@@ -10,17 +10,14 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Literal, TypeAlias
 
+from dxilkit.analysis.sizes import round_up
+
 ROW_BYTES = 16
 MAX_BUFFER_BYTES = 65_536
 
 Category: TypeAlias = Literal["bool", "int", "uint", "float"]
 BufferKind: TypeAlias = Literal["cbuffer", "tbuffer", "ConstantBuffer", "TextureBuffer"]
 Origin: TypeAlias = Literal["reflection", "comments", "inferred", "declared", "repacked"]
-
-
-def round_up(value: int, multiple: int) -> int:
-    """The first multiple that is not below the value."""
-    return -(-value // multiple) * multiple
 
 
 class Kind(Enum):

@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
+from dxilkit.analysis.sizes import round_up
 from dxilkit.cbuffer.model import (
     ROW_BYTES,
     Array,
@@ -22,7 +23,6 @@ from dxilkit.cbuffer.model import (
     Struct,
     Type,
     nested_structs,
-    round_up,
 )
 
 

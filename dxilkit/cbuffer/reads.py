@@ -14,8 +14,6 @@ from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.values import Value
 
 _MAX_NAMES = 4
-# A name from the file must not end the comment's line or upset a terminal.
-_UNPRINTABLE = {code: f"\\{code:02X}" for code in (*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029)}
 
 
 @dataclass(slots=True, eq=False)
@@ -159,8 +157,6 @@ def read_comments(code: Code) -> dict[Instruction, str]:
             load, buffer, name = read.load, read.buffer, reads.buffer_text(read.buffer, read.load)
         field, instruction = reads.field_text(read), read.component.instruction
         text = f"{name}.{field}" if field else f"{name}, {_missed(read, read.buffer)}"
-        if not text.isprintable():
-            text = text.translate(_UNPRINTABLE)
         comments[instruction] = f"{comments[instruction]} or {text}" if instruction in comments else text
     return comments
 

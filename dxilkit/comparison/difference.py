@@ -9,6 +9,7 @@ from dxilkit.comparison.change import changes_between
 from dxilkit.comparison.code_changes import align_functions, code_changes
 from dxilkit.comparison.interface_changes import container_changes, finding_changes, interface_changes
 from dxilkit.comparison.views.difference import difference_html, difference_text
+from dxilkit.ir.collector import collector_paused
 from dxilkit.loading.source import Source
 from dxilkit.opening import as_shader
 from dxilkit.shader import Shader
@@ -34,6 +35,7 @@ class Diff(View):
 
     _styles = ("cbuffer", "comparison")
 
+    @collector_paused()
     def __init__(self, a: Shader, b: Shader) -> None:
         before, after = self._contents = a._content, b._content
         changes = [*finding_changes(before, after), *container_changes(before, after)]

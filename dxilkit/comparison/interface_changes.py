@@ -18,6 +18,7 @@ from dxilkit.dxil.wording import element_type, mask_letters, resource_details, r
 from dxilkit.errors import DxilError
 from dxilkit.ir.metadata import MDString, MDTuple
 from dxilkit.spec.flags import ShaderFlag, bit_names
+from dxilkit.spec.shader_models import version_text
 from dxilkit.tables.root_signature import root_signature_table
 from dxilkit.views.html import count
 
@@ -121,7 +122,7 @@ def _profile(program: Program) -> Facts:
     facts = {
         "the profile": program.profile,
         "the entry point": demangle(program.entry.name) if program.entry else None,
-        "the DXIL version": "{}.{}".format(*program.dxil_version) if program.dxil_version else None,
+        "the DXIL version": version_text(program.dxil_version) if program.dxil_version else None,
     }
     return {subject: value for subject, value in facts.items() if value}
 
@@ -138,7 +139,7 @@ def _properties(program: Program) -> Facts:
 def _compiler(program: Program) -> Facts:
     nodes = [node for node in program.module.named_metadata.get("llvm.ident", []) if isinstance(node, MDTuple)]
     names = sorted({operand.text for node in nodes for operand in node.operands if isinstance(operand, MDString)})
-    return {"the compiler": "; ".join(names) or "unnamed", "the validator": "{}.{}".format(*program.validator_version)}
+    return {"the compiler": "; ".join(names) or "unnamed", "the validator": version_text(program.validator_version)}
 
 
 def _compiler_part(content: Content) -> Facts:
@@ -147,7 +148,7 @@ def _compiler_part(content: Content) -> Facts:
     with contextlib.suppress(DxilError):
         if part:
             version = read_compiler_version(part.data)
-            return {"the compiler's build": "{}.{}".format(*version.version) + f" ({version.commit})"}
+            return {"the compiler's build": version_text(version.version) + f" ({version.commit})"}
     return {}
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from dxilkit.errors import printable
+from dxilkit.ir.collector import collector_paused
 
 TEXT, INTEGER, OPTIONAL_INTEGER, FLAG, NUMBER = "string", "int64", "Int64", "bool", "float64"
 
@@ -18,6 +19,7 @@ def from_columns(schema: Schema, columns: Mapping[str, Sequence[Any]]) -> pd.Dat
     return pd.DataFrame({name: _column(columns[name], dtype) for name, dtype in schema.items()})
 
 
+@collector_paused()
 def from_rows(schema: Schema, rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
     columns = list(zip(*rows, strict=True)) or [()] * len(schema)
     return from_columns(schema, dict(zip(schema, columns, strict=True)))

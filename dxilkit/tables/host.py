@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dxilkit import limits
+from dxilkit.analysis.sizes import round_up
 from dxilkit.cbuffer.fields import Field, check_expansion, flatten
 from dxilkit.cbuffer.host.c_types import host_kind
 from dxilkit.cbuffer.host.matching import Match
@@ -22,7 +23,6 @@ from dxilkit.cbuffer.model import (
     Struct,
     Type,
     Vector,
-    round_up,
     strip_arrays,
 )
 from dxilkit.errors import DxilError, LimitError

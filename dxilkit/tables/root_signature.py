@@ -20,6 +20,7 @@ from dxilkit.content import Content
 from dxilkit.dxil.model import Program
 from dxilkit.errors import DxilError
 from dxilkit.spec.enums import OpenEnum
+from dxilkit.spec.shader_models import version_text
 from dxilkit.tables.frame import OPTIONAL_INTEGER, TEXT, from_rows
 from dxilkit.validation.rules.root_signature_checks import binding_of
 
@@ -49,7 +50,7 @@ def root_signature_table(content: Content) -> pd.DataFrame:
     rows = []
     for name, root in root_signatures(content).items():
         supplied, offsets = _supplied_resources(root, program), _table_offsets(root)
-        shared = name or None, "{}.{}".format(*root.version), root.flags.label if root.flags else None
+        shared = name or None, version_text(root.version), root.flags.label if root.flags else None
         rows += [(*_row(each, supplied[each], offsets), *shared) for each in root.suppliers]
     return from_rows(_SCHEMA, rows)
 

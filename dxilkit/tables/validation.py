@@ -7,6 +7,7 @@ from operator import itemgetter
 import pandas as pd
 
 from dxilkit.report import PlacedFinding
+from dxilkit.spec.shader_models import version_text
 from dxilkit.tables.frame import INTEGER, OPTIONAL_INTEGER, TEXT, from_rows
 from dxilkit.validation.engine import Outcome
 from dxilkit.validation.rule import Rule
@@ -47,7 +48,7 @@ def statuses_table(outcome: Outcome) -> pd.DataFrame:
 def catalogue_table(rules: Iterable[Rule]) -> pd.DataFrame:
     rows = []
     for rule in rules:
-        since = "{}.{}".format(*rule.since) if rule.since else None
+        since = version_text(rule.since) if rule.since else None
         words = rule.summary, rule.why, rule.fix
         rows.append((rule.id, rule.category, rule.severity, *words, since, ", ".join(rule.aliases) or None))
     return from_rows(CATALOGUE, rows)

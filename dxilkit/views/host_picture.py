@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
+from dxilkit.analysis.sizes import round_up
 from dxilkit.cbuffer.fields import Field, Run, subscripts
-from dxilkit.cbuffer.model import ROW_BYTES, Matrix, round_up
+from dxilkit.cbuffer.model import ROW_BYTES, Matrix
 from dxilkit.views.html import Html, muted, tag
 
 _COLOURS = 7

@@ -9,6 +9,7 @@ from dxilkit.container.decode import RawPart, decode_part, describe_part
 from dxilkit.container.file import PART_HEADER_SIZE, Container, Part
 from dxilkit.errors import DxilError
 from dxilkit.spec.flags import bit_names
+from dxilkit.spec.shader_models import version_text
 from dxilkit.views.html import Html, badge, code, count, escape, fold, heading, muted, note, shorten, table, tag
 from dxilkit.views.shares import Share, shares_html
 from dxilkit.views.view import View
@@ -79,7 +80,7 @@ def parts_html(container: Container | None) -> Html:
     if container is None:
         return note("This shader was not read from a container, so it has no parts. to_bytes() assembles them.")
     header: dict[str, Plain] = {
-        "version": "{}.{}".format(*container.version),
+        "version": version_text(container.version),
         "size": len(container.data),
         "digest": container.digest.hex(),
         "digest state": DIGESTS[container.digest_state][2],

@@ -53,7 +53,7 @@ class Options:
 def read_options(args: Arguments) -> Options:
     """Read a command line, given as a list or as one string. Flags that cannot affect packing are ignored."""
     options = Options(macros=dict(_PREDEFINED))
-    words = iter(_split(args) if isinstance(args, str) else [os.fspath(arg) for arg in args])
+    words = iter(split_command(args) if isinstance(args, str) else [os.fspath(arg) for arg in args])
     orientations = set()
     for word in words:
         flag = word.lstrip("-/") if word.startswith(("-", "/")) else ""
@@ -76,7 +76,7 @@ def read_options(args: Arguments) -> Options:
     return options
 
 
-def _split(command: str) -> list[str]:
+def split_command(command: str) -> list[str]:
     lexer = shlex.shlex(command, posix=True)
     # Backslashes are path separators.
     lexer.whitespace_split, lexer.escape, lexer.commenters = True, "", ""

@@ -9,6 +9,7 @@ from itertools import count
 from typing import NamedTuple
 from zlib import crc32
 
+from dxilkit.analysis.sizes import round_up
 from dxilkit.cbuffer.fields import check_expansion
 from dxilkit.cbuffer.host.identifiers import Identifiers, comment_text, is_reserved_in_cpp
 from dxilkit.cbuffer.model import (
@@ -23,7 +24,6 @@ from dxilkit.cbuffer.model import (
     Type,
     Vector,
     nested_structs,
-    round_up,
     strip_arrays,
     type_text,
 )

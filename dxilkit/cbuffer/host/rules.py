@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from dxilkit.analysis.sizes import round_up
 from dxilkit.cbuffer.fields import Field, check_expansion
 from dxilkit.cbuffer.model import (
     ROW_BYTES,
@@ -16,7 +17,6 @@ from dxilkit.cbuffer.model import (
     Struct,
     Type,
     Vector,
-    round_up,
     strip_arrays,
 )
 from dxilkit.cbuffer.packing import storage_units

@@ -76,7 +76,6 @@ class Grid:
     ) -> None:
         """At most `limit` bands are drawn; one more counts the rest."""
         self.held = held
-        self.has_usage = usage is not None
         self._usage = usage
         self._marked = frozenset(marked)
         self._overlapped = {each.second: held.fields[each.first].path for each in held.overlaps}
