@@ -8,7 +8,7 @@ import pandas as pd
 from dxilkit.comparison import pipeline
 from dxilkit.comparison.connections import MISSING, Connection, Slot, connect
 from dxilkit.comparison.pipeline import STAGE_ORDER, Problem
-from dxilkit.comparison.views.linkage import linkage_html, linkage_text
+from dxilkit.comparison.views.linkage import linkage_html, linkage_text, supplies_html
 from dxilkit.container.root_signature import RootSignature
 from dxilkit.content import Content
 from dxilkit.errors import DxilError
@@ -17,7 +17,7 @@ from dxilkit.opening import as_shader
 from dxilkit.shader import Shader
 from dxilkit.tables.frame import INTEGER, OPTIONAL_INTEGER, TEXT, from_rows
 from dxilkit.tables.root_signature import root_signatures
-from dxilkit.views.html import Html
+from dxilkit.views.html import Html, escape
 from dxilkit.views.view import View
 
 _FINDINGS = dict.fromkeys(Problem._fields, TEXT)
@@ -76,7 +76,7 @@ class Link(View):
     def __init__(self, shaders: list[Content], root: RootSignature | None) -> None:
         if len(shaders) == 1 and root is None:
             raise DxilError("there is nothing to link this shader with", hint="Give another stage or a root_signature.")
-        self._shaders, self._has_root = shaders, root is not None
+        self._shaders, self._root = shaders, root
         self._connections: list[Connection] = []
         problems: list[Problem] = []
         for producer, consumer in pairwise(content.compiled.program for content in shaders):
@@ -109,14 +109,15 @@ class Link(View):
         return from_rows(_CONNECTIONS, rows)
 
     def _html(self) -> Html:
-        return linkage_html(self._title(), self._problems, self._connections, self._slots)
+        body = linkage_html(self._title(), self._problems, self._connections, self._slots)
+        return escape([body, supplies_html(self._shaders, self._root) if self._root else None])
 
     def _text(self) -> str:
         return linkage_text(self._title(), self._problems)
 
     def _title(self) -> str:
         stages = " \u2192 ".join(content.profile[0] or "" for content in self._shaders)
-        return f"{stages} with a root signature" if self._has_root else stages
+        return f"{stages} with a root signature" if self._root else stages
 
 
 def _side(slot: Slot | None) -> tuple[int | None, str | None, str | None]:

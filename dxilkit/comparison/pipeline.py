@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dxilkit.cbuffer.root_constants import overrun, root_buffers
 from dxilkit.cbuffer.stored import Buffer, buffers
 from dxilkit.comparison.cbuffer_changes import layout_facts
 from dxilkit.comparison.change import changes_between
 from dxilkit.container.root_signature import RootSignature, Visibility
 from dxilkit.content import Content
 from dxilkit.dxil.model_entries import Entry
+from dxilkit.validation.rules.cbuffer_advice import ROOT_CONSTANTS
 from dxilkit.validation.rules.root_signature_checks import root_signature_problems
 
 STAGE_ORDER = ("as", "ms", "vs", "hs", "ds", "gs", "ps")
@@ -65,6 +67,10 @@ def root_problems(root: RootSignature, shaders: list[Content]) -> Iterator[Probl
         program = content.compiled.program
         for problem in root_signature_problems(root, program):
             yield Problem("error", "root signature", program.stage or "", content.name, *problem)
+        for supplied in root_buffers(content.compiled, root):
+            if found := overrun(content.compiled, supplied):
+                name = supplied.buffer.layout.name
+                yield Problem("advice", "root signature", program.stage or "", name, found[0], ROOT_CONSTANTS.fix)
 
 
 def shared_slots(shaders: list[Content], root: RootSignature | None) -> Iterator[SharedSlot]:

@@ -5,7 +5,7 @@ import pandas as pd
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.properties import entry_properties
-from dxilkit.dxil.wording import mask_letters, scalar_name
+from dxilkit.dxil.wording import mask_letters, resource_element, scalar_name
 from dxilkit.spec.enums import InterpolationMode, ResourceKind, SemanticKind
 from dxilkit.spec.flags import ShaderFlag, bit_names
 from dxilkit.tables.frame import FLAG, INTEGER, OPTIONAL_INTEGER, TEXT, from_rows
@@ -57,7 +57,7 @@ def resource_rows(program: Program) -> list[tuple[object, ...]]:
             program.name_of(resource) or None,
             resource.resource_class.label,
             resource.kind.label,
-            scalar_name(resource.element_type, program.uses_min_precision),
+            resource_element(program, resource),
             resource.register_space,
             resource.register,
             resource.count,

@@ -1,25 +1,23 @@
 """Resources by space and register, with the root parameter that supplies each."""
 
-import contextlib
-
-from dxilkit.container.decode import root_signature
-from dxilkit.container.root_signature import RootSignature, read_root_signature
+from dxilkit.cbuffer.root_constants import own_root_signature
+from dxilkit.container.root_signature import RootSignature
 from dxilkit.content import Content
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_resources import UNBOUNDED, Resource
 from dxilkit.dxil.wording import resource_details, resource_kind
-from dxilkit.errors import DxilError
 from dxilkit.spec.enums import ResourceClass
 from dxilkit.views.html import Html, badge, code, escape, muted, shorten, tag
 
 _CLASS_COLOURS = {ResourceClass.SRV: 0, ResourceClass.UAV: 5, ResourceClass.CBV: 2, ResourceClass.Sampler: 3}
 
 
-def resources_html(content: Content, limit: int = 200) -> Html:
+def resources_html(content: Content, limit: int = 200, root: RootSignature | None = None) -> Html:
+    """`root` stands in for the shader's own root signature."""
     program = content.compiled.program
     if not program.resources:
         return muted("This shader binds no resources.")
-    root = _root_signature(content)
+    root = root or own_root_signature(content.container, program)
     ordered = sorted(
         enumerate(program.resources),
         key=lambda item: (item[1].space, item[1].resource_class.register_letter, item[1].lower_bound),
@@ -36,16 +34,6 @@ def resources_html(content: Content, limit: int = 200) -> Html:
     return escape(
         [tag("div", tag("table", head, tag("tbody", rows), class_="dk-table"), class_="dk-scroll"), rest, origin]
     )
-
-
-def _root_signature(content: Content) -> RootSignature | None:
-    # Validation reports a damaged one; here it only costs a column.
-    with contextlib.suppress(DxilError):
-        if content.container is not None:
-            return root_signature(content.container)
-        if stored := content.compiled.program.root_signature:
-            return read_root_signature(stored, None)
-    return None
 
 
 def _cells(program: Program, resource: Resource, root: RootSignature | None) -> list[object]:

@@ -25,7 +25,7 @@ from dxilkit.views.html import (
     tag,
     visible,
 )
-from dxilkit.views.instruction_kinds import KINDS, kind_of
+from dxilkit.views.instruction_kinds import KINDS, operation_counts
 from dxilkit.views.parts import byte_map_html, digest_badge, parts_html
 from dxilkit.views.resources import resources_html
 from dxilkit.views.shares import Share, shares_html
@@ -47,18 +47,17 @@ def summary_html(content: Content) -> Html:
     container = content.container
     badges = [badge(_profile(content), "info"), digest_badge(container) if container else badge(content.form)]
     try:
-        shown = content.code
+        program = content.compiled.program
     except DxilError as error:
         explanation = note(prose(f"{error.message[:1].upper()}{error.message[1:]}. {error.hint}"))
         return escape([heading(content.name or "Container", badges), explanation, parts_html(container)])
-    program = content.compiled.program
     bodies = {
         "Entry" if program.entry else "Entries": _entries(program),
-        "Flags": [[code(name), " "] for name in bit_names(ShaderFlag, program.flags)],
+        "Flags": [tag("span", code(name), class_="dk-property") for name in bit_names(ShaderFlag, program.flags)],
         "Parts": byte_map_html(container) if container else None,
         "Resources": resources_html(content, _MOST_ROWS) if program.resources else None,
         "Signatures": signatures_html(program) if has_signatures(program) else None,
-        "Code": _instruction_mix(shown),
+        "Code": _instruction_mix(content.compiled),
     }
     title = heading(content.name or "Shader", badges, muted(_facts(content)))
     return escape([title, _damage(content), sections(bodies)])
@@ -79,7 +78,7 @@ def _facts(content: Content) -> str:
         count(len(content.container.data), "byte") if content.container else None,
         "DXIL {}.{}".format(*program.dxil_version) if program.dxil_version else None,
         "validator {}.{}".format(*program.validator_version) if program.stage else None,
-        "debug info" if "llvm.dbg.cu" in content.code.module.named_metadata else None,
+        "debug info" if "llvm.dbg.cu" in (content.debug or content.compiled).module.named_metadata else None,
     ]
     return " \u00b7 ".join(filter(None, facts))
 
@@ -109,7 +108,9 @@ def _entries(program: Program) -> Html | None:
 
 def _instruction_mix(shown: Code) -> Html | None:
     functions = shown.module.definitions
-    mix = Counter(kind_of(instruction) for function in functions for instruction in function.instructions)
+    mix: Counter[str] = Counter()
+    for (_, kind), times in operation_counts(shown).items():
+        mix[kind] += times
     if not mix:
         return None
     sizes = [

@@ -74,6 +74,14 @@ def test_a_separate_root_signature_names_what_it_lacks():
     assert dxilkit.link(corpus.path("valid/rootsig_1_1"), root_signature=corpus.path("valid/rootsig_1_1")).ok
 
 
+def test_too_few_root_constants_are_advice():
+    shader = corpus.path("reported/root_constants_too_small")
+    link = dxilkit.link(shader, root_signature=shader)
+    assert link.ok
+    assert "supplies 3" in link.findings["message"].item()
+    assert "supplied by" in link._repr_html_()
+
+
 def test_stages_that_cannot_meet():
     assert "cannot follow" in repr(dxilkit.link(dxilkit.sample("terrain_hs"), dxilkit.sample("pbr")))
     for names, words in ((["pbr"], "nothing to link"), (["pbr", "tonemap"], "one ps"), (["pbr", "blur"], "is a cs")):

@@ -5,6 +5,8 @@ from itertools import groupby
 from dxilkit.comparison.connections import GENERATED, LINKED, MISSING, UNUSED, Connection, Slot
 from dxilkit.comparison.pipeline import Problem, SharedSlot
 from dxilkit.comparison.views.difference import layouts_html
+from dxilkit.container.root_signature import RootSignature
+from dxilkit.content import Content
 from dxilkit.views.html import (
     Html,
     badge,
@@ -21,6 +23,7 @@ from dxilkit.views.html import (
     tag,
     visible,
 )
+from dxilkit.views.resources import resources_html
 
 _OPEN_PROBLEMS = 4
 _MOST_PROBLEMS = 40
@@ -61,6 +64,17 @@ def linkage_html(title: str, problems: list[Problem], connections: list[Connecti
         for position, slot in enumerate(slots[:_OPEN_PROBLEMS])
     ]
     return escape([heading(title, badge(*_verdict(problems))), notes[:_OPEN_PROBLEMS], more, joints, layouts])
+
+
+def supplies_html(shaders: list[Content], root: RootSignature) -> list[Html]:
+    return [
+        fold(
+            f"Bindings of the {content.profile[0]}",
+            resources_html(content, _OPEN_ROWS, root),
+            is_open=len(shaders) == 1,
+        )
+        for content in shaders
+    ]
 
 
 def _verdict(problems: list[Problem]) -> tuple[str, str]:

@@ -21,12 +21,11 @@ from dxilkit.cbuffer.model import (
 )
 from dxilkit.cbuffer.places import place_text
 from dxilkit.cbuffer.reads import Read, cbuffer_reads
+from dxilkit.cbuffer.root_constants import RootBuffer, overrun, own_root_signature, root_buffers, supplier_of
 from dxilkit.cbuffer.stored import Buffer, buffers
 from dxilkit.cbuffer.usage import FieldUsage, field_usage
-from dxilkit.container.decode import root_signature
-from dxilkit.container.root_signature import RootConstants, RootSignature, Supplier, read_root_signature
+from dxilkit.container.root_signature import RootSignature
 from dxilkit.dxil.debug import embedded_sources
-from dxilkit.errors import DxilError
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import check, rule
 
@@ -248,49 +247,13 @@ def reflection_is_usable(ctx: Context, buffer: Buffer) -> None:
 
 
 def _root_signature(ctx: Context) -> RootSignature | None:
-    try:
-        stored = root_signature(ctx.container) if ctx.container else None
-        return stored or (read_root_signature(ctx.program.root_signature) if ctx.program.root_signature else None)
-    except DxilError:
-        # The root signature rules report the damage.
-        return None
+    return own_root_signature(ctx.container, ctx.program)
 
 
-def _supplier(ctx: Context, buffer: Buffer) -> Supplier | None:
-    root, layout = ctx.shared(_root_signature), buffer.layout
-    if root is None or layout.register is None or layout.kind not in ("cbuffer", "ConstantBuffer"):
-        return None
-    return root.supplier_of("CBV", layout.space or 0, layout.register, layout.count, ctx.program.stage)
-
-
-def _root_constants(ctx: Context) -> Iterator[tuple[Buffer, str, int]]:
-    for buffer in buffers(ctx.code):
-        if (supplier := _supplier(ctx, buffer)) and isinstance(supplier.source, RootConstants):
-            yield buffer, supplier.label, supplier.source.constants
-
-
-@check(ROOT_CONSTANTS, over=_root_constants)
-def reads_stay_within_root_constants(ctx: Context, subject: tuple[Buffer, str, int]) -> None:
-    buffer, parameter, constants = subject
-    ends = [(_furthest(buffer, read) + read.component.size, read) for read in _reads(ctx, buffer)]
-    end, read = max(ends, key=lambda pair: pair[0], default=(0, None))
-    if read and end > 4 * constants:
-        name = cbuffer_reads(ctx.code).field_text(read) or f"byte {read.offset}"
-        needed = f"{'can need' if read.offset is None else 'needs'} {-(-end // 4):,} root constants"
-        message = f"reading '{name}' in {buffer.layout.name} {needed}, but {parameter} supplies {constants:,}"
-        ctx.report(ROOT_CONSTANTS, message, at=read.instruction)
-
-
-def _furthest(buffer: Buffer, read: Read) -> int:
-    """A dynamic index is taken to reach the end of its array, unless the code bounds it or the array is a guess."""
-    if read.offset is not None:
-        return read.offset
-    spreads = read.load.spreads
-    if buffer.layout.origin == "inferred":
-        return max((spread.base for spread in spreads), default=0) + read.component.offset
-    furthest = max(map(buffer.field_map.last_offset, read.places), default=0)
-    bounds = [spread.highest for spread in spreads if spread.highest is not None]
-    return min(furthest, max(bounds) + read.component.offset) if bounds and len(bounds) == len(spreads) else furthest
+@check(ROOT_CONSTANTS, over=lambda ctx: root_buffers(ctx.code, ctx.shared(_root_signature)))
+def reads_stay_within_root_constants(ctx: Context, supplied: RootBuffer) -> None:
+    if found := overrun(ctx.code, supplied):
+        ctx.report(ROOT_CONSTANTS, found[0], at=found[1].instruction)
 
 
 def _with_used_flags(ctx: Context) -> list[Buffer]:
@@ -330,7 +293,11 @@ def constants_are_static(ctx: Context, buffer: Buffer) -> None:
     if sources := embedded_sources((ctx.debug or ctx.code).module):
         declared = {name for source in sources for name in _CONST_WITH_VALUE.findall(source.text)}
         names, evidence = [name for name in read if name in declared], "though the source says const and gives a value"
-    elif ctx.shared(_root_signature) and buffer.layout.register is not None and not _supplier(ctx, buffer):
+    elif (
+        ctx.shared(_root_signature)
+        and buffer.layout.register is not None
+        and not supplier_of(ctx.shared(_root_signature), buffer, ctx.program.stage)
+    ):
         names, evidence = list(read), "which the root signature does not bind; a const that lacks static goes there"
     else:
         names, evidence = list(filter(_CONSTANT_NAME.fullmatch, read)), "though the name suggests a constant"
