@@ -70,7 +70,7 @@ def container_changes(before: Content, after: Content) -> Iterator[Change]:
         if old is None or new is None:
             yield changed("parts", name, *sizes)
         elif old.data != new.data and name not in _DERIVED_FROM_MODULE:
-            yield changed("parts", name, sizes[0], sizes[1] if old.size != new.size else f"another {sizes[1]}")
+            yield Change("parts", name, sizes[0], sizes[1], f"{name} has other contents")
 
 
 def _binding_changes(before: Program, after: Program) -> Iterator[Change]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import enum
+import pprint
 from collections.abc import Mapping
 from typing import TypeAlias
 
@@ -57,7 +58,11 @@ class PartView(View):
         return escape([heading(part.fourcc, muted(_part_words(part))), _part_html(part, self._container)])
 
     def _text(self) -> str:
-        return f"<Part {self._part.fourcc}: {_part_words(self._part)}>"
+        try:
+            fields = shorten(pprint.pformat(self.fields, width=110, sort_dicts=False, compact=True), 6000)
+        except DxilError as error:
+            fields = str(error)
+        return f"{self._part.fourcc}: {_part_words(self._part)}\n{fields}"
 
 
 def digest_badge(container: Container) -> Html:

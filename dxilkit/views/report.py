@@ -25,8 +25,10 @@ def report_html(report: "Report", every_explanation: bool = False, with_source: 
     by_rule: dict[Rule, list[tuple[int, PlacedFinding]]] = defaultdict(list)
     for number, placed in enumerate(report._placed):
         by_rule[placed.finding.rule].append((number, placed))
+    # Advice can wait until the errors are mended.
+    open_rules = min(_OPEN_RULES, sum(rule.severity == "error" for rule in by_rule) or _OPEN_RULES)
     failures = [
-        _failure(report._content if with_source else None, rule, findings, is_open=position < _OPEN_RULES)
+        _failure(report._content if with_source else None, rule, findings, is_open=position < open_rules)
         for position, (rule, findings) in enumerate(by_rule.items())
     ]
     verdict, tone = _verdict(report)
@@ -150,7 +152,9 @@ def _details(sources: Content | None, placed: "PlacedFinding", with_hint: bool) 
     where, hint = place_words(placed), placed.finding.hint if with_hint else ""
     return [
         tag("div", muted(where)) if where else None,
-        tag("pre", "\n".join(excerpt)) if excerpt else None,
+        tag("pre", "\n".join(excerpt), style=None if excerpt[-1].endswith("^") else "white-space:pre-wrap")
+        if excerpt
+        else None,
         tag("div", prose(shorten(hint, 2000)), class_="dk-hint") if hint else None,
     ]
 

@@ -10,7 +10,7 @@ from dxilkit.dxil.wording import element_type
 from dxilkit.spec.enums import InterpolationMode, SemanticKind
 from dxilkit.views.html import Html, count, escape, fold, muted, shorten, tag
 
-_WORD_STARTS = re.compile(r"(?<=[a-z_])(?=[A-Z])")
+_WORD_STARTS = re.compile(r"(?<=[a-z_])(?=[A-Z])|(?<= no)|(?<=inter)")
 _REGISTERS = 32
 _MOST_ELEMENTS = 4 * _REGISTERS
 _MOST_ENTRIES = 20
@@ -71,6 +71,11 @@ def _grid(title: str, elements: list[SignatureElement], min_precision: bool) -> 
     return tag("div", fold(caption, grid, loose, is_open=rows <= _FOLDED_ABOVE_ROWS))
 
 
+def _breakable(text: str) -> list[object]:
+    """A cell can be narrower than a word, which should then break between its parts."""
+    return [[part, Html("<wbr>")] for part in _WORD_STARTS.split(text)]
+
+
 def _places(element: SignatureElement) -> set[tuple[int, int]]:
     rows = range(element.start_row, element.start_row + element.rows)
     columns = range(element.start_column, element.start_column + element.columns)
@@ -87,9 +92,9 @@ def _element(element: SignatureElement, min_precision: bool, style: str | None =
     name = shorten(element.label, 48)
     return tag(
         "div",
-        tag("span", ([word, Html("<wbr>")] for word in _WORD_STARTS.split(name))),
+        tag("span", _breakable(name)),
         " ",
-        muted(detail),
+        muted(_breakable(detail)),
         class_=kind,
         style=style,
         title=f"{name}: {detail}",

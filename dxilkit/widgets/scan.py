@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import ipywidgets
 
 from dxilkit.errors import DxilError, DxilWarning
-from dxilkit.views.html import count, note, shorten, styled, visible
+from dxilkit.views.html import Html, count, note, shorten, styled, visible
+from dxilkit.widgets.live import WithFallback, name_in_page
 
 if TYPE_CHECKING:
     from dxilkit.batch.result import Scan
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 _MOST_LISTED = 500
 
 
-class ScanBrowser(ipywidgets.VBox):  # type: ignore[misc]
+class ScanBrowser(WithFallback, ipywidgets.VBox):  # type: ignore[misc]
     """Failed shaders come first. The filter looks at paths, stages and causes."""
 
     def __init__(self, scan: "Scan") -> None:
@@ -30,7 +31,11 @@ class ScanBrowser(ipywidgets.VBox):  # type: ignore[misc]
         self._opened = ipywidgets.VBox()
         self._filter.observe(self._show_matches, "value")
         self._list.observe(self._open, "value")
-        super().__init__([ipywidgets.HTML(scan._repr_html_()), self._filter, self._list, self._counter, self._opened])
+        self._name_in_page = name_in_page()
+        hide_fallback = f"<style>.dk-fallback-{self._name_in_page} {{ display: none; }}</style>"
+        summary = ipywidgets.HTML(hide_fallback + scan._repr_html_())
+        super().__init__([summary, self._filter, self._list, self._counter, self._opened])
+        self.add_class("dk-live")
         self._show_matches()
 
     def _show_matches(self, _change: object = None) -> None:
@@ -53,6 +58,8 @@ class ScanBrowser(ipywidgets.VBox):  # type: ignore[misc]
         for widget in previous:
             widget.close()
 
-    def _repr_mimebundle_(self, **options: object) -> dict[str, object]:
-        static = {"text/html": self._scan._repr_html_(), "text/plain": repr(self._scan)}
-        return {**super()._repr_mimebundle_(**options), **static}
+    def _fallback_html(self) -> Html:
+        return Html(self._scan._repr_html_())
+
+    def __repr__(self) -> str:
+        return repr(self._scan)

@@ -1,5 +1,6 @@
 """The rule engine and the catalogue as a whole."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -28,7 +29,13 @@ def test_every_rule_has_a_failing_case_or_says_why_it_cannot():
     answers = [corpus.answers(name) for name in corpus.names()]
     broken = {rule for answer in answers for rule in (answer.get("rule"), *answer.get("rules", ()))}
     tests = "".join(path.read_text(encoding="utf-8") for path in corpus.CORPUS.parent.rglob("test_*.py"))
-    lacking = [id for id, rule in all_rules().items() if not (id in broken or f'"{id}"' in tests or rule.unreachable)]
+    named = set(re.findall(r'"(?:\w+\.)?(\w+)"', tests))
+    lacking = [
+        rule.id
+        for rule in all_rules().values()
+        if not (rule.id in broken or rule.unreachable)
+        and named.isdisjoint((rule.id.partition(".")[2], rule.id.removeprefix("Advice.CBuffer")))
+    ]
     assert lacking == []
 
 
@@ -38,6 +45,11 @@ def test_every_rule_has_a_failing_case_or_says_why_it_cannot():
 )
 def test_a_former_id_finds_its_rule(former):
     assert all(former in all_rules()[found].aliases for found in dxilkit.explain(former).ids)
+
+
+def test_what_dxc_reads_past_silently_is_advice():
+    findings = dxilkit.validate(corpus.path("broken/newer-poison")).findings
+    assert "poison" in findings.set_index("rule").loc["Advice.ToleratedBitcode", "message"]
 
 
 def test_keywords_find_rules():

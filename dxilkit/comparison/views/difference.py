@@ -33,7 +33,7 @@ def difference_text(changes: list[Change]) -> str:
 def difference_html(
     contents: tuple[Content, Content], changes: list[Change], alignments: list[Alignment], buffers: list[BufferChanges]
 ) -> Html:
-    names = [shorten(content.name, 60) or letter for content, letter in zip(contents, "ab", strict=True)]
+    names = [shorten(content.name, 60) or side for content, side in zip(contents, ("before", "after"), strict=True)]
     verdict = badge(count(len(changes), "change"), "warn") if changes else badge("no difference in meaning", "good")
     areas = [
         (tag("span", muted(area), class_="dk-area"), _area(list(own)))

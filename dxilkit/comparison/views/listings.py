@@ -86,6 +86,10 @@ def _text(own: Code, line: Line | None) -> str:
     if isinstance(line, BasicBlock):
         return f"{own.printer.block_label(line)[1:]}:"
     text = own.printer.instruction_texts(line.block.function)[line.index]
+    # An attachment's number says nothing, and can stay while its content changes.
+    for node in (line.metadata or {}).values():
+        reference = f" {own.printer.metadata(node)},"
+        text = f"{text},".replace(reference, f" {own.printer.metadata_body(node)},")[:-1]
     return "  " + shorten(" ".join(text.split()), 400)
 
 
