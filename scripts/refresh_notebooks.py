@@ -6,6 +6,8 @@ GitHub, and JupyterLab until it trusts a notebook, strip the styles and the SVG 
 dxilkit's views is stored as a picture, beside its plain text. Needs the `test` extra, and Chromium or Chrome.
 """
 
+# mypy: allow-untyped-calls
+
 import argparse
 import base64
 import io
@@ -48,10 +50,15 @@ def make_static(notebook: NotebookNode, page: Page) -> None:
     notebook.metadata = nbformat.from_dict(METADATA)
     for cell in notebook.cells:
         if cell.cell_type == "code":
-            # A dxilkit widget is followed by an output that holds its static form.
-            cell.outputs = [output for output in cell.outputs if WIDGET not in output.get("data", {})]
+            cell.outputs = [output for output in cell.outputs if not is_only_live(output.get("data", {}))]
             for output in cell.outputs:
+                output.get("data", {}).pop(WIDGET, None)
                 store_as_picture(output.get("data", {}), page)
+
+
+def is_only_live(data: dict[str, str]) -> bool:
+    """A progress bar, or a widget whose static form is the next output."""
+    return WIDGET in data and "text/html" not in data
 
 
 def store_as_picture(data: dict[str, str], page: Page) -> None:
@@ -66,7 +73,7 @@ def compact(png: bytes) -> str:
     """A palette makes it several times smaller."""
     packed = io.BytesIO()
     picture = Image.open(io.BytesIO(png)).convert("RGB")
-    picture.quantize(COLOURS, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE).save(packed, "PNG", optimize=True)
+    picture.quantize(COLOURS, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(packed, "PNG", optimize=True)
     return base64.b64encode(packed.getvalue()).decode("ascii")
 
 

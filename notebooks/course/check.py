@@ -55,7 +55,7 @@ def _bitcode_start(shader: Shader) -> int:
 
 @exercise(is_number, "a byte offset")
 def bitcode_offset(answer: int) -> str | None:
-    shader = sample("triangle_ps")
+    shader = sample("pbr")
     data = shader.to_bytes()
     if answer == _bitcode_start(shader):
         return None
@@ -268,9 +268,8 @@ def best_order(answer: Collection[str], declared: str) -> str | None:
 @exercise(is_text, "the text of a C++ struct")
 def host_struct(answer: str, name: str) -> str | None:
     result = sample(name).cbuffer().check(answer)
-    if result.ok:
-        return None
-    return f"`{result.first_mismatch}`: {result.fields.set_index('path')['problem'][result.first_mismatch]}"
+    field = result.first_mismatch
+    return None if field is None else f"`{field}`: {result.fields.set_index('path')['problem'][field]}"
 
 
 # 6. Validation
@@ -400,12 +399,11 @@ def _stem(path: str) -> str:
     return PureWindowsPath(path).stem
 
 
-@exercise(is_text, "the name of a cbuffer")
-def most_padding(answer: str, fleet: Any) -> str | None:
-    padding = fleet.cbuffers.groupby("name")["padding"].max().dropna()
-    if answer not in padding:
-        return "No cbuffer with a known padding has that name. It is in the `name` column of `fleet.cbuffers`."
-    return None if padding[answer] == padding.max() else f"That wastes {padding[answer]} bytes; another wastes more."
+@exercise(is_text, "the path of a shader")
+def most_resources(answer: str, fleet: Any) -> str | None:
+    counts = fleet.resources["path"].value_counts()
+    own = max((count for path, count in counts.items() if _stem(path) == _stem(answer)), default=0)
+    return None if own == counts.max() else f"That declares {own}, and another more. Count the rows for each `path`."
 
 
 @exercise(is_texts, "a list or a column of paths")

@@ -17,7 +17,11 @@ MOST_BYTES = 400_000
 
 # For each exercise's last line: likely mistakes, and words from the hint that each should get.
 WRONG = {
-    "bitcode_offset(answer)": {"start": "44 58 49 4c", "data.index(b'BC\\xc0')": "another part", "-1": "file has"},
+    "bitcode_offset(answer)": {
+        "pbr.parts['offset'].max()": "44 58 49 4c",
+        "pbr.to_bytes().index(b'BC\\xc0')": "another part",
+        "-1": "file has",
+    },
     "stripped_part(answer)": {"'HASH'": "still there", "'ILDB'": "either"},
     "harmless_change(answer)": {
         "data": "0 bytes differ",
@@ -61,7 +65,7 @@ WRONG = {
     "stray_flag(answer)": {"'EnableRawAndStructuredBuffers'": "Both", "'Doubles'": "no such flag"},
     "dropped_row(answer)": {"'%3'": "flattenedThreadId"},
     "readable_module(answer)": {"listing": "only its name", "listing.replace('%Particles', ';')": "has to remain"},
-    "most_padding(answer, fleet)": {"'Mixer'": "72 bytes", "'blur.dxil'": "No cbuffer"},
+    "most_resources(answer, fleet)": {"'blur.dxil'": "declares 2", "'Blur cbuffer'": "declares 0"},
     "unread_fields(answer, fleet)": {"['viewProj']": "`viewProj` is not", "[]": "more to find"},
     "barrier_users(answer, fleet)": {"[r'shaders\\pbr.dxil']": "`pbr` has no", "['blur']": "more to find"},
 }
