@@ -14,6 +14,7 @@ from dxilkit.views.html import Html, badge, code, count, escape, fold, heading, 
 if TYPE_CHECKING:
     from dxilkit.report import PlacedFinding, Report
 
+_WRAPPED = "white-space:pre-wrap;word-break:normal"
 _OPEN_FINDINGS = 3
 _MOST_FINDINGS = 40
 _OPEN_RULES = 6
@@ -152,9 +153,7 @@ def _details(sources: Content | None, placed: "PlacedFinding", with_hint: bool) 
     where, hint = place_words(placed), placed.finding.hint if with_hint else ""
     return [
         tag("div", muted(where)) if where else None,
-        tag("pre", "\n".join(excerpt), style=None if excerpt[-1].endswith("^") else "white-space:pre-wrap")
-        if excerpt
-        else None,
+        tag("pre", "\n".join(excerpt), style=None if excerpt[-1].endswith("^") else _WRAPPED) if excerpt else None,
         tag("div", prose(shorten(hint, 2000)), class_="dk-hint") if hint else None,
     ]
 

@@ -10,7 +10,7 @@ from dxilkit.dxil.wording import element_type
 from dxilkit.spec.enums import InterpolationMode, SemanticKind
 from dxilkit.views.html import Html, count, escape, fold, muted, shorten, tag
 
-_WORD_STARTS = re.compile(r"(?<=[a-z_])(?=[A-Z])|(?<= no)|(?<=inter)")
+_WORD_STARTS = re.compile(r"(?<=[a-z_])(?=[A-Z])")
 _REGISTERS = 32
 _MOST_ELEMENTS = 4 * _REGISTERS
 _MOST_ENTRIES = 20
@@ -94,7 +94,11 @@ def _element(element: SignatureElement, min_precision: bool, style: str | None =
         "div",
         tag("span", _breakable(name)),
         " ",
-        muted(_breakable(detail)),
+        muted(
+            detail
+            if element.columns > 1
+            else detail.replace("nointerpolation", "flat").replace("perspective", "persp.")
+        ),
         class_=kind,
         style=style,
         title=f"{name}: {detail}",
