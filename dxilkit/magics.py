@@ -1,7 +1,6 @@
 """IPython's `%dxil`, `%%dxil`, `%%cbuffer` and `%%hlsl`."""
 
 import contextlib
-import shlex
 import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,7 @@ from IPython.core.error import UsageError
 from IPython.display import display
 
 from dxilkit import compiler
+from dxilkit.cbuffer.hlsl.options import split_command
 from dxilkit.errors import DxilError, DxilWarning, printable
 from dxilkit.opening import load, parse, validate
 from dxilkit.report import Report
@@ -126,13 +126,10 @@ def _path(line: str) -> str:
 
 
 def _words(line: str) -> list[str]:
-    """Quotes group words, and a backslash is only a backslash."""
-    lexer = shlex.shlex(line, posix=True)
-    lexer.whitespace_split, lexer.escape, lexer.commenters = True, "", ""
     try:
-        return list(lexer)
-    except ValueError:
-        raise UsageError(f"a quote is not closed in: {line}") from None
+        return split_command(line)
+    except DxilError as error:
+        raise UsageError(error.message) from None
 
 
 def _take(words: list[str], option: str) -> str | None:

@@ -12,6 +12,10 @@ _COLOURS = {"plain": "#666666", "true": "#009e73", "false": "#d55e00", "back": "
 # Older Graphviz refuses a quoted string of more than 16,384 bytes.
 _LONGEST_LABEL = 15_000
 
+_MOST_NODES_WITH_CARE = 500
+# Fewer rounds of improvement: a quarter of the time, for a somewhat wider graph.
+_HASTY = {"nslimit": "0.2", "nslimit1": "1", "mclimit": "0.3"}
+
 _Attributes = dict[str, str]
 
 
@@ -32,6 +36,8 @@ def labelled_dot(graph: Graph) -> str:
 def skeleton_dot(graph: Graph) -> str:
     """Only sizes, for layout: no text from the shader reaches Graphviz. Each edge's id is its link's position."""
     dot = _digraph(graph, _sized_node, lambda text: {"label": _spacer(text), "labeljust": "l", "margin": "10"})
+    if len(graph.nodes) > _MOST_NODES_WITH_CARE:
+        dot.graph_attr.update(_HASTY)
     for position, link in enumerate(graph.links):
         # Laid out forwards, a back edge keeps its loop's header on top.
         tail, head = (link.target, link.source) if is_reversed(link) else (link.source, link.target)

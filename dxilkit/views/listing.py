@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dxilkit.content import Content
 from dxilkit.dxil.demangle import demangle
-from dxilkit.ir.instructions import BasicBlock
+from dxilkit.ir.instructions import BasicBlock, Instruction
 from dxilkit.ir.module import Function
 from dxilkit.views.cfg import find_function, function_facts
 from dxilkit.views.html import Html, escape, heading, muted, shorten, tag, visible
@@ -28,12 +28,12 @@ class _Line(NamedTuple):
 
 
 class ListingView(View):
-    """A function's instructions with named operands, each beside its number in the tables."""
+    """A function's instructions with named operands or as DXC lists them, each beside its number in the tables."""
 
     _styles = ("listing",)
 
-    def __init__(self, content: Content, function: Function) -> None:
-        self._content, self._function = content, function
+    def __init__(self, content: Content, function: Function, raw: bool) -> None:
+        self._content, self._function, self._is_raw = content, function, raw
         self._title, self._facts = demangle(function.name), function_facts(content.code, function)
 
     def _html(self) -> Html:
@@ -57,7 +57,7 @@ class ListingView(View):
         content, code = self._content, self._content.code
         depth = code.control_flow(self._function).loop_depth(block.index)
         yield _Line("label", f"{code.printer.block_label(block)}:" + (f"  ; loop depth {depth}" if depth else ""))
-        texts, previous = code.shared(PlainText).texts(self._function), None
+        previous = None
         for instruction in block.instructions:
             location = content.source_location(instruction)
             if location and (location.file, location.line) != previous:
@@ -66,12 +66,21 @@ class ListingView(View):
                 hlsl = (content.source_line(location) or "").strip()
                 yield _Line("hlsl", shorten(f"{file}:{location.line}  {hlsl}", _LONGEST_LINE))
             yield _Line(
-                "code", shorten(" ".join(texts[instruction.index].split("\n")), _LONGEST_LINE), instruction.index
+                "code", shorten(self._spelled(instruction).replace("\n", " "), _LONGEST_LINE), instruction.index
             )
 
+    def _spelled(self, instruction: Instruction) -> str:
+        code = self._content.code
+        if not self._is_raw:
+            return code.shared(PlainText).texts(self._function)[instruction.index]
+        listing = self._content.listing
+        first = listing.instruction_lines[instruction]
+        last = first + code.printer.instruction_texts(self._function)[instruction.index].count("\n")
+        return " ".join(line.strip() for line in listing.lines[first : last + 1])
 
-def listing_view(content: Content, function: str | None = None) -> ListingView:
-    return ListingView(content, find_function(content.code, function))
+
+def listing_view(content: Content, function: str | None = None, raw: bool = False) -> ListingView:
+    return ListingView(content, find_function(content.code, function), raw)
 
 
 def _row(line: _Line) -> Html:

@@ -68,6 +68,12 @@ def test_malformed_metadata_is_shown_and_not_guessed_at():
     assert "unknown_tag_77=" in shown and "{unexpected=3}" in shown
 
 
+def test_raw_listing_has_the_lines_of_the_disassembly():
+    shader = dxilkit.sample("triangle_ps")
+    shown = [line[6:] for line in repr(shader.listing(raw=True)).splitlines()[2:]]
+    assert shown == [line.strip() for line in shader.disassemble().splitlines() if line.startswith("  ")]
+
+
 def test_static_listing_has_the_hlsl_and_is_bounded():
     lines = repr(dxilkit.sample("debug_fog").listing()).splitlines()
     at = next(at for at, line in enumerate(lines) if ":13  return 1 - exp(" in line)
