@@ -1,7 +1,6 @@
 """The ATTRIBUTE_GROUPS and ATTRIBUTES blocks."""
 
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
 
 from dxilkit.bitcode import codes
 from dxilkit.bitcode.codes import AttributeCode, AttributeForm, BlockId
@@ -51,8 +50,8 @@ class AttributeReader:
             return number
 
         if form in (AttributeForm.STRING, AttributeForm.STRING_PAIR):
-            key = text(list(takewhile(bool, rest)))
-            value = text(list(takewhile(bool, rest))) if form == AttributeForm.STRING_PAIR else ""
+            key = text(list(iter(take, 0)))
+            value = text(list(iter(take, 0))) if form == AttributeForm.STRING_PAIR else ""
             yield Attribute(key, value or None, is_string=True)
         elif form in (AttributeForm.KEYWORD, AttributeForm.NUMBER):
             name = self._name(group, take())

@@ -215,6 +215,7 @@ def attributes(*operands):
         (attributes(0, 61), ["61 (willreturn)"]),
         (attributes(0, 400), ["kind 400"]),
         (attributes(6, 29, I32), ["sret with a type"]),
+        (attributes(3, 97), ["ends in the middle"]),
         (attributes(1, 1), ["ends in the middle"]),
         ({"module": [R(G.GLOBALVAR, [I32, 2, 90, 0, 0, 0])]}, ["initializer", "value 89"]),
         ({"module": [R(G.GLOBALVAR, [I32, 2, 0, 0, 0, 3])]}, ["section 2"]),
