@@ -117,3 +117,9 @@ def test_prefix_data_is_a_use_of_an_operation():
     text = module(call("Barrier", barrierMode=2))
     text = text.replace("@main() {", "@main() prefix void (i32, i32)* @dx.op.barrier {")
     assert broken_rules(text) == "FnIsCalled"
+
+
+def test_a_large_patch_with_a_body_gets_only_advice():
+    report = dxilkit.parse(corpus.listing("rules/SmOutputControlPointsTotalScalars-ok")).validate()
+    assert report.ok
+    assert "Advice.LargePatch" in set(report.findings["rule"])
