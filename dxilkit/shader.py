@@ -211,11 +211,11 @@ class Shader:
 
         return BitstreamView(self._content)
 
-    def listing(self, function: str | None = None) -> "View":
-        """A function's code in colour, with its HLSL lines where there is debug info."""
+    def listing(self, function: str | None = None, *, raw: bool = False) -> "View":
+        """A function's code in colour, with its HLSL lines where there is debug info. `raw` keeps DXC's text."""
         from dxilkit.views.listing import listing_view
 
-        return listing_view(self._content, function)
+        return listing_view(self._content, function, raw)
 
     def cfg(self, function: str | None = None) -> "CfgView":
         """The control flow graph of a function, by default the entry point."""
