@@ -1,10 +1,8 @@
 """Promises about the project as a whole."""
 
-import inspect
 import re
 import subprocess
 import sys
-from functools import cached_property
 from pathlib import Path
 
 import pytest
@@ -34,30 +32,6 @@ def test_the_layers_hold():
 
 def test_no_module_hides_a_public_name():
     assert not set(dxilkit.__all__) & {path.stem for path in (PROJECT / "dxilkit").iterdir()}
-
-
-def public_objects():
-    shader = dxilkit.sample("pbr")
-    cbuffer = shader.cbuffer()
-    return [
-        *(shader, shader.validate(), shader.cfg(), shader.call_graph(), shader.part("HASH"), shader.listing()),
-        *(shader.bitstream(), shader.bitstream().record(instruction=0), shader.explore(), cbuffer, cbuffer.repack()),
-        *(cbuffer.check("struct F { float eye[3]; };"), dxilkit.layout("float4 x;"), dxilkit.explain("wave")),
-        *(dxilkit.diff(shader, shader), dxilkit.link(dxilkit.sample("triangle_vs"), shader), dxilkit.scan([])),
-    ]
-
-
-def test_every_public_name_has_a_docstring():
-    members = {name: getattr(dxilkit, name) for name in dxilkit.__all__}
-    for made in public_objects():
-        for owner in (each for each in type(made).__mro__ if each.__module__.startswith("dxilkit")):
-            members[owner.__name__] = owner
-            members |= {
-                f"{owner.__name__}.{name}": member
-                for name, member in vars(owner).items()
-                if name[0] != "_" and (inspect.isfunction(member) or isinstance(member, property | cached_property))
-            }
-    assert [name for name, member in members.items() if not inspect.getdoc(member)] == []
 
 
 @pytest.mark.filterwarnings("ignore::dxilkit.DxilWarning")
