@@ -1,5 +1,6 @@
 // dxc -T cs_6_6 -E main -enable-lifetime-markers
-// A local array whose lifetime is one turn of the outer loop. The bitcode was then edited to have the reported fault.
+// A local array whose lifetime is one turn of the outer loop.
+// The bitcode was then edited to have the reported fault.
 cbuffer Palette { float3 swatch[3]; uint passes; };
 RWStructuredBuffer<float> shade;
 [numthreads(8, 1, 1)]

@@ -1,8 +1,9 @@
 // dxc -T ps_6_0 -E main
-// A decal pass that carries its root signature: constants, a root descriptor, a table and a static sampler.
+// A decal pass that carries its root signature.
 #define ROOT "RootConstants(num32BitConstants=2, b0)," \
              "CBV(b1)," \
-             "DescriptorTable(SRV(t0), SRV(t0, space=1, numDescriptors=8), visibility=SHADER_VISIBILITY_PIXEL)," \
+             "DescriptorTable(SRV(t0), SRV(t0, space=1, numDescriptors=8)," \
+             "                visibility=SHADER_VISIBILITY_PIXEL)," \
              "StaticSampler(s0, filter=FILTER_MIN_MAG_MIP_LINEAR)"
 
 cbuffer Draw : register(b0) { uint decal; float opacity; };

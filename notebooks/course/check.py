@@ -138,14 +138,15 @@ def thread_group(answer: Sequence[int]) -> str | None:
 # 3. Control flow
 
 
-@exercise(is_number, "a number")
-def flatten_hint(answer: int) -> str | None:
-    flatten, branch = (
-        f'!"dx.controlflow.hints", i32 {answer}}}' in sample(name).disassemble() for name in ("if_flatten", "if_branch")
-    )
-    if flatten:
+@exercise(is_number, "a number of instructions")
+def cost_outside(answer: int) -> str | None:
+    shader = sample("if_branch")
+    sizes, exits = shader.blocks["instructions"], shader.edges.query("source == 0").set_index("label")["target"]
+    if answer == sizes[0] + sizes[exits["false"]]:
         return None
-    return "That is the number for `[branch]`." if branch else "Find the node that the `br` names, and read its `i32`."
+    if answer == sizes.sum():
+        return "That is every block. This pixel takes the `false` edge."
+    return "Follow the `false` edge from the entry, and count the `br`, the phi and the `ret` too."
 
 
 @exercise(is_text, _A_VALUE)

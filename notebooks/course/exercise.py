@@ -40,7 +40,7 @@ def exercise(
         def check(answer: object, *context: object) -> Verdict:
             parts = answer.values() if isinstance(answer, Mapping) else [answer]
             if any(part is ... for part in parts):
-                return Verdict("open", f"The answer is {form}.")
+                return Verdict("open", f"Replace the `...` with {form}.")
             if not has_form(answer):
                 return Verdict("wrong", f"The answer should be {form}.")
             try:

@@ -1,7 +1,6 @@
 """Small pictures that the lessons use."""
 
 import html
-import re
 from collections.abc import Mapping
 
 from IPython.display import HTML, Markdown
@@ -17,13 +16,7 @@ def hlsl(shader: dxilkit.Shader, *, numbered: bool = False) -> Markdown:
     lines = shader.sources["text"].iloc[0].rstrip().splitlines()
     if numbered:
         lines = [f"{number:2}  {line}" for number, line in enumerate(lines, 1)]
-    return Markdown("\n".join(["```cpp", *lines, "```"]))  # type: ignore[no-untyped-call]
-
-
-def code(shader: dxilkit.Shader) -> None:
-    """Print the functions of the listing as they really are, without the comments."""
-    for function in re.findall(r"^define .*?^\}", shader.disassemble(), re.MULTILINE | re.DOTALL):
-        print(re.sub(r"  +; .*", "", function))
+    return Markdown("\n".join(["```c++", *lines, "```"]))  # type: ignore[no-untyped-call]
 
 
 def metadata(shader: dxilkit.Shader) -> None:

@@ -33,7 +33,7 @@ WRONG = {
     "cosine_opcode(answer)": {"93": "ThreadId", "13": "No call"},
     "loaded_input(answer, 3, 3)": {"'NORMAL.w'": "element", "'tangent.z'": "component"},
     "thread_group(answer)": {"(8, 8, 1)": "@main"},
-    "flatten_hint(answer)": {"1": "[branch]", "16": "Find the node"},
+    "cost_outside(answer)": {"14": "every block", "7": "Follow"},
     "steps_phi(answer)": {"'%18'": "phi double"},
     'dominators(answer, "%57")': {"['%41', '%43']": "`%43` does not", "['%0', '%41']": "2 more"},
     "vanished_division(answer)": {"8": "still has", "16": "no `fdiv`"},
