@@ -17,6 +17,7 @@ from dxilkit.views.listing_metadata import Operand, metadata_roles
 from dxilkit.views.listing_text import PlainText, decoded
 
 _LONGEST_LINE = 2000
+_MOST_LINES_AT_ONCE = 10_000
 _FAULT_NOTES = ("  ; ERROR: ", "  ; WARNING: ")
 
 
@@ -25,12 +26,12 @@ def packed(data: object) -> bytes:
 
 
 def listing_document(content: Content) -> dict[str, Any]:
-    """`plain` has each line's readable form, or "" where that is the line itself."""
+    """A long listing opens sooner without its `plain` lines, which the browser then asks for."""
     code, listing = content.code, content.listing
     names = [*code.index.by_opcode, *code.index.by_operation]
     return {
         "lines": _bounded(listing.lines),
-        "plain": _bounded(_plain_lines(content)),
+        "plain": plain_lines(content) if len(listing.lines) <= _MOST_LINES_AT_ONCE else [],
         "functions": _functions(content),
         "blockLines": sorted(listing.block_lines.values()),
         "types": [code.printer.type(struct) for struct in code.module.structs],
@@ -59,7 +60,8 @@ def _functions(content: Content) -> list[dict[str, Any]]:
     ]
 
 
-def _plain_lines(content: Content) -> list[str]:
+def plain_lines(content: Content) -> list[str]:
+    """Each line's readable form, or "" where that is the line itself."""
     code, listing = content.code, content.listing
     lines, plain = listing.lines, [""] * len(listing.lines)
     for function in code.module.definitions:
@@ -76,7 +78,7 @@ def _plain_lines(content: Content) -> list[str]:
             operands = ", ".join(_operand_text(code, operand, role.is_list) for operand in role.operands)
             titles = "; also ".join(dict.fromkeys(each.title for each in (role, *others)))
             plain[listing.metadata_lines[node]] = f"{code.printer.metadata(node)} = {decoded(titles)} {{{operands}}}"
-    return plain
+    return _bounded(plain)
 
 
 def _label_text(code: Code, block: BasicBlock) -> str:

@@ -17,6 +17,7 @@ from dxilkit.views.signatures import has_signatures, signatures_html
 from dxilkit.views.summary import summary_html
 from dxilkit.widgets import pane_graphs
 from dxilkit.widgets.cross_references import CrossReferences, SourceLine
+from dxilkit.widgets.document import plain_lines
 from dxilkit.widgets.pane_bitstream import BitstreamPages
 
 VIEWS = (
@@ -64,6 +65,9 @@ class Panes:
 
     def ping(self) -> bool:
         return True
+
+    def plain_lines(self) -> list[str]:
+        return plain_lines(self._content)
 
     def overview(self) -> str:
         return summary_html(self._content)

@@ -48,6 +48,14 @@ export class ListingPane {
     this.rows.reveal(store.function?.line ?? 0, true);
     store.on("findings", () => this.#showFindings());
     this.#showFindings();
+    // After the requests of the view beside it, which are quick.
+    if (!store.shader.plain.length) setTimeout(() => this.#loadPlainLines());
+  }
+
+  async #loadPlainLines() {
+    this.store.shader.plain = (await this.store.ask("plain_lines")) ?? [];
+    this.searchable = null;
+    this.rows.draw();
   }
 
   update(marks) {
@@ -178,7 +186,7 @@ export class ListingPane {
   #find() {
     const { lines, plain } = this.store.shader;
     const wanted = this.search.value.toLowerCase();
-    this.searchable ??= lines.map((text, line) => `${text}\n${plain[line]}`.toLowerCase());
+    this.searchable ??= lines.map((text, line) => `${text}\n${plain[line] ?? ""}`.toLowerCase());
     this.#matches = wanted ? [...this.searchable.keys()].filter((line) => this.searchable[line].includes(wanted)) : [];
     this.#matched = new Set(this.#matches);
     this.found.textContent = wanted && counted(this.#matches.length, "line");
