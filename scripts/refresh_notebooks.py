@@ -41,8 +41,8 @@ def run(path: Path) -> NotebookNode:
     notebook: NotebookNode = nbformat.read(path, as_version=4)
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(NOTEBOOKS / "course", Path(folder, "course"))
-        place = {"metadata": {"path": folder}}
-        NotebookClient(notebook, resources=place, record_timing=False, store_widget_state=False).execute()
+        repeatable = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
+        NotebookClient(notebook, resources={"metadata": {"path": folder}}, **repeatable).execute()
     return notebook
 
 

@@ -66,7 +66,7 @@ WRONG = {
     "dropped_row(answer)": {"'%3'": "flattenedThreadId"},
     "readable_module(answer)": {"listing": "only its name", "listing.replace('%Particles', ';')": "has to remain"},
     "most_resources(answer, fleet)": {"'blur.dxil'": "declares 2", "'Blur cbuffer'": "declares 0"},
-    "unread_fields(answer, fleet)": {"['viewProj']": "`viewProj` is not", "[]": "more to find"},
+    "unread_fields(answer, fleet)": {"['lightCount']": "`lightCount` is not", "[]": "more to find"},
     "barrier_users(answer, fleet)": {"[r'shaders\\pbr.dxil']": "`pbr` has no", "['blur']": "more to find"},
 }
 
