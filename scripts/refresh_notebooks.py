@@ -14,6 +14,7 @@ import io
 import shutil
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from nbclient import NotebookClient
@@ -41,7 +42,7 @@ def run(path: Path) -> NotebookNode:
     notebook: NotebookNode = nbformat.read(path, as_version=4)
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(NOTEBOOKS / "course", Path(folder, "course"))
-        repeatable = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
+        repeatable: dict[str, Any] = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
         NotebookClient(notebook, resources={"metadata": {"path": folder}}, **repeatable).execute()
     return notebook
 
