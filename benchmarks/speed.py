@@ -11,7 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 import dxilkit
@@ -46,57 +47,62 @@ def job(data: bytes) -> None:
     shader.validate()
 
 
-def seconds(work: Callable[[], object], budget: float = 3.0) -> float:
-    """The median of at least five runs, after one to warm up. Each starts with no garbage from the one before."""
-    work()
-    times: list[float] = []
-    while len(times) < 5 or (sum(times) < budget and len(times) < 31):
-        gc.collect()
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+def in_turns(works: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+    """Median seconds. The works take turns, so that a machine whose speed drifts slows them all alike."""
+    times: dict[str, list[float]] = {name: [] for name in works}
+    for _ in range(rounds + 1):
+        for name, work in works.items():
+            gc.collect()
+            start = time.perf_counter()
+            work()
+            times[name].append(time.perf_counter() - start)
+    # The first round only warms up.
+    return {name: statistics.median(own[1:]) for name, own in times.items()}
 
 
-def native_seconds(*commands: list[str | Path]) -> float | None:
-    """None if a tool is missing. A tool that refuses the shader is an error, since its time would mean nothing."""
-    if not all(shutil.which(command[0]) for command in commands):
-        return None
-    return seconds(lambda: [subprocess.run(each, stdout=subprocess.DEVNULL, check=True) for each in commands])
+def run_all(*commands: list[str | Path]) -> None:
+    """A tool that refuses the shader is an error, since its time would mean nothing."""
+    for command in commands:
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
 
 
-def compare(folder: Path, scratch: Path) -> dict[str, float]:
+def compare(folder: Path, scratch: Path) -> None:
     print("load + disassemble + validate")
-    llvm_dis = "llvm-dis-14" if shutil.which("llvm-dis-14") else "llvm-dis"
-    times = {}
+    llvm_dis = shutil.which("llvm-dis-14") or shutil.which("llvm-dis")
+    works: dict[str, Callable[[], object]] = {}
+    for name in TARGETS:
+        path, bitcode = folder / f"{name}.dxil", scratch / f"{name}.bc"
+        bitcode.write_bytes(read_program_part(dxilkit.load(path).part("DXIL").data).bitcode)
+        works[name] = partial(job, path.read_bytes())
+        if llvm_dis:
+            works[f"{name} llvm-dis"] = partial(run_all, [llvm_dis, bitcode, "-o", "-"])
+        if shutil.which("dxc") and shutil.which("dxv"):
+            works[f"{name} dxc + dxv"] = partial(run_all, ["dxc", "-dumpbin", path], ["dxv", path])
+    times = in_turns(works, rounds=11)
     for name, target in TARGETS.items():
-        path, bitcode = folder / f"{name}.dxil", scratch / "module.bc"
-        data = path.read_bytes()
-        bitcode.write_bytes(read_program_part(dxilkit.load(data).part("DXIL").data).bitcode)
-        ours = times[name] = seconds(lambda data=data: job(data))
-        line = f"  {name:14}{ours * 1e3:8.1f} ms"
-        if llvm := native_seconds([llvm_dis, bitcode, "-o", "-"]):
-            line += f"   llvm-dis {llvm * 1e3:6.1f} ms   ratio {ours / llvm:4.1f} (target {target})"
-        if dxc := native_seconds(["dxc", "-dumpbin", path], ["dxv", path]):
-            line += f"   dxc + dxv {dxc * 1e3:6.1f} ms   ratio {ours / dxc:4.1f}"
-        print(line, flush=True)
+        line = f"  {name:14}{times[name] * 1e3:8.1f} ms"
+        for tool, aim in (("llvm-dis", f" (target {target})"), ("dxc + dxv", "")):
+            if native := times.get(f"{name} {tool}"):
+                line += f"   {tool} {native * 1e3:6.1f} ms   ratio {times[name] / native:4.1f}{aim}"
+        print(line)
     print(f"  big_100k takes {times['big_100k'] / times['big_10k']:.1f} times as long as big_10k (target 12)")
-    return times
 
 
 def declarations(folder: Path) -> None:
     print("from bytes to one table, as a share of that job (target 10%, is_read apart)")
-    tables: dict[str, Callable[[dxilkit.Shader], object]] = {
-        "resources": lambda shader: shader.resources,
-        "cbuffer_fields without is_read": lambda shader: fields_table(shader._content.compiled, with_usage=False),
-        "cbuffer_fields": lambda shader: shader.cbuffer_fields,
-    }
     for name in ("big_100k", "big_10k_debug"):
         data = (folder / f"{name}.dxil").read_bytes()
-        whole = seconds(lambda data=data: job(data))
-        for title, table in tables.items():
-            own = seconds(lambda data=data, table=table: table(dxilkit.load(data)), budget=1)
-            print(f"  {name:14}{title:31}{own * 1e3:8.1f} ms {own / whole:6.1%}", flush=True)
+        load = partial(dxilkit.load, data)
+        works: dict[str, Callable[[], object]] = {
+            "job": partial(job, data),
+            "resources": lambda load=load: load().resources,
+            "cbuffer_fields without is_read": lambda load=load: fields_table(load()._content.compiled, False),
+            "cbuffer_fields": lambda load=load: load().cbuffer_fields,
+        }
+        times = in_turns(works, rounds=3)
+        whole = times.pop("job")
+        for title, own in times.items():
+            print(f"  {name:14}{title:31}{own * 1e3:8.1f} ms {own / whole:6.1%}")
 
 
 def memory(folder: Path) -> None:
@@ -122,11 +128,13 @@ def main() -> None:
     parser.add_argument("folder", nargs="?", type=Path, default=SHADERS)
     parser.add_argument("--quick", action="store_true", help="only the comparison with the native tools")
     options = parser.parse_args()
+    if not options.quick:
+        # First, because a child process inherits this one's peak.
+        memory(options.folder)
     with tempfile.TemporaryDirectory() as scratch:
         compare(options.folder, Path(scratch))
     if not options.quick:
         declarations(options.folder)
-        memory(options.folder)
         start_up()
 
 

@@ -121,11 +121,11 @@ class Content:
     def listing(self) -> Listing:
         code = self.code
         describe = Commenter(code.program, code.handles)
-        fields: dict[Instruction, str] = {}
+        comments = {call: describe(call) for call in code.index.by_opcode.get("call", ())}
         # A cbuffer that is past a limit must not take the listing with it.
         with contextlib.suppress(DxilError):
-            fields = code.shared(read_comments)
-        return code.printer.listing(lambda instruction: fields.get(instruction) or describe(instruction))
+            comments.update(code.shared(read_comments))
+        return code.printer.listing(comments.get)
 
     @cached_property
     @collector_paused()

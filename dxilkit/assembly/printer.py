@@ -1,9 +1,10 @@
 """A module as the text that DXC lists it in."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, islice, starmap
 
 from dxilkit.assembly.printing.declarations import DeclarationSpeller
 from dxilkit.assembly.printing.instructions import InstructionSpeller
@@ -33,12 +34,16 @@ class Listing:
     lines: list[str] = field(default_factory=list)
     function_lines: dict[Function, int] = field(default_factory=dict)
     block_lines: dict[BasicBlock, int] = field(default_factory=dict)
-    instruction_lines: dict[Instruction, int] = field(default_factory=dict)
+    instruction_starts: list[tuple[list[Instruction], Sequence[int]]] = field(default_factory=list)
     metadata_lines: dict[MDNode, int] = field(default_factory=dict)
 
     @cached_property
     def text(self) -> str:
         return "\n".join([*self.lines, ""])
+
+    @cached_property
+    def instruction_lines(self) -> dict[Instruction, int]:
+        return dict(chain.from_iterable(starmap(zip, self.instruction_starts)))
 
     def add_paragraph(self, lines: list[str]) -> None:
         if lines and self.lines:
@@ -126,6 +131,8 @@ class Printer:
         if function.is_declaration:
             return
         texts = self.instruction_texts(function)
+        notes = zip(texts, map(comment or _no_comment, function.instructions), strict=True)
+        bodies = iter([f"  {text}  ; {one_line(note)}" if note else f"  {text}" for text, note in notes])
         predecessors = defaultdict(list)
         for block in reversed(function.blocks):
             for successor in block.successors:
@@ -134,7 +141,7 @@ class Printer:
             if label := self._label_line(block, predecessors[block]):
                 listing.lines += ["", label] if block.index else [label]
             listing.block_lines[block] = len(listing.lines) - 1
-            self._add_instructions(listing, block, texts, comment)
+            self._add_instructions(listing, block, list(islice(bodies, len(block.instructions))))
         listing.lines.append("}")
 
     def _label_line(self, block: BasicBlock, predecessors: list[str]) -> str:
@@ -148,20 +155,19 @@ class Printer:
         note = f"preds = {', '.join(predecessors)}" if predecessors else "No predecessors!"
         return f"{label:<{_PREDECESSOR_COLUMN - 1}} ; {note}"
 
-    def _add_instructions(self, listing: Listing, block: BasicBlock, texts: list[str], comment: Comment | None) -> None:
-        lines, starts, records = listing.lines, listing.instruction_lines, block.function.debug_records
-        for instruction in block.instructions:
-            if records:
-                for kind, operands in records.get(instruction, ()):
-                    lines.append(f"    #{kind}({', '.join(map(self.metadata, operands))})")
-            starts[instruction] = len(lines)
-            text = texts[instruction.index]
-            note = comment(instruction) if comment else None
-            line = f"  {text}  ; {one_line(note)}" if note else f"  {text}"
-            if "\n" in text:
-                lines += line.split("\n")
-            else:
-                lines.append(line)
+    def _add_instructions(self, listing: Listing, block: BasicBlock, bodies: list[str]) -> None:
+        lines, records = listing.lines, block.function.debug_records
+        if not records and "\n" not in "".join(bodies):
+            listing.instruction_starts.append((block.instructions, range(len(lines), len(lines) + len(bodies))))
+            lines += bodies
+            return
+        starts = []
+        for instruction, body in zip(block.instructions, bodies, strict=True):
+            for kind, operands in records.get(instruction, ()):
+                lines.append(f"    #{kind}({', '.join(map(self.metadata, operands))})")
+            starts.append(len(lines))
+            lines += body.split("\n")
+        listing.instruction_starts.append((block.instructions, starts))
 
     def _add_attribute_groups(self, listing: Listing) -> None:
         groups = self._operands.numbering.groups.items()
@@ -178,6 +184,10 @@ class Printer:
         listing.add_paragraph([f"!{number} = {self.metadata_body(node)}" for node, number in nodes.items()])
         first = len(listing.lines) - len(nodes)
         listing.metadata_lines = {node: first + number for node, number in nodes.items()}
+
+
+def _no_comment(_: Instruction) -> None:
+    return None
 
 
 def _fault_note(fault: Fault) -> str:

@@ -48,6 +48,7 @@ class Explorer(WithFallback, anywidget.AnyWidget):
     _document = traitlets.Bytes(read_only=True).tag(sync=True)
     _marks = traitlets.Dict(read_only=True).tag(sync=True)
 
+    @collector_paused()
     def __init__(self, shader: "Shader", views: Sequence[str] = ()) -> None:
         self._shader = shader
         self._references = CrossReferences(shader._content)
@@ -56,8 +57,7 @@ class Explorer(WithFallback, anywidget.AnyWidget):
         self._linked = Linked(Selection())
         # JupyterLab may deliver the browser's requests on another thread than the one that runs cells.
         self._lock = threading.RLock()
-        with collector_paused():
-            self.set_trait("_document", packed(self._describe()))
+        self.set_trait("_document", packed(self._describe()))
         super().__init__(tab=self._first_tab(views), _name_in_page=name_in_page())
         self.on_msg(self._on_request)
 
