@@ -39,7 +39,7 @@ def open_once(notebook, path):
     notebook.clear()
     notebook.page.evaluate(_WATCH)
     # Graph layouts are remembered, which would flatter every run but the first.
-    notebook.evaluate("(m := sys.modules.get('dxilkit.views.graph_layout')) and m._run_graphviz.cache_clear()")
+    notebook.evaluate("(m := sys.modules.get('dxilkit.views.graphs.layout')) and m._run_graphviz.cache_clear()")
     notebook.run(f"dxilkit.load({str(path)!r}).explore()")
     return notebook.page.evaluate("async () => (await sightings).map(time => (time - runStarted) / 1000)")
 

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
     from dxilkit.views.bitstream import BitstreamView
     from dxilkit.views.cbuffer import CBufferView
-    from dxilkit.views.cfg import CfgView
-    from dxilkit.views.graph_view import GraphView
+    from dxilkit.views.graphs.cfg import CfgView
+    from dxilkit.views.graphs.view import GraphView
     from dxilkit.views.parts import PartView
     from dxilkit.views.view import View
     from dxilkit.widgets.explorer import Explorer
@@ -213,19 +213,19 @@ class Shader:
 
     def listing(self, function: str | None = None, *, raw: bool = False) -> "View":
         """A function's code in colour, with its HLSL lines where there is debug info. `raw` keeps DXC's text."""
-        from dxilkit.views.listing import listing_view
+        from dxilkit.views.listings.view import listing_view
 
         return listing_view(self._content, function, raw)
 
     def cfg(self, function: str | None = None) -> "CfgView":
         """The control flow graph of a function, by default the entry point."""
-        from dxilkit.views.cfg import cfg_view
+        from dxilkit.views.graphs.cfg import cfg_view
 
         return cfg_view(self._content.code, function)
 
     def call_graph(self) -> "GraphView":
         """Which function calls which."""
-        from dxilkit.views.callgraph import call_graph_view
+        from dxilkit.views.graphs.calls import call_graph_view
 
         return call_graph_view(self._content.code)
 

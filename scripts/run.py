@@ -70,7 +70,10 @@ def test(arguments: list[str]) -> int:
     install(".[test]")
     if (platform.system(), platform.machine()) == ("Linux", "x86_64") and "DXILKIT_TEST_DXC_LIBRARY" not in os.environ:
         os.environ["DXILKIT_TEST_DXC_LIBRARY"] = str(dxc_library())
-    return subprocess.call([PYTHON, "-m", "pytest", "-q", "-n", "auto", "--dist", "loadfile", *arguments], cwd=PROJECT)
+    # The browser tests share one JupyterLab, and should not have to fight the others for the processor.
+    everything = [["-n", "auto", "--dist", "loadfile", "--ignore", "tests/browser"], ["tests/browser"]]
+    runs = [arguments] if arguments else everything
+    return max(subprocess.call([PYTHON, "-m", "pytest", "-q", *run], cwd=PROJECT) for run in runs)
 
 
 if __name__ == "__main__":

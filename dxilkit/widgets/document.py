@@ -11,10 +11,10 @@ from dxilkit.ir.instructions import BasicBlock
 from dxilkit.ir.metadata import MDValue
 from dxilkit.ir.values import ConstantInt
 from dxilkit.spec.meanings import meaning_of
-from dxilkit.views.callgraph import is_built_in
+from dxilkit.views.graphs.calls import is_built_in
 from dxilkit.views.html import shorten, visible
-from dxilkit.views.listing_metadata import Operand, metadata_roles
-from dxilkit.views.listing_text import PlainText, decoded
+from dxilkit.views.listings.metadata import Operand, metadata_roles
+from dxilkit.views.listings.text import PlainText, decoded
 
 _LONGEST_LINE = 2000
 _MOST_LINES_AT_ONCE = 10_000

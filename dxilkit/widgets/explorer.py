@@ -10,7 +10,7 @@ import traitlets
 
 from dxilkit.errors import DxilError
 from dxilkit.ir.collector import collector_paused
-from dxilkit.views.cfg import find_function
+from dxilkit.views.graphs.cfg import find_function
 from dxilkit.views.html import Html, escape, muted, styled, tag, visible
 from dxilkit.views.summary import summary_html, summary_line
 from dxilkit.widgets import assets

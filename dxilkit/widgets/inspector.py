@@ -8,11 +8,11 @@ from dxilkit.ir.module import Function, GlobalValue
 from dxilkit.ir.types import VOID
 from dxilkit.ir.values import Undef, Value
 from dxilkit.spec.meanings import meaning_of
-from dxilkit.views.callgraph import is_built_in
-from dxilkit.views.cfg import function_facts
+from dxilkit.views.graphs.calls import is_built_in
+from dxilkit.views.graphs.cfg import function_facts
 from dxilkit.views.html import Html, badge, code, count, escape, muted, prose, shorten, tag
-from dxilkit.views.listing_metadata import Operand, metadata_roles
-from dxilkit.views.listing_text import PlainText
+from dxilkit.views.listings.metadata import Operand, metadata_roles
+from dxilkit.views.listings.text import PlainText
 from dxilkit.widgets.cross_references import CrossReferences
 from dxilkit.widgets.linking import Linked
 

@@ -12,7 +12,7 @@ from dxilkit.ir.instructions import BasicBlock, Instruction
 from dxilkit.ir.metadata import MDNode
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import VOID
-from dxilkit.views.cfg import find_function
+from dxilkit.views.graphs.cfg import find_function
 from dxilkit.views.html import visible
 from dxilkit.widgets.cross_references import CrossReferences, Named, SourceLine
 from dxilkit.widgets.selection import Selection

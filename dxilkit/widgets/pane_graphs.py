@@ -6,11 +6,11 @@ from typing import Any
 
 from dxilkit.dxil.code import Code
 from dxilkit.ir.module import Function
-from dxilkit.views.callgraph import FunctionGraph
-from dxilkit.views.cfg import function_facts
-from dxilkit.views.cfg_graph import BlockGraph, Style
-from dxilkit.views.graph import Graph
-from dxilkit.views.graph_view import drawn
+from dxilkit.views.graphs.blocks import BlockGraph, Style
+from dxilkit.views.graphs.calls import FunctionGraph
+from dxilkit.views.graphs.cfg import function_facts
+from dxilkit.views.graphs.model import Graph
+from dxilkit.views.graphs.view import drawn
 from dxilkit.views.instruction_kinds import KINDS, kind_of
 
 Drawing = Callable[[], dict[str, Any]]

@@ -8,7 +8,7 @@ from dxilkit.cbuffer.usage import field_usage
 from dxilkit.errors import DxilError
 from dxilkit.report import Report
 from dxilkit.views.cbuffer import cbuffer_html
-from dxilkit.views.cfg_graph import Style
+from dxilkit.views.graphs.blocks import Style
 from dxilkit.views.html import muted, visible
 from dxilkit.views.parts import parts_html
 from dxilkit.views.report import report_html

@@ -28,6 +28,7 @@ def real(tmp_path, monkeypatch):
 
 
 @dxc.needs_dxc
+@pytest.mark.filterwarnings("ignore:.*DXIL.dll")
 def test_compiles_with_includes_from_the_current_folder(real):
     (real / "inc").mkdir()
     (real / "inc" / "b.h").write_text("#define VALUE 2.5\n")

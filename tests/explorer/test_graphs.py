@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 import dxilkit
-from dxilkit.views import graph_layout
-from dxilkit.views.cfg_graph import BlockGraph, Style
+from dxilkit.views.graphs import layout as graph_layout
+from dxilkit.views.graphs.blocks import BlockGraph, Style
 from tests.explorer.ir_samples import HOSTILE, NESTED_LOOPS, chain, hostile_names, with_functions
 from tests.support import corpus
 

@@ -7,7 +7,7 @@ from dxilkit.cbuffer.host.c_text import read_c_struct
 from dxilkit.cbuffer.host.cpp import to_cpp
 from dxilkit.errors import DxilError
 from dxilkit.tables.host import to_dtype
-from dxilkit.views.host_check import check
+from dxilkit.views.host.check import check
 from tests.hlsl.declared import corpus_layouts, layout
 
 

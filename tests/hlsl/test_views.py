@@ -4,9 +4,9 @@ import pytest
 
 from dxilkit.cbuffer.repack import repack
 from dxilkit.errors import DxilError
-from dxilkit.views.host_check import check
-from dxilkit.views.host_repack import repack_html
-from dxilkit.views.host_rules import compare_rules
+from dxilkit.views.host.check import check
+from dxilkit.views.host.repack import repack_html
+from dxilkit.views.host.rules import compare_rules
 from dxilkit.widgets.editor import LayoutEditor
 from tests.hlsl.declared import layout
 

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-    from dxilkit.views.host_check import HostCheck
-    from dxilkit.views.host_rules import RulesComparison
+    from dxilkit.views.host.check import HostCheck
+    from dxilkit.views.host.rules import RulesComparison
     from dxilkit.widgets.editor import LayoutEditor
 
 _MAX_SHOWN = 12
@@ -113,13 +113,13 @@ class CBufferView(View):
 
     def check(self, host_struct: object) -> "HostCheck":
         """Compare the buffer with a ctypes structure, a NumPy dtype or the text of a C struct."""
-        from dxilkit.views.host_check import check
+        from dxilkit.views.host.check import check
 
         return check(self._layout, host_struct)
 
     def compare_rules(self) -> "RulesComparison":
         """The same fields under C, structured-buffer, std140 and WGSL uniform rules."""
-        from dxilkit.views.host_rules import compare_rules
+        from dxilkit.views.host.rules import compare_rules
 
         return compare_rules(self._layout)
 
@@ -144,7 +144,7 @@ class _RepackedView(CBufferView):
         self._before = before
 
     def _html(self) -> Html:
-        from dxilkit.views.host_repack import repack_html
+        from dxilkit.views.host.repack import repack_html
 
         return repack_html(self._before, self._layout)
 

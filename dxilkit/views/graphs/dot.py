@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import graphviz
 
-from dxilkit.views.graph import CHARACTER_WIDTH, ROW_HEIGHT, Graph, Link, Node
+from dxilkit.views.graphs.model import CHARACTER_WIDTH, ROW_HEIGHT, Graph, Link, Node
 from dxilkit.views.html import visible
 
 _POINTS_PER_INCH = 72

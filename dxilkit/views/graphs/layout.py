@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from dxilkit.views.graph import CHARACTER_WIDTH, Graph, Link
-from dxilkit.views.graph_dot import is_reversed, node_name, skeleton_dot
+from dxilkit.views.graphs.dot import is_reversed, node_name, skeleton_dot
+from dxilkit.views.graphs.model import CHARACTER_WIDTH, Graph, Link
 
 TIME_LIMIT = 20.0
 # pygraphviz holds the interpreter's lock and cannot be interrupted, so it too runs apart.

@@ -11,9 +11,9 @@ from dxilkit.ir.module import Function, Module
 from dxilkit.ir.values import Argument, Value, int_value
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
-from dxilkit.validation.rules.bitcode import VALID
-from dxilkit.validation.rules.bitcode_flow import notable_uses
-from dxilkit.validation.rules.bitcode_instructions import annotated_instructions
+from dxilkit.validation.rules.llvm.flow import notable_uses
+from dxilkit.validation.rules.llvm.instructions import annotated_instructions
+from dxilkit.validation.rules.llvm.validity import VALID
 from dxilkit.validation.subjects import the_module
 
 _ERROR, _WARNING, _REQUIRE, _OVERRIDE, _APPEND, _APPEND_UNIQUE = range(1, 7)

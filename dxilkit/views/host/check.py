@@ -7,7 +7,7 @@ from dxilkit.cbuffer.host.c_text import read_c_struct
 from dxilkit.cbuffer.host.c_types import is_ctypes_struct, read_ctypes_struct
 from dxilkit.cbuffer.host.matching import Comparison, Match, compare
 from dxilkit.cbuffer.model import Layout, Struct
-from dxilkit.views.host_picture import Panel, colours_of, side_by_side
+from dxilkit.views.host.picture import Panel, colours_of, side_by_side
 from dxilkit.views.html import Html, badge, code, count, escape, fold, heading, note, table, visible
 from dxilkit.views.view import View
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from dxilkit.analysis.cfg import Edge, Loop
 from dxilkit.dxil.code import Code
 from dxilkit.ir.module import Function
-from dxilkit.views.graph import Graph, Group, Link, Node, Row, add_links, nearest
+from dxilkit.views.graphs.model import Graph, Group, Link, Node, Row, add_links, nearest
 from dxilkit.views.html import count, shorten
-from dxilkit.views.listing_text import PlainText
+from dxilkit.views.listings.text import PlainText
 
 MOST_BLOCKS = 300
 _NEIGHBOURHOOD = 40

@@ -5,8 +5,8 @@ from collections import Counter
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
 from dxilkit.ir.module import Function
-from dxilkit.views.graph import Graph, Link, Node, add_links, nearest
-from dxilkit.views.graph_view import GraphView
+from dxilkit.views.graphs.model import Graph, Link, Node, add_links, nearest
+from dxilkit.views.graphs.view import GraphView
 from dxilkit.views.html import count, shorten, visible
 
 _MOST_FUNCTIONS = 60

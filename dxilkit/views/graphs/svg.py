@@ -2,10 +2,10 @@
 
 import math
 
-from dxilkit.views.graph import PADDING, ROW_HEIGHT, TITLE_HEIGHT, Graph, Link, Node, Row
-from dxilkit.views.graph_layout import Box, Geometry, Route
+from dxilkit.views.graphs.layout import Box, Geometry, Route
+from dxilkit.views.graphs.model import PADDING, ROW_HEIGHT, TITLE_HEIGHT, Graph, Link, Node, Row
 from dxilkit.views.html import Html, stylesheet, tag
-from dxilkit.views.listing_colours import coloured
+from dxilkit.views.listings.colours import coloured
 
 # A wide graph shrinks to fit its cell only while its text stays legible.
 _SMALLEST_SCALE = 0.75

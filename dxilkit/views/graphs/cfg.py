@@ -6,9 +6,9 @@ from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
 from dxilkit.errors import DxilError
 from dxilkit.ir.module import Function
-from dxilkit.views.cfg_graph import BlockGraph, Style
-from dxilkit.views.graph import Graph
-from dxilkit.views.graph_view import GraphView
+from dxilkit.views.graphs.blocks import BlockGraph, Style
+from dxilkit.views.graphs.model import Graph
+from dxilkit.views.graphs.view import GraphView
 from dxilkit.views.html import count, visible
 
 _MOST_TEXT_BLOCKS = 60

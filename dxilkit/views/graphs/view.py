@@ -5,10 +5,10 @@ from functools import cached_property
 from pathlib import Path
 
 from dxilkit.saving import write_new
-from dxilkit.views.graph import Graph, cut_long_links, drop_groups
-from dxilkit.views.graph_dot import labelled_dot
-from dxilkit.views.graph_layout import TIME_LIMIT, lay_out
-from dxilkit.views.graph_svg import graph_svg
+from dxilkit.views.graphs.dot import labelled_dot
+from dxilkit.views.graphs.layout import TIME_LIMIT, lay_out
+from dxilkit.views.graphs.model import Graph, cut_long_links, drop_groups
+from dxilkit.views.graphs.svg import graph_svg
 from dxilkit.views.html import Html, heading, muted, note, tag
 from dxilkit.views.view import View
 

@@ -14,8 +14,8 @@ from dxilkit.ir.types import FloatType, FunctionType, PointerType, SequenceType,
 from dxilkit.ir.values import ConstantFloat, ConstantInt, InlineAsm, Value
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
-from dxilkit.validation.rules.bitcode import VALID, damaged_instructions
-from dxilkit.validation.rules.bitcode_flow import notable_uses
+from dxilkit.validation.rules.llvm.flow import notable_uses
+from dxilkit.validation.rules.llvm.validity import VALID, damaged_instructions
 from dxilkit.validation.subjects import instructions
 
 _BYTES = types.pointer(types.I8)

@@ -13,7 +13,7 @@ from dxilkit.ir.types import ArrayType, PointerType
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, ConstantFloat, ConstantInt, Undef, Value, Zero
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
-from dxilkit.validation.rules.bitcode import VALID, damaged_instructions
+from dxilkit.validation.rules.llvm.validity import VALID, damaged_instructions
 
 _PLAIN_CONSTANTS = frozenset({ConstantInt, ConstantFloat, Undef})
 _STALE_PHI = "Whatever adds or removes an edge must update every phi in the edge's target."

@@ -8,10 +8,10 @@ from dxilkit.content import Content
 from dxilkit.dxil.demangle import demangle
 from dxilkit.ir.instructions import BasicBlock, Instruction
 from dxilkit.ir.module import Function
-from dxilkit.views.cfg import find_function, function_facts
+from dxilkit.views.graphs.cfg import find_function, function_facts
 from dxilkit.views.html import Html, escape, heading, muted, shorten, tag, visible
-from dxilkit.views.listing_colours import coloured
-from dxilkit.views.listing_text import PlainText
+from dxilkit.views.listings.colours import coloured
+from dxilkit.views.listings.text import PlainText
 from dxilkit.views.view import View
 
 _MOST_LINES = 600

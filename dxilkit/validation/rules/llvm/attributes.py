@@ -11,8 +11,8 @@ from dxilkit.ir.module import Function
 from dxilkit.ir.types import IntType, PointerType, Type
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
-from dxilkit.validation.rules.bitcode import VALID, damaged_instructions
-from dxilkit.validation.rules.bitcode_instructions import is_sized
+from dxilkit.validation.rules.llvm.instructions import is_sized
+from dxilkit.validation.rules.llvm.validity import VALID, damaged_instructions
 
 _KNOWN = frozenset(codes.ATTRIBUTE_KINDS.values())
 _ANYWHERE = frozenset({"readnone", "readonly"})

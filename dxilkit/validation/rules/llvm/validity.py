@@ -1,4 +1,4 @@
-"""Bitcode.Valid: the faults that the readers noted. The other `bitcode_*` files are LLVM's verifier."""
+"""Bitcode.Valid: the faults that the readers noted. The verifier's checks are in the files beside this one."""
 
 from dxilkit.errors import Fault
 from dxilkit.ir.instructions import Instruction

@@ -6,7 +6,7 @@ from dxilkit.errors import Fault
 from dxilkit.ir.module import Module
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
-from dxilkit.validation.rules.bitcode import VALID
+from dxilkit.validation.rules.llvm.validity import VALID
 
 # Real output has dozens of each of these, which would bury the rest.
 _FAMILY = re.compile(r"the (attribute|flag) (.*)|newer (debug info) \((.*)\)")

@@ -11,9 +11,9 @@ from dxilkit.ir.metadata import DINode, MDString, MDTuple, MDValue, MetadataOper
 from dxilkit.ir.module import Function
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
-from dxilkit.validation.rules.bitcode import VALID, damaged_instructions
-from dxilkit.validation.rules.bitcode_instructions import annotated_instructions, has_its_proper_type
-from dxilkit.validation.rules.bitcode_metadata import module_flag, reachable_metadata
+from dxilkit.validation.rules.llvm.instructions import annotated_instructions, has_its_proper_type
+from dxilkit.validation.rules.llvm.metadata import module_flag, reachable_metadata
+from dxilkit.validation.rules.llvm.validity import VALID, damaged_instructions
 
 _HINT = "The compiler's debug info is wrong. Compile without -Zi, or keep the debug info out of the DXIL part."
 _DEBUG_INFO_VERSION = 3

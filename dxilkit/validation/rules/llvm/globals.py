@@ -10,8 +10,8 @@ from dxilkit.ir.types import ArrayType, FunctionType, PointerType, StructType
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, ConstantFloat, ConstantInt, InvalidValue, Value, Zero
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
-from dxilkit.validation.rules.bitcode import VALID
-from dxilkit.validation.rules.bitcode_instructions import is_intrinsic
+from dxilkit.validation.rules.llvm.instructions import is_intrinsic
+from dxilkit.validation.rules.llvm.validity import VALID
 from dxilkit.validation.subjects import the_module
 
 _CONSTRUCTOR_MEMBERS = (types.I32, types.pointer(types.function(types.VOID, ())), types.pointer(types.I8))

@@ -1,0 +1,1 @@
+"""Bitcode.Valid: the readers' faults, and LLVM's verifier."""

@@ -1,0 +1,1 @@
+"""Listings in colour, with named operands and decoded metadata."""
