@@ -144,7 +144,9 @@ def test_a_dask_cluster_gives_the_same_tables(fleet, folder):
 def test_an_interrupt_stops_an_unguarded_script_and_its_workers(folder, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
-        "import dxilkit, dxilkit.batch.running, multiprocessing\n"
+        "import dxilkit, dxilkit.batch.running, multiprocessing, signal\n"
+        # A job that a shell started in the background inherits "ignore".
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "from tests.support import workers\n"
         "dxilkit.batch.running.analyse_files = workers.announce_and_wait\n"
         f"try: dxilkit.scan({str(folder)!r}, workers=1)\n"
