@@ -17,7 +17,7 @@ from dxilkit.dxil.code import Code
 from dxilkit.dxil.comments import Commenter
 from dxilkit.dxil.debug import Source, SourceLocation, embedded_sources, source_location
 from dxilkit.dxil.operations import operand_name
-from dxilkit.dxil.twins import twin_instructions
+from dxilkit.dxil.twins import TwinPrinter, Twins
 from dxilkit.errors import DxilError, DxilWarning, Fault, printable
 from dxilkit.ir.collector import collector_paused
 from dxilkit.ir.instructions import Instruction
@@ -52,7 +52,6 @@ class Content:
         self._found = found
         self._companion = companion.payload if companion else None
         self._modules: dict[str, Module | None] = {}
-        self._twins: dict[str, dict[int, Instruction]] = {}
 
     @cached_property
     def main_part(self) -> str | None:
@@ -142,7 +141,9 @@ class Content:
             compiled = self.compiled
         except DxilError as error:
             return validate(container, error)
-        outcome = validate(container, compiled, self.debug if container and container.part("ILDB") else None)
+        debug = self.debug if container and container.part("ILDB") else None
+        printer = TwinPrinter(self._twins) if self._twins and self.code is not compiled else None
+        outcome = validate(container, compiled, debug, printer)
         return replace(outcome, findings=[self._as_shown(finding) for finding in outcome.findings])
 
     @cached_property
@@ -165,8 +166,8 @@ class Content:
 
     def source_location(self, instruction: Instruction) -> SourceLocation | None:
         """For an instruction of `code`. A damaged module borrows the lines of its debug module."""
-        if instruction.location is None and self.debug is not None and self.code is self.compiled:
-            instruction = self._twin(instruction.block.function.name, instruction.index) or instruction
+        if instruction.location is None and self._twins and self.code is self.compiled:
+            instruction = self._twins.find(instruction.block.function.name, instruction.index) or instruction
         return source_location(instruction)
 
     def source_line(self, location: SourceLocation) -> str | None:
@@ -223,16 +224,14 @@ class Content:
                 warnings.warn(printable(self.side_damage[-1]), DxilWarning, stacklevel=2)
         return self._modules[fourcc]
 
-    def _twin(self, function: str, index: int) -> Instruction | None:
-        if function not in self._twins:
-            own, debug = self.compiled.functions.get(function), self.debug and self.debug.functions.get(function)
-            self._twins[function] = twin_instructions(own, debug) if own and debug else {}
-        return self._twins[function].get(index)
+    @cached_property
+    def _twins(self) -> Twins | None:
+        return Twins(self.compiled, self.debug) if self.debug else None
 
     def _as_shown(self, finding: "Finding") -> "Finding":
-        if finding.function is None or finding.instruction is None or self.code is self.compiled:
+        if finding.function is None or finding.instruction is None or not self._twins or self.code is self.compiled:
             return finding
-        twin = self._twin(finding.function, finding.instruction)
+        twin = self._twins.find(finding.function, finding.instruction)
         if twin is None:
             return replace(finding, instruction=None)
         return replace(finding, block=twin.block.index, instruction=twin.index, bit=twin.bit)

@@ -1,6 +1,7 @@
 """Copying the bundled notebooks out, and opening JupyterLab on them."""
 
 import contextlib
+import os
 import subprocess
 import sys
 from argparse import Namespace
@@ -10,6 +11,8 @@ from dxilkit.cli.output import FINE, say
 from dxilkit.saving import write_new
 
 DEFAULT_FOLDER = "dxilkit-notebooks"
+# Declared here too, or the value in `--port 8890` would be taken for the folder.
+VALUED_OPTIONS = ("port", "ip", "browser")
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -22,6 +25,10 @@ def lab(options: Namespace) -> int:
         return FINE
     first = min(path.name for path in _bundled().glob("*.ipynb"))
     settings = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{first}"]
+    settings += [f"--{name}={value}" for name in VALUED_OPTIONS if (value := getattr(options, name))]
+    # In a container root is often the only user, and JupyterLab would refuse to start.
+    if hasattr(os, "geteuid") and os.geteuid() == 0 and "--allow-root" not in options.jupyter_arguments:
+        settings.append("--allow-root")
     process = subprocess.Popen([sys.executable, "-m", "jupyterlab", *settings, *options.jupyter_arguments], cwd=folder)
     while True:
         # JupyterLab gets the interrupt too, and asks whether to stop.

@@ -94,7 +94,9 @@ def _parser() -> argparse.ArgumentParser:
     start = add(lab.lab)
     start.add_argument("folder", nargs="?", default=os.path.join(os.curdir, lab.DEFAULT_FOLDER))
     start.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
-    start.epilog = "Other options, such as --no-browser or --port=8890, go to JupyterLab."
+    for option in lab.VALUED_OPTIONS:
+        start.add_argument(f"--{option}", help="as for JupyterLab")
+    start.epilog = "Other options, such as --no-browser or --ServerApp.base_url=/x, go to JupyterLab."
     return parser
 
 

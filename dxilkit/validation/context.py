@@ -66,10 +66,13 @@ def locate(rule: Rule, message: str, hint: str, at: Place, since: tuple[int, int
 class Context:
     """One validation run. The facts about the module are those of `code`, each worked out once."""
 
-    def __init__(self, container: Container | None, code: Code | None, debug: Code | None = None) -> None:
+    def __init__(
+        self, container: Container | None, code: Code | None, debug: Code | None, printer: Printer | None
+    ) -> None:
         self.container = container
         # The debug module, if the caller has one that it could read.
         self.debug = debug
+        self._printer = printer
         self.has_code = code is not None
         self.findings: list[Finding] = []
         # Rules that could not be judged everywhere, and why.
@@ -107,7 +110,7 @@ class Context:
 
     @property
     def printer(self) -> Printer:
-        return self.code.printer
+        return self._printer or self.code.printer
 
     def shared(self, work_out: Callable[["Context"], _Fact]) -> _Fact:
         """`work_out(self)`, run once however many checks ask for it."""

@@ -4,6 +4,7 @@ import traceback
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from dxilkit.assembly.printer import Printer
 from dxilkit.container.file import Container
 from dxilkit.dxil.code import Code
 from dxilkit.errors import DxilError
@@ -34,9 +35,17 @@ class Outcome:
         return all(finding.rule.severity != "error" for finding in self.findings)
 
 
-def validate(container: Container | None, code: Code | DxilError | None, debug: Code | None = None) -> Outcome:
-    """`code` is the error that kept the module from being read, or None if there is rightly no module."""
-    ctx = Context(container, code if isinstance(code, Code) else None, debug)
+def validate(
+    container: Container | None,
+    code: Code | DxilError | None,
+    debug: Code | None = None,
+    printer: Printer | None = None,
+) -> Outcome:
+    """`code` is the error that kept the module from being read, or None if there is rightly no module.
+
+    `printer` names the values in messages, where that is not the module's own.
+    """
+    ctx = Context(container, code if isinstance(code, Code) else None, debug, printer)
     obstacles = _obstacles(code)
     exercised: set[Rule] = set()
     for check in all_checks():

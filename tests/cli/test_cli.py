@@ -1,5 +1,10 @@
 import csv
+import http.client
 import json
+import os
+import re
+import signal
+import socket
 import subprocess
 import sys
 
@@ -127,3 +132,25 @@ def test_lab_never_copies_over_an_edited_notebook(tmp_path):
     second.unlink()
     assert "kept 1" in run("lab", tmp_path / "my course", "--copy-only")
     assert (first.read_text(), second.exists()) == ("mine", True)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="stops the server by its process group")
+def test_lab_opens_the_tour_and_keeps_its_token(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [*COMMAND, "lab", "--no-browser", "--ip", "127.0.0.1", "--port", str(port)]
+    homes = {name: str(tmp_path / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR")}
+    options = {"cwd": tmp_path, "env": os.environ | homes, "start_new_session": True, "text": True}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, **options) as process:
+        try:
+            address = next(found for line in process.stderr if (found := re.search(r"127.0.0.1:(\d+)(\S+)", line)))
+            assert address[2].startswith("/lab/tree/00_tour.ipynb?token=")
+            connection = http.client.HTTPConnection("127.0.0.1", int(address[1]), timeout=60)
+            for query, status in (("", 403), (address[2][address[2].index("?") :], 200)):
+                connection.request("GET", f"/api/contents/00_tour.ipynb{query}")
+                response = connection.getresponse()
+                response.read()
+                assert response.status == status
+            connection.close()
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)

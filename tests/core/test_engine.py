@@ -91,6 +91,14 @@ def test_a_finding_in_a_debug_build_points_into_the_listing_and_the_hlsl():
     assert hlsl.strip()[:10] in shader.validate()._repr_html_()
 
 
+def test_a_message_names_a_value_as_the_debug_listing_does():
+    text = corpus.listing("valid/demo_debug_fog_ps")
+    store = next(line for line in text.split("\n") if "call void @dx.op.storeOutput" in line)
+    faulty = "  %column = add i8 0, 0\n" + store.replace("i8 0,", "i8 %column,")
+    shader = dxilkit.load(dxilkit.parse(text.replace(store, faulty)).to_bytes())
+    assert any("%column" in message for message in shader.validate().findings["message"])
+
+
 def test_hostile_names_stay_text_in_the_overview_views():
     hostile = '!"<script>alert(1)</script>"'
     text = corpus.listing("valid/demo_triangle_ps").replace('!"TEXCOORD"', hostile).replace('!"main"', hostile)
