@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import http.client
 import json
@@ -7,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -134,6 +136,17 @@ def test_lab_never_copies_over_an_edited_notebook(tmp_path):
     assert (first.read_text(), second.exists()) == ("mine", True)
 
 
+def connected(port):
+    """The server prints its address before it listens."""
+    for _ in range(300):
+        with contextlib.suppress(ConnectionRefusedError):
+            connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+            connection.connect()
+            return connection
+        time.sleep(0.2)
+    raise AssertionError("the server never listened")
+
+
 @pytest.mark.skipif(os.name == "nt", reason="stops the server by its process group")
 def test_lab_opens_the_tour_and_keeps_its_token(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -145,7 +158,7 @@ def test_lab_opens_the_tour_and_keeps_its_token(tmp_path):
         try:
             address = next(found for line in process.stderr if (found := re.search(r"127.0.0.1:(\d+)(\S+)", line)))
             assert address[2].startswith("/lab/tree/00_tour.ipynb?token=")
-            connection = http.client.HTTPConnection("127.0.0.1", int(address[1]), timeout=60)
+            connection = connected(port)
             for query, status in (("", 403), (address[2][address[2].index("?") :], 200)):
                 connection.request("GET", f"/api/contents/00_tour.ipynb{query}")
                 response = connection.getresponse()
