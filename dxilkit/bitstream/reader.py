@@ -146,7 +146,7 @@ class Bitstream:
 
 
 def _read_unabbreviated(bits: Bits, position: int) -> tuple[int, list[int], int]:
-    """Every number is a 6-bit VBR. Most instructions come this way, so the chunks are read in line."""
+    """Every number is a 6-bit VBR. Most instructions come this way, so the first three chunks are unrolled."""
     windows = bits.windows
     code = windows[position] & 63
     position += 6
@@ -170,7 +170,17 @@ def _read_unabbreviated(bits: Bits, position: int) -> tuple[int, list[int], int]
         if chunk < 32:
             operands.append(chunk)
             continue
-        number, shift = chunk - 32, 5
+        number, chunk = chunk - 32, windows[position] & 63
+        position += 6
+        if chunk < 32:
+            operands.append(number + (chunk << 5))
+            continue
+        number, chunk = number + (chunk - 32 << 5), windows[position] & 63
+        position += 6
+        if chunk < 32:
+            operands.append(number + (chunk << 10))
+            continue
+        number, shift = number + (chunk - 32 << 10), 15
         while (chunk := windows[position] & 63) > 31:
             number += (chunk - 32) << shift
             shift += 5

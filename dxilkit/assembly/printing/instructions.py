@@ -27,6 +27,7 @@ from dxilkit.ir.type_rules import CAST_OPCODES
 from dxilkit.ir.values import Value, int_value
 
 _CASTS = frozenset(CAST_OPCODES)
+_BINARY = frozenset(("fadd", "fsub", "fmul", "fdiv", "add", "sub", "mul", "and", "or", "xor", "shl", "lshr"))
 _ALWAYS_TYPED = frozenset(("select", "shufflevector", "extractelement", "insertelement", "invalid"))
 _CONTINUATION = "\n" + " " * 10
 
@@ -85,6 +86,9 @@ class InstructionSpeller:
     def _plain(self, instruction: Instruction) -> str:
         opcode, operands = instruction.opcode, instruction.operands
         flags = self._flags[instruction.flags]
+        if opcode in _BINARY and len(operands) == 2 and operands[0].type is operands[1].type:
+            # Half of a shader's instructions, so `_pair` is written out.
+            return f"{opcode}{flags} {self._typed[operands[0]]}, {self._names[operands[1]]}"
         if opcode in _CASTS:
             return f"{opcode}{flags} {self._list(operands)} to {self._types[instruction.type]}"
         if opcode in _ALWAYS_TYPED:

@@ -4,6 +4,7 @@ from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.module import Alias, Function, GlobalVariable
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, Value
 from dxilkit.validation.context import Context
+from dxilkit.validation.rules.llvm.flow import notable_uses
 
 _MAY_HOLD_GLOBALS = frozenset((GlobalVariable, Function, Alias, ConstantExpr, ConstantAggregate))
 
@@ -17,11 +18,7 @@ class Uses:
         self._of_constants: dict[Value, list[Value]] = {}
         module = ctx.module
         pending: list[tuple[Value, Value]] = [
-            (operand, instruction)
-            for function in module.functions
-            for instruction in function.instructions
-            for operand in instruction.operands
-            if type(operand) in _MAY_HOLD_GLOBALS
+            (operand, user) for user, operand in ctx.shared(notable_uses).unusual if type(operand) in _MAY_HOLD_GLOBALS
         ]
         pending += [(each.initializer, each) for each in module.globals if each.initializer is not None]
         pending += [(each.aliasee, each) for each in module.aliases]

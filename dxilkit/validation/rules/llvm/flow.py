@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable
+from functools import cache
 from typing import NamedTuple
 
 from dxilkit.bitcode.type_checks import operand_role
@@ -99,10 +100,10 @@ def _check_dominance(ctx: Context, function: Function) -> None:
     distant = ctx.shared(notable_uses).distant[function]
     if not distant:
         return
-    dominates = flow.dominators.dominates
+    dominates = cache(flow.dominators.dominates)
     for user, definition in distant:
         home, here = definition.block.index, user.block.index
-        if (home != here and dominates(home, here)) or type(user) is Phi or not flow.is_reachable(here):
+        if type(user) is Phi or (home != here and dominates(home, here)) or not flow.is_reachable(here):
             continue
         if user not in damaged:
             _report_undominated(ctx, user, definition)
