@@ -7,6 +7,8 @@ The submodules are internal. Each name is imported on first use, which keeps `im
 import importlib
 from typing import TYPE_CHECKING
 
+from dxilkit.ir.collector import collector_paused
+
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
@@ -63,7 +65,8 @@ __all__ = [
 def _import_public_name(name: str) -> object:
     for module, names in _HOMES.items():
         if name in names:
-            value = globals()[name] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
+            with collector_paused():
+                value = globals()[name] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
             return value
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

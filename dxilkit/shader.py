@@ -8,6 +8,7 @@ from dxilkit.container.digest import sign
 from dxilkit.container.file import read_container
 from dxilkit.content import Content, damage_of
 from dxilkit.errors import DxilError
+from dxilkit.ir.collector import collector_paused
 from dxilkit.loading.forms import Found
 from dxilkit.report import Report
 from dxilkit.saving import write_new
@@ -241,6 +242,7 @@ class Shader:
 
         return plot_efficiency(self.cbuffers, ax)
 
+    @collector_paused()
     def explore(self, *views: str) -> "Explorer":
         """Every view in one widget, linked by one selection; or only the named ones: `explore("cfg")`."""
         from dxilkit.widgets.explorer import Explorer
