@@ -18,7 +18,7 @@ from dxilkit.dxil.comments import Commenter
 from dxilkit.dxil.debug import Source, SourceLocation, embedded_sources, source_location
 from dxilkit.dxil.operations import operand_name
 from dxilkit.dxil.twins import TwinPrinter, Twins
-from dxilkit.errors import DxilError, DxilWarning, Fault, printable
+from dxilkit.errors import DxilError, DxilWarning, printable
 from dxilkit.ir.collector import collector_paused
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.module import Module
@@ -104,9 +104,9 @@ class Content:
     @cached_property
     def code(self) -> Code:
         """The debug module, as in DXC's listing, unless that would hide damage or is itself damaged."""
-        if self.debug is None or damage_of(self.compiled.module):
+        if self.debug is None or self.compiled.module.damage():
             return self.compiled
-        return self.compiled if damage_of(self.debug.module) or self.debug.program.faults else self.debug
+        return self.compiled if self.debug.module.damage() or self.debug.program.faults else self.debug
 
     @property
     def bitcode(self) -> bytes | None:
@@ -240,9 +240,3 @@ class Content:
 def file_key(path: str) -> str:
     """Debug info and the list of sources may spell one path differently."""
     return posixpath.normpath(path.replace("\\", "/"))
-
-
-def damage_of(module: Module) -> list[Fault]:
-    """The faults that DXC would not read past. This reads every function body."""
-    module.load_bodies()
-    return [fault for fault in module.faults if not fault.is_tolerated]

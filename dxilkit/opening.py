@@ -3,7 +3,7 @@
 import warnings
 
 from dxilkit.container.file import Container
-from dxilkit.content import Content, damage_of
+from dxilkit.content import Content
 from dxilkit.errors import DxilError, DxilWarning, printable
 from dxilkit.loading.companion import check_companion
 from dxilkit.loading.foreign import describe_foreign
@@ -95,7 +95,7 @@ def _describe(found: Found) -> str:
 def _opened(content: Content) -> Shader:
     # The validator signs only what it could read, so a signed shader's code can wait until it is wanted.
     if content.has_code and (content.container is None or content.container.digest_state != "valid"):
-        faults = damage_of(content.compiled.module)
+        faults = content.compiled.module.damage()
         if faults:
             more = f" (and {len(faults) - 1:,} more)" if len(faults) > 1 else ""
             line = "" if faults[0].line is None else f", line {faults[0].line}"

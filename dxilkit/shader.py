@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from dxilkit.container.digest import sign
 from dxilkit.container.file import read_container
-from dxilkit.content import Content, damage_of
+from dxilkit.content import Content
 from dxilkit.errors import DxilError
 from dxilkit.ir.collector import collector_paused
 from dxilkit.loading.forms import Found
@@ -61,7 +61,7 @@ class Shader:
     @property
     def is_partial(self) -> bool:
         """True if damage stopped the reading, so that the tables and the listing hold only part of the code."""
-        return bool(self._content.has_code and damage_of(module := self._content.compiled.module) and module.is_partial)
+        return bool(self._content.has_code and (module := self._content.compiled.module).damage() and module.is_partial)
 
     @cached_property
     def parts(self) -> "pd.DataFrame":

@@ -119,3 +119,8 @@ class Module:
     def load_bodies(self) -> None:
         for function in self.functions:
             function.load_body()
+
+    def damage(self) -> list[Fault]:
+        """The faults that DXC would not read past. This reads every function body."""
+        self.load_bodies()
+        return [fault for fault in self.faults if not fault.is_tolerated]

@@ -74,8 +74,7 @@ def _obstacles(code: Code | DxilError | None) -> dict[Needs, str]:
         first, reason = Needs.MODULE, "the module could not be read"
     else:
         module = code.module
-        module.load_bodies()
-        faults = [fault for fault in module.faults if not fault.is_tolerated]
+        faults = module.damage()
         if module.modern_constructs:
             first, reason = Needs.WHOLE_MODULE, "this IR has not been lowered to DXIL"
         elif module.is_partial:

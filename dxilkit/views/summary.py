@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from dxilkit.content import Content, damage_of
+from dxilkit.content import Content
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.model import Program
@@ -86,7 +86,7 @@ def _facts(content: Content) -> str:
 def _damage(content: Content) -> list[Html]:
     module = content.compiled.module
     notes = [note(text, tone="warn") for text in content.side_damage]
-    if faults := damage_of(module):
+    if faults := module.damage():
         extent = "Only part of it could be read." if module.is_partial else "The rest was read."
         said = f"{count(len(faults), 'fault')} in the code, first: {shorten(faults[0].message, 300)}. {extent} "
         notes.append(note(prose(said), code("validate()"), " has the details.", tone="bad"))

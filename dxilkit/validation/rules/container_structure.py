@@ -131,21 +131,15 @@ def program_is_readable(ctx: Context, part: Part) -> None:
             raise DxilError(f"its header counts {4 * program.size_in_words} bytes, but the part has {part.size}")
         # The other rules see only the DXIL part's module, yet DXC must be able to load this one too.
         # A compiler that wrote bad code wrote it into both, and that is one cause.
-        if part.fourcc == "ILDB" and the_shader_container(ctx) and not (ctx.has_code and _is_damaged(ctx.module)):
+        if part.fourcc == "ILDB" and the_shader_container(ctx) and not (ctx.has_code and ctx.module.damage()):
             _check_loads(ctx.debug.module if ctx.debug else read_module(program.bitcode))
     except DxilError as error:
         report_damage(ctx, DxilError(f"{part.fourcc}: {error.message}", offset=error.offset))
 
 
-def _is_damaged(module: Module) -> bool:
-    return any(not fault.is_tolerated for fault in module.faults)
-
-
 def _check_loads(module: Module) -> None:
-    module.load_bodies()
-    for fault in module.faults:
-        if not fault.is_tolerated:
-            raise DxilError(f"the debug module is damaged at its bit {fault.bit}: {fault.message}")
+    if faults := module.damage():
+        raise DxilError(f"the debug module is damaged at its bit {faults[0].bit}: {faults[0].message}")
 
 
 @check(PART_REPEATED, over=the_container, needs=Needs.NOTHING)

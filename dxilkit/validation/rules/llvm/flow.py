@@ -49,7 +49,7 @@ def notable_uses(ctx: Context) -> Uses:
 
 def _sound_bodies(ctx: Context) -> list[Function]:
     """Where a branch is damaged the graph is wrong, and findings about it would only be echoes."""
-    broken = {fault.function for fault in ctx.module.faults if not fault.is_tolerated and fault.instruction is None}
+    broken = {fault.function for fault in ctx.module.damage() if fault.instruction is None}
     for instruction in ctx.shared(damaged_instructions):
         targets = instruction.targets if isinstance(instruction, Terminator) else []
         if instruction.opcode == "invalid" or not all(isinstance(target, BasicBlock) for target in targets):

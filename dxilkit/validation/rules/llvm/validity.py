@@ -37,7 +37,7 @@ def _place(fault: Fault) -> tuple[int, int]:
 
 def damaged_instructions(ctx: Context) -> set[Instruction]:
     """Those that have a finding already, which the verifier leaves alone. Use through `ctx.shared`."""
-    places = {(fault.function, fault.instruction) for fault in ctx.module.faults if not fault.is_tolerated}
+    places = {(fault.function, fault.instruction) for fault in ctx.module.damage()}
     names = {name for name, _ in places}
     return {
         instruction
