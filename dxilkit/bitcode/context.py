@@ -42,8 +42,7 @@ class ForwardReference(InvalidValue):
     __slots__ = ("number",)
 
     def __init__(self, type_: Type, number: int) -> None:
-        super().__init__(type_, f"<value {number}>")
-        self.number = number
+        self.type, self.text, self.number = type_, f"<value {number}>", number
 
 
 class Context:

@@ -32,6 +32,8 @@ _METADATA = types.METADATA
 _PLAIN_CALL = codes.CALL_EXPLICIT_TYPE
 _ALIGNMENTS = [1 << stored >> 1 for stored in range(codes.MAX_STORED_ALIGNMENT + 1)]
 _FAST_MATH = [flag_words(codes.FAST_MATH_FLAGS, bits) for bits in range(32)]
+# Shared, since each tuple would be one more object for the collector to visit.
+_INDICES = [(index,) for index in range(16)]
 # By operation: the opcode, and the flags for each value of the flags operand.
 _INTEGER_OPERATORS = [
     (opcode, [flag_words(codes.OPERATOR_FLAGS.get(opcode, ()), bits) for bits in range(4)])
@@ -47,6 +49,7 @@ def shortcuts(context: Context, blocks: list[BasicBlock], awaiting: list[Phi]) -
     """
     values, type_table = context.values, context.types
     attribute_lists, wrapped = context.attribute_lists, context.metadata_operands
+    block_at: Callable[[int], Value] = blocks.__getitem__
     legal_casts: set[tuple[int, Type, int]] = set()
     i1, float_operators, metadata = types.I1, codes.FLOAT_OPERATORS, context.metadata
 
@@ -86,7 +89,7 @@ def shortcuts(context: Context, blocks: list[BasicBlock], awaiting: list[Phi]) -
         aggregate = values[-operands[0]]
         if len(operands) != 2 or type(aggregate.type) is not StructType or not operands[0]:
             return None
-        return AggregateAccess("extractvalue", aggregate.type.children[operands[1]], [aggregate], (operands[1],))
+        return AggregateAccess("extractvalue", aggregate.type.children[operands[1]], [aggregate], _INDICES[operands[1]])
 
     def cast(operands: list[int]) -> Instruction | None:
         source, result, opcode = values[-operands[0]], type_table[operands[1]], type_rules.CAST_OPCODES[operands[2]]
@@ -127,7 +130,7 @@ def shortcuts(context: Context, blocks: list[BasicBlock], awaiting: list[Phi]) -
         type_ = type_table[operands[0]]
         if len(operands) % 2 == 0 or type(type_) not in (FloatType, IntType):
             return None
-        built, is_complete = Phi(type_, [], [blocks[number] for number in operands[2::2]]), True
+        built, is_complete = Phi(type_, [], list(map(block_at, operands[2::2]))), True
         for number in operands[1::2]:
             if number & 1 or not number:
                 built.operands.append(ForwardReference(type_, len(values) + (number >> 1)))

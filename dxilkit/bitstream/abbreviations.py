@@ -4,7 +4,7 @@ import string
 from enum import IntEnum
 from typing import NamedTuple
 
-from dxilkit.bitstream.bits import Bits, StreamError, next_word
+from dxilkit.bitstream.bits import LOW_BITS, MORE, PAIRS, Bits, StreamError, next_word
 
 CHAR6 = (string.ascii_lowercase + string.ascii_uppercase + string.digits + "._").encode()
 _FROM_CHAR6 = CHAR6 * 4
@@ -33,6 +33,7 @@ class Field(NamedTuple):
 
 
 _LITERAL, _FIXED, _VBR, _ARRAY, _CHAR6, _BLOB = Encoding
+_TWO_VALUES = (Field(_VBR, 6),) * 2
 
 
 class Abbreviation:
@@ -54,8 +55,8 @@ class Abbreviation:
     def __str__(self) -> str:
         return ", ".join(map(str, self.fields))
 
-    def read(self, bits: Bits, position: int) -> tuple[list[int], int]:
-        """The record's code and operands in one list, and the position after them."""
+    def read(self, bits: Bits, position: int) -> tuple[int, list[int], int]:
+        """The record's code and operands, and the position after them."""
         if self._steps is None:
             raise StreamError(f"a record uses the abbreviation [{self}], which has an array or a blob out of place")
         windows, numbers = bits.windows, []
@@ -74,7 +75,43 @@ class Abbreviation:
                 numbers.append(number)
         if self.tail is not None:
             position = _read_tail(bits, position, self.tail, numbers)
-        return numbers, position
+        return numbers.pop(0), numbers, position
+
+
+class _OperatorAbbreviation(Abbreviation):
+    """The shape that half of a shader's instructions have: a code, two values, an operator and perhaps flags."""
+
+    __slots__ = ("_code", "_small_fields")
+
+    def __init__(self, fields: tuple[Field, ...]) -> None:
+        super().__init__(fields)
+        self._code = fields[0].value
+        self._small_fields = [(width, LOW_BITS[width]) for _, width in fields[3:]]
+
+    @staticmethod
+    def fits(fields: tuple[Field, ...]) -> bool:
+        has_small_rest = all(encoding is _FIXED and width <= 8 for encoding, width in fields[3:])
+        return fields[0].encoding is _LITERAL and fields[1:3] == _TWO_VALUES and has_small_rest
+
+    def read(self, bits: Bits, position: int) -> tuple[int, list[int], int]:
+        chunks = bits.chunks
+        if (left := chunks[position]) < MORE:
+            position += 6
+        elif (high := chunks[position + 6]) < MORE:
+            left, position = PAIRS[high][left], position + 12
+        else:
+            left, position = bits.vbr6(position)
+        if (right := chunks[position]) < MORE:
+            position += 6
+        elif (high := chunks[position + 6]) < MORE:
+            right, position = PAIRS[high][right], position + 12
+        else:
+            right, position = bits.vbr6(position)
+        operands = [left, right]
+        for width, low_bits in self._small_fields:
+            operands.append(low_bits[bits.windows[position]])
+            position += width
+        return self._code, operands, position
 
 
 def _step(field: Field) -> tuple[int, int, int, Field]:
@@ -99,7 +136,7 @@ def read_scalar(bits: Bits, position: int, field: Field) -> tuple[int, int]:
 
 def _read_tail(bits: Bits, position: int, element: Field, numbers: list[int]) -> int:
     encoding, width = element
-    count, position = bits.vbr(position, 6)
+    count, position = bits.vbr6(position)
     if encoding is _VBR:
         run, position = bits.vbr_run(position, width, count)
         numbers += run
@@ -121,7 +158,8 @@ def read_definition(bits: Bits, position: int) -> tuple[Abbreviation, int]:
     for _ in range(count):
         field, position = read_field_definition(bits, position)
         fields.append(field)
-    return Abbreviation(tuple(fields)), position
+    defined = tuple(fields)
+    return (_OperatorAbbreviation if _OperatorAbbreviation.fits(defined) else Abbreviation)(defined), position
 
 
 def read_field_definition(bits: Bits, position: int) -> tuple[Field, int]:

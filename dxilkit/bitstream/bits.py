@@ -2,12 +2,18 @@
 
 from dxilkit.errors import DxilError, LimitError
 
-# Reading takes eight times this much memory, and the IR far more.
+# Reading takes sixteen times this much memory, and the IR far more.
 MAX_BITCODE_BYTES = 128 << 20
 UINT64 = (1 << 64) - 1
 # LLVM drops the bits past 64; a number much longer than that is damage.
 MAX_VBR_BITS = 320
-_LOW_BITS = [bytes(range(1 << width)) * (256 >> width) for width in range(9)]
+TOO_LONG = "a variable-width number goes on far beyond 64 bits"
+# By width and then by window.
+LOW_BITS = [bytes(range(1 << width)) * (256 >> width) for width in range(9)]
+# The bit of a 6-bit chunk that says that another follows.
+MORE = 32
+# The ten bits of two chunks, by the second and then the first. Looking them up is quicker than shifting and adding.
+PAIRS = [[*range(32 * high, 32 * high + 32)] * 2 for high in range(32)] * 2
 
 
 class StreamError(DxilError):
@@ -19,9 +25,11 @@ class Bits:
 
     `windows[n]` holds the eight bits from bit n on. A short field is then one subscript, and a run of
     equal fields is one slice with a stride. Reading a field that starts past the end is an IndexError.
+
+    `chunks[n]` holds the chunk of a 6-bit VBR at bit n, since most numbers are written so.
     """
 
-    __slots__ = ("size", "windows")
+    __slots__ = ("chunks", "size", "windows")
 
     def __init__(self, data: bytes) -> None:
         if len(data) > MAX_BITCODE_BYTES:
@@ -31,6 +39,7 @@ class Bits:
         whole = int.from_bytes(data, "little")
         for shift in range(8):
             self.windows[shift::8] = (whole >> shift).to_bytes(len(data), "little")
+        self.chunks = self.windows.translate(LOW_BITS[6])
 
     def fixed(self, position: int, width: int) -> int:
         if width <= 8:
@@ -50,13 +59,24 @@ class Bits:
             if not chunk & more:
                 return value & UINT64, position
             shift += width - 1 or 1
-        raise StreamError("a variable-width number goes on far beyond 64 bits", bit=position)
+        raise StreamError(TOO_LONG, bit=position)
+
+    def vbr6(self, position: int) -> tuple[int, int]:
+        """`vbr(position, 6)`, but quicker for a number of up to 15 bits."""
+        chunks = self.chunks
+        if (low := chunks[position]) < MORE:
+            return low, position + 6
+        if (middle := chunks[position + 6]) < MORE:
+            return PAIRS[middle][low], position + 12
+        if (high := chunks[position + 12]) < MORE:
+            return PAIRS[middle][low] + 1024 * high, position + 18
+        return self.vbr(position, 6)
 
     def fixed_run(self, position: int, width: int, count: int) -> bytearray | list[int]:
         end = self.require(position, width, count)
         if width > 8:
             return [self.fixed(at, width) for at in range(position, end, width)]
-        return self.windows[position:end:width].translate(_LOW_BITS[width])
+        return self.windows[position:end:width].translate(LOW_BITS[width])
 
     def vbr_run(self, position: int, width: int, count: int) -> tuple[list[int], int]:
         self.require(position, width, count)

@@ -1,10 +1,11 @@
 """Blocks and records from LLVM's bitstream container. Knows nothing of what they mean."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from dxilkit.bitstream.abbreviations import Abbreviation, read_definition
-from dxilkit.bitstream.bits import MAX_VBR_BITS, UINT64, Bits, StreamError, next_word
+from dxilkit.bitstream.bits import Bits, StreamError, next_word
+from dxilkit.bitstream.unabbreviated import read_unabbreviated
 from dxilkit.errors import LimitError
 from dxilkit.limits import MAX_NESTING_DEPTH
 
@@ -20,6 +21,7 @@ _MAX_SHARED_ABBREVIATIONS = 1024
 SUB_BLOCK = -1
 DEFINITION = -2
 
+RecordReader = Callable[[Bits, int], tuple[int, list[int], int]]
 Entry = tuple[int, list[int], int]
 
 
@@ -80,25 +82,25 @@ class Bitstream:
             raise StreamError(f"a block's abbreviation ids are {width} bits wide; 1 to 64 are allowed", bit=block.bit)
         mask = (1 << width) - 1
         abbreviations = block.abbreviations = list(self._shared.get(block.id, ()))
+        readers: dict[int, RecordReader] = {UNABBREVIATED: read_unabbreviated}
         bit = position
         try:
             while True:
                 bit = position
                 kind = windows[position] & mask if width <= 8 else bits.fixed(position, width)
-                position += width
-                if kind == UNABBREVIATED:
-                    code, operands, position = _read_unabbreviated(bits, position)
-                elif kind > UNABBREVIATED:
+                if kind in readers:
+                    code, operands, position = readers[kind](bits, position + width)
+                elif kind >= FIRST_ABBREVIATION:
                     if kind - FIRST_ABBREVIATION >= len(abbreviations):
                         last = len(abbreviations) + UNABBREVIATED
                         raise StreamError(f"a record uses abbreviation {kind}, but its block defines none above {last}")
-                    operands, position = abbreviations[kind - FIRST_ABBREVIATION].read(bits, position)
-                    code = operands.pop(0)
+                    readers[kind] = abbreviations[kind - FIRST_ABBREVIATION].read
+                    continue
                 elif kind == END_BLOCK:
-                    block.end, block.end_marker = bits.require(next_word(position), 0, 0), bit
+                    block.end, block.end_marker = bits.require(next_word(position + width), 0, 0), bit
                     return
                 elif kind == DEFINE_ABBREVIATION:
-                    abbreviation, position = read_definition(bits, position)
+                    abbreviation, position = read_definition(bits, position + width)
                     abbreviations.append(abbreviation)
                     if not with_definitions:
                         continue
@@ -143,51 +145,3 @@ class Bitstream:
         for code, _, _ in self.entries(block):
             if code == SUB_BLOCK and block.child is not None:
                 self.find_end(block.child)
-
-
-def _read_unabbreviated(bits: Bits, position: int) -> tuple[int, list[int], int]:
-    """Every number is a 6-bit VBR. Most instructions come this way, so the first three chunks are unrolled."""
-    windows = bits.windows
-    code = windows[position] & 63
-    position += 6
-    if code > 31:
-        high = windows[position] & 63
-        if high > 31:
-            code, position = bits.vbr(position - 6, 6)
-        else:
-            code += (high << 5) - 32
-            position += 6
-    count = windows[position] & 63
-    if count > 31:
-        count, position = bits.vbr(position, 6)
-        bits.require(position, 6, count)
-    else:
-        position += 6
-    operands = []
-    for _ in range(count):
-        chunk = windows[position] & 63
-        position += 6
-        if chunk < 32:
-            operands.append(chunk)
-            continue
-        number, chunk = chunk - 32, windows[position] & 63
-        position += 6
-        if chunk < 32:
-            operands.append(number + (chunk << 5))
-            continue
-        number, chunk = number + (chunk - 32 << 5), windows[position] & 63
-        position += 6
-        if chunk < 32:
-            operands.append(number + (chunk << 10))
-            continue
-        number, shift = number + (chunk - 32 << 10), 15
-        while (chunk := windows[position] & 63) > 31:
-            number += (chunk - 32) << shift
-            shift += 5
-            position += 6
-            if shift > MAX_VBR_BITS:
-                raise StreamError("a variable-width number goes on far beyond 64 bits")
-        position += 6
-        number += chunk << shift
-        operands.append(number if shift < 60 else number & UINT64)
-    return code, operands, position
