@@ -28,7 +28,8 @@ class HeapBuffer(NamedTuple):
 Source: TypeAlias = Resource | HeapBuffer
 
 
-class Component(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Component:
     """`offset` counts bytes from where the load starts. `instruction` is the one whose result is the component."""
 
     instruction: Instruction
@@ -116,15 +117,12 @@ def _sources(handle: Handle | None) -> tuple[Source, ...]:
 
 
 def _add_components(code: Code, loads: dict[Value, Load]) -> None:
-    row_types = {call.type for call in loads}
+    sizes = {call.type: _lane_size(call.type) for call in loads}
     merged: dict[Value, list[Load]] = {}
     for taken in cast(list[AggregateAccess], code.index.by_opcode.get("extractvalue", ())):
         row = taken.operands[0]
-        if row.type not in row_types or not isinstance(row.type, StructType) or len(taken.indices) != 1:
+        if not (size := sizes.get(row.type)) or len(taken.indices) != 1:
             continue
-        # Min-precision lanes are 4 bytes apart too, and a buffer load's fifth member is its status.
-        lanes = len(row.type.members)
-        size = ROW_BYTES // lanes if lanes in (2, 8) else 4
         offset = taken.indices[0] * size
         if offset >= ROW_BYTES:
             continue
@@ -136,6 +134,13 @@ def _add_components(code: Code, loads: dict[Value, Load]) -> None:
                 merged[row] = _loads_behind(row, loads)
             for load in merged[row]:
                 load.components.append(component)
+
+
+def _lane_size(row: Type) -> int:
+    """Min-precision lanes are 4 bytes apart too, and a buffer load's fifth member is its status."""
+    if not isinstance(row, StructType):
+        return 0
+    return ROW_BYTES // len(row.members) if len(row.members) in (2, 8) else 4
 
 
 def _loads_behind(merge: Value, loads: dict[Value, Load]) -> list[Load]:

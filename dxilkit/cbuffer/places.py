@@ -31,7 +31,10 @@ class Place(NamedTuple):
 
     @property
     def pattern(self) -> tuple[int | None, ...]:
-        return tuple(None if axis in self.moving else index for axis, index in enumerate(self.indices))
+        pattern: list[int | None] = list(self.indices)
+        for axis in self.moving:
+            pattern[axis] = None
+        return tuple(pattern)
 
 
 # For each component taken from a load, what it can be.
@@ -40,44 +43,88 @@ Reach: TypeAlias = list[tuple[Place, ...]]
 Lanes: TypeAlias = tuple[tuple[int, int], ...]
 
 
-def own_axes(field: Field) -> list[Axis]:
+def _own_axes(field: Field) -> list[Axis]:
     element, size = field.element, field.kind.size
     vectors = Axis(element.stride, element.vectors) if isinstance(element, Matrix) else Axis(0, 1)
     return [*(Axis(each.stride, each.count) for each in field.arrays), vectors, Axis(size, field.run_size // size)]
 
 
-def outer_indices(field: Field) -> tuple[int, ...]:
-    return tuple(index for step in field.parents for index in step.indices)
+class Shape:
+    """What is needed to find and name the components of one field."""
+
+    def __init__(self, field: Field) -> None:
+        self.start, self.end, self.unit = field.offset, field.offset + field.size, field.kind.size
+        self.own_axes = _own_axes(field)
+        self.outer_indices = tuple([index for step in field.parents for index in step.indices])
+        arrays = [array for step in field.parents for array in strip_arrays(step.member.type)[1]]
+        self.axes = [*[Axis(array.stride, array.count) for array in arrays], *self.own_axes]
+        # The same for one member in every element of the arrays around it.
+        self.identity = (*[id(step.member) for step in field.parents], id(field.member))
+        self._field = field
+
+    def places(self, number: int, offset: int, size: int) -> list[Place]:
+        """Of the components in these bytes. `number` is the field's."""
+        found = []
+        for byte in range(max(offset, self.start), min(offset + size, self.end), self.unit):
+            rest, indices = byte - self.start, list(self.outer_indices)
+            for stride, length in self.own_axes:
+                index = rest // stride if stride else 0
+                if index >= length:
+                    break
+                rest -= index * stride
+                indices.append(index)
+            else:
+                found.append(Place(number, byte - rest, tuple(indices)))
+        return found
+
+    def text(self, subscripts: Sequence[int | str]) -> str:
+        """The path and what is selected, such as `lights[%4].color.z`. There is a subscript for each axis."""
+        *elements, vector, component = subscripts
+        text, element = self._path.format(*elements) if elements else self._field.path, self._field.element
+        if isinstance(element, Vector):
+            is_lettered = isinstance(component, int) and element.count <= 4
+            return f"{text}.{'xyzw'[int(component)]}" if is_lettered else f"{text}[{component}]"
+        if isinstance(element, Matrix):
+            row, column = (vector, component) if element.is_row_major else (component, vector)
+            is_constant = isinstance(row, int) and isinstance(column, int)
+            return f"{text}._m{row}{column}" if is_constant else f"{text}[{row}][{column}]"
+        return text
+
+    @cached_property
+    def _path(self) -> str:
+        """With `{}` for each array's subscript."""
+        field = self._field
+        named = [(step.member.name, len(step.indices)) for step in field.parents if not step.member.is_base]
+        named.append((field.member.name, len(field.arrays)))
+        return ".".join([name.replace("{", "{{").replace("}", "}}") + "[{}]" * count for name, count in named])
 
 
 class FieldMap:
     def __init__(self, layout: Layout) -> None:
         self.fields = flatten(layout)
+        self._extents = [(field.offset, field.offset + field.size) for field in self.fields]
         self._by_row: dict[int, list[int]] = {}
-        self._axes: dict[int, list[Axis]] = {}
+        self._shapes: dict[int, Shape] = {}
         self._found: dict[tuple[int, int], tuple[Place, ...]] = {}
         self._reached: dict[tuple[Spread, Lanes], Reach] = {}
         for number, field in enumerate(self.fields):
             for row in _rows_of(field):
                 self._by_row.setdefault(row, []).append(number)
 
-    def axes(self, number: int) -> list[Axis]:
-        if number not in self._axes:
-            field = self.fields[number]
-            arrays = (array for step in field.parents for array in strip_arrays(step.member.type)[1])
-            self._axes[number] = [*(Axis(array.stride, array.count) for array in arrays), *own_axes(field)]
-        return self._axes[number]
+    def shape(self, number: int) -> Shape:
+        return self._shapes.get(number) or self._shapes.setdefault(number, Shape(self.fields[number]))
 
     def at(self, offset: int, size: int) -> tuple[Place, ...]:
         """The components in these bytes: none in padding, several where fields overlap or share a unit."""
         found = self._found.get((offset, size))
         if found is None:
-            places = [
-                place
-                for number in self._by_row.get(offset // ROW_BYTES, ())
-                for place in _places_in(self.fields[number], number, offset, size)
-            ]
-            places.sort(key=lambda place: (place.offset, -self.fields[place.field].offset))
+            places = []
+            for number in self._by_row.get(offset // ROW_BYTES, ()):
+                start, end = self._extents[number]
+                if offset < end and start < offset + size:
+                    places += self.shape(number).places(number, offset, size)
+            if len(places) > 1:
+                places.sort(key=lambda place: (place.offset, -self.fields[place.field].offset))
             found = self._found[offset, size] = tuple(places)
         return found
 
@@ -88,7 +135,7 @@ class FieldMap:
 
     def last_offset(self, place: Place) -> int:
         """Where the component is when each moving index is at its highest."""
-        axes = self.axes(place.field)
+        axes = self.shape(place.field).axes
         return place.offset + sum((axes[at].length - 1 - place.indices[at]) * axes[at].stride for at in place.moving)
 
     def reach(self, spread: Spread, lanes: Lanes) -> Reach:
@@ -100,15 +147,18 @@ class FieldMap:
 
     def sweep_of(self, place: Place) -> Hashable:
         """Equal for places that reach the same components, whichever element each starts in."""
-        return _identity(self.fields[place.field]), place.pattern
+        return self.shape(place.field).identity, place.pattern
 
     def fields_reached(self, place: Place) -> Sequence[int]:
         """The place's own field, and the same member in the other elements of the struct arrays that it moves in."""
-        field = self.fields[place.field]
-        pattern = place.pattern[: len(outer_indices(field))]
+        shape = self.shape(place.field)
+        pattern = place.pattern[: len(shape.outer_indices)]
         if None not in pattern:
             return (place.field,)
-        return [each for each in self._alike[_identity(field)] if matches(pattern, outer_indices(self.fields[each]))]
+        alike = self._alike[shape.identity]
+        if pattern.count(None) == len(pattern):
+            return alike
+        return [each for each in alike if matches(pattern, self.shape(each).outer_indices)]
 
     def _chosen(self, spread: Spread, lanes: Lanes) -> Reach:
         """An index with few values picks elements of one array, or else members that the compiler merged loads of."""
@@ -121,7 +171,7 @@ class FieldMap:
         return moving
 
     def _is_within(self, place: Place, array: Place) -> bool:
-        is_alike = _identity(self.fields[place.field]) == _identity(self.fields[array.field])
+        is_alike = self.shape(place.field).identity == self.shape(array.field).identity
         return is_alike and matches(array.pattern, place.indices)
 
     def _swept(self, spread: Spread, lanes: Lanes) -> Reach:
@@ -141,7 +191,7 @@ class FieldMap:
 
     def _is_at_the_end(self, place: Place, direction: int) -> bool:
         axis = min(place.moving)
-        length = self.axes(place.field)[axis].length
+        length = self.shape(place.field).axes[axis].length
         return length > 1 and place.indices[axis] == (length - 1 if direction > 0 else 0)
 
     def _other_starts(self, base: int, steps: frozenset[int], direction: int) -> Iterator[int]:
@@ -162,8 +212,11 @@ class FieldMap:
     def _moving(self, start: int, steps: frozenset[int], lanes: Lanes) -> Reach:
         found = []
         for at, size in lanes:
-            moved = ((place, _axes_moved(self.axes(place.field), steps)) for place in self.at(start + at, size))
-            found.append(tuple(place._replace(moving=moving) for place, moving in moved if moving))
+            moved = []
+            for number, offset, indices, _ in self.at(start + at, size):
+                if moving := _axes_moved(self.shape(number).axes, steps):
+                    moved.append(Place(number, offset, indices, moving))
+            found.append(tuple(moved))
         return found
 
     @cached_property
@@ -172,14 +225,15 @@ class FieldMap:
 
     @cached_property
     def _indexable_rows(self) -> list[int]:
-        indexable = (field for field in self.fields if field.run_count > 1 or field.arrays or outer_indices(field))
+        indexable = (field for field in self.fields if field.run_count > 1 or field.arrays or _is_in_an_array(field))
         return sorted({row for field in indexable for row in _rows_of(field)})
 
     @cached_property
     def _alike(self) -> dict[tuple[int, ...], list[int]]:
         found: dict[tuple[int, ...], list[int]] = {}
         for number, field in enumerate(self.fields):
-            found.setdefault(_identity(field), []).append(number)
+            if _is_in_an_array(field):
+                found.setdefault(self.shape(number).identity, []).append(number)
         return found
 
 
@@ -187,28 +241,12 @@ def matches(pattern: Sequence[int | None], indices: Sequence[int]) -> bool:
     return all(wanted is None or wanted == index for wanted, index in zip(pattern, indices, strict=True))
 
 
-def _identity(field: Field) -> tuple[int, ...]:
-    """The same for one member in every element of the arrays around it."""
-    return (*(id(step.member) for step in field.parents), id(field.member))
+def _is_in_an_array(field: Field) -> bool:
+    return any(step.indices for step in field.parents)
 
 
 def _rows_of(field: Field) -> range:
     return range(field.offset // ROW_BYTES, -(-(field.offset + field.size) // ROW_BYTES))
-
-
-def _places_in(field: Field, number: int, offset: int, size: int) -> Iterator[Place]:
-    if offset + size <= field.offset or offset >= field.offset + field.size:
-        return
-    axes, outer = own_axes(field), outer_indices(field)
-    for byte in range(max(offset, field.offset), offset + size, field.kind.size):
-        rest, indices = byte - field.offset, []
-        for stride, length in axes:
-            index, rest = divmod(rest, stride) if stride else (0, rest)
-            if index >= length:
-                break
-            indices.append(index)
-        else:
-            yield Place(number, byte - rest, (*outer, *indices))
 
 
 def _axes_moved(axes: list[Axis], steps: frozenset[int]) -> frozenset[int]:
@@ -223,24 +261,3 @@ def _axes_moved(axes: list[Axis], steps: frozenset[int]) -> frozenset[int]:
         else:
             return frozenset()
     return frozenset(moved)
-
-
-def place_text(field: Field, subscripts: Sequence[int | str]) -> str:
-    """The path and what is selected, such as `lights[%4].color.z`. There is a subscript for each axis."""
-    if not subscripts[:-2]:
-        text = field.path
-    else:
-        remaining = iter(subscripts)
-        named = [(step.member.name, len(step.indices)) for step in field.parents if not step.member.is_base]
-        named.append((field.member.name, len(field.arrays)))
-        text = ".".join(name + "".join(f"[{next(remaining)}]" for _ in range(count)) for name, count in named)
-    vector, component = subscripts[-2:]
-    match field.element:
-        case Matrix(is_row_major=is_row_major):
-            row, column = (vector, component) if is_row_major else (component, vector)
-            is_constant = isinstance(row, int) and isinstance(column, int)
-            return f"{text}._m{row}{column}" if is_constant else f"{text}[{row}][{column}]"
-        case Vector(count=count):
-            is_lettered = isinstance(component, int) and count <= 4
-            return f"{text}.{'xyzw'[int(component)]}" if is_lettered else f"{text}[{component}]"
-    return text

@@ -6,7 +6,7 @@ from itertools import chain
 
 from dxilkit.cbuffer.indices import Sum, sum_text
 from dxilkit.cbuffer.loads import Component, Load, buffer_loads, indices_of
-from dxilkit.cbuffer.places import Place, Reach, place_text
+from dxilkit.cbuffer.places import Place, Reach
 from dxilkit.cbuffer.stored import Buffer, buffers
 from dxilkit.dxil.code import Code
 from dxilkit.ir.collector import collector_paused
@@ -24,15 +24,12 @@ class Read:
     load: Load
     component: Component
     places: tuple[Place, ...]
+    # None when the row is not a constant.
+    offset: int | None
 
     @property
     def instruction(self) -> Instruction:
         return self.component.instruction
-
-    @property
-    def offset(self) -> int | None:
-        """None when the row is not a constant."""
-        return None if self.load.offset is None else self.load.offset + self.component.offset
 
 
 class Reads:
@@ -45,8 +42,17 @@ class Reads:
         by_source = {buffer.source: buffer for buffer in buffers(code)} if loads else {}
         for load in loads:
             for buffer in [by_source.get(source) for source in load.sources] or [None]:
-                found = zip(load.components, _reach(buffer, load), strict=True)
-                self.all += [Read(buffer, load, component, places) for component, places in found]
+                self._add(buffer, load)
+
+    def _add(self, buffer: Buffer | None, load: Load) -> None:
+        if load.offset is None:
+            found = zip(load.components, _reach(buffer, load), strict=True)
+            self.all += [Read(buffer, load, component, places, None) for component, places in found]
+            return
+        for component in load.components:
+            offset = load.offset + component.offset
+            places = buffer.field_map.at(offset, component.size) if buffer else ()
+            self.all.append(Read(buffer, load, component, places, offset))
 
     @cached_property
     def by_buffer(self) -> dict[Buffer | None, list[Read]]:
@@ -85,10 +91,10 @@ class Reads:
         return " or ".join(names if len(names) <= _MAX_NAMES else [*names[:_MAX_NAMES], "..."])
 
     def _place_text(self, buffer: Buffer, load: Load, place: Place) -> str:
-        field = buffer.field_map.fields[place.field]
+        shape = buffer.field_map.shape(place.field)
         if not place.moving:
-            return place_text(field, place.indices)
-        axes, moving, first = buffer.field_map.axes(place.field), sorted(place.moving), place.offset
+            return shape.text(place.indices)
+        axes, moving, first = shape.axes, sorted(place.moving), place.offset
         strides = []
         for number in moving:
             first -= place.indices[number] * axes[number].stride
@@ -101,7 +107,7 @@ class Reads:
         subscripts: list[int | str] = list(place.indices)
         for number, text in zip(moving, self._subscripts[key], strict=True):
             subscripts[number] = text
-        return place_text(field, subscripts)
+        return shape.text(subscripts)
 
     def _split(self, distance: Sum, strides: list[int]) -> list[str]:
         """The subscript of each axis, from the outermost in."""
@@ -128,11 +134,10 @@ class Reads:
 
 
 def _reach(buffer: Buffer | None, load: Load) -> Reach:
+    """Of a load whose row is not a constant."""
     if buffer is None or not load.components:
         return [()] * len(load.components)
     field_map = buffer.field_map
-    if load.offset is not None:
-        return [field_map.at(load.offset + each.offset, each.size) for each in load.components]
     lanes = tuple(sorted({(each.offset, each.size) for each in load.components}))
     arms = [field_map.reach(spread, lanes) for spread in load.spreads]
     merged = arms[0] if len(arms) == 1 else [tuple(dict.fromkeys(chain(*each))) for each in zip(*arms, strict=True)]

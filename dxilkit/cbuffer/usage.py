@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from dxilkit.cbuffer.fields import Field, Run
 from dxilkit.cbuffer.model import Layout
-from dxilkit.cbuffer.places import Place, matches, outer_indices
+from dxilkit.cbuffer.places import Place, matches
 from dxilkit.cbuffer.reads import Read, cbuffer_reads
 from dxilkit.cbuffer.stored import Buffer, buffers
 from dxilkit.dxil.code import Code
@@ -70,17 +70,20 @@ def _usage(buffer: Buffer, reads: list[Read]) -> list[FieldUsage]:
     usage = [FieldUsage(each) for each in field_map.fields]
     groups: dict[Hashable, tuple[Place, bool, list[Read]]] = {}
     for read in reads:
+        is_dynamic = read.offset is None
         for place in read.places:
-            key = (field_map.sweep_of(place) if place.moving else place, read.load.offset is None)
-            groups.setdefault(key, (place, key[1], []))[2].append(read)
+            key = (field_map.sweep_of(place) if place.moving else place, is_dynamic)
+            groups.setdefault(key, (place, is_dynamic, []))[2].append(read)
     for place, is_dynamic, group in groups.values():
-        outer = len(outer_indices(field_map.fields[place.field]))
-        for number in field_map.fields_reached(place) if is_dynamic else (place.field,):
-            usage[number].groups.append(group)
-            if is_dynamic:
-                usage[number].dynamic_parts.add(place.pattern[outer:])
-            else:
-                usage[number].constant_parts.add(place.indices[outer:])
+        outer = len(field_map.shape(place.field).outer_indices)
+        if is_dynamic:
+            part = place.pattern[outer:]
+            for number in field_map.fields_reached(place):
+                usage[number].groups.append(group)
+                usage[number].dynamic_parts.add(part)
+        else:
+            usage[place.field].groups.append(group)
+            usage[place.field].constant_parts.add(place.indices[outer:])
     # An index that fits no array could land anywhere, and calling a field unread must be safe.
     placed = {read.load for read in reads if read.places}
     unplaced = (read for read in reads if read.load not in placed)

@@ -19,7 +19,7 @@ from dxilkit.cbuffer.model import (
     strip_arrays,
     type_text,
 )
-from dxilkit.cbuffer.places import place_text
+from dxilkit.cbuffer.places import Shape
 from dxilkit.cbuffer.reads import Read, cbuffer_reads
 from dxilkit.cbuffer.root_constants import RootBuffer, overrun, own_root_signature, root_buffers, supplier_of
 from dxilkit.cbuffer.stored import Buffer, buffers
@@ -198,7 +198,8 @@ def single_vector_matrices_are_read_in_place(ctx: Context, buffer: Buffer) -> No
             right = field.offset + component * matrix.kind.size
             wrong = taken.get(right - field.offset % ROW_BYTES)
             if wrong and right not in taken and _is_own_type(field, wrong):
-                element = place_text(field, [*(each for step in field.parents for each in step.indices), 0, component])
+                shape = Shape(field)
+                element = shape.text([*shape.outer_indices, 0, component])
                 other = cbuffer_reads(ctx.code).field_text(wrong) or "padding"
                 message = (
                     f"'{element}' in {buffer.layout.name} is at byte {right}, which is never read, but byte "
