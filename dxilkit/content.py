@@ -14,7 +14,7 @@ from dxilkit.container.decode import source_info
 from dxilkit.container.file import Container
 from dxilkit.container.program import ProgramPart, is_program_part, read_program_part
 from dxilkit.dxil.code import Code
-from dxilkit.dxil.comments import Commenter
+from dxilkit.dxil.comments import operation_comments
 from dxilkit.dxil.debug import Source, SourceLocation, embedded_sources, source_location
 from dxilkit.dxil.operations import operand_name
 from dxilkit.dxil.twins import TwinPrinter, Twins
@@ -119,12 +119,11 @@ class Content:
     @collector_paused()
     def listing(self) -> Listing:
         code = self.code
-        describe = Commenter(code.program, code.handles)
-        comments = {call: describe(call) for call in code.index.by_opcode.get("call", ())}
+        comments = operation_comments(code)
         # A cbuffer that is past a limit must not take the listing with it.
         with contextlib.suppress(DxilError):
             comments.update(code.shared(read_comments))
-        return code.printer.listing(comments.get)
+        return code.printer.listing(comments)
 
     @cached_property
     @collector_paused()

@@ -19,7 +19,8 @@ class DepthFirst:
     def __init__(self, graph: Graph, root: int) -> None:
         self.number = [-1] * len(graph)
         self.parent = [-1] * len(graph)
-        self._last = [-1] * len(graph)
+        # The highest number in each node's subtree.
+        self.last = [-1] * len(graph)
         self.preorder: list[int] = []
         self.postorder: list[int] = []
         if not graph:
@@ -39,12 +40,12 @@ class DepthFirst:
                     break
             else:
                 stack.pop()
-                self._last[node] = len(preorder) - 1
+                self.last[node] = len(preorder) - 1
                 self.postorder.append(node)
 
     def is_ancestor(self, ancestor: int, node: int) -> bool:
         """A reached node is its own ancestor."""
-        return 0 <= self.number[ancestor] <= self.number[node] <= self._last[ancestor]
+        return 0 <= self.number[ancestor] <= self.number[node] <= self.last[ancestor]
 
 
 class Dominators:
@@ -64,7 +65,8 @@ class Dominators:
 
     def dominates(self, dominator: int, node: int) -> bool:
         """As in LLVM, a node dominates itself, and everything dominates an unreachable node."""
-        return self.walk.number[node] < 0 or self._tree.is_ancestor(dominator, node)
+        number = self._tree.number
+        return number[node] < 0 or 0 <= number[dominator] <= number[node] <= self._tree.last[dominator]
 
 
 def _immediate_dominators(walk: DepthFirst, predecessors: Graph) -> list[int | None]:

@@ -1,13 +1,14 @@
 """A module as the text that DXC lists it in."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, islice, starmap
+from itertools import chain, starmap
 
+from dxilkit.analysis.inventory import Inventories
 from dxilkit.assembly.printing.declarations import DeclarationSpeller
-from dxilkit.assembly.printing.instructions import InstructionSpeller
+from dxilkit.assembly.printing.instructions import BodySpeller, CallFrames
 from dxilkit.assembly.printing.operands import Operands
 from dxilkit.assembly.printing.words import attribute_words, metadata_name, one_line
 from dxilkit.errors import Fault
@@ -17,8 +18,6 @@ from dxilkit.ir.metadata import MDNode, Metadata
 from dxilkit.ir.module import Function, Module
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value
-
-Comment = Callable[[Instruction], str | None]
 
 _PREDECESSOR_COLUMN = 50
 _PARTIAL_NOTE = "; PARTIAL: the module is damaged, and this is only what could be read of it."
@@ -54,11 +53,12 @@ class Listing:
 class Printer:
     """Spells one module, which must not change afterwards. Illegal code is printed as it was written."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, inventories: Inventories | None = None) -> None:
         self.module = module
-        self._operands = Operands(module)
-        self._instructions = InstructionSpeller(self._operands)
-        self._declarations = DeclarationSpeller(self._operands, self._instructions)
+        self._operands = Operands(module, Inventories() if inventories is None else inventories)
+        self._call_frames: CallFrames = {}
+        self._declarations = DeclarationSpeller(self._operands)
+        self._lines: dict[Function, list[str]] = {}
         self._texts: dict[Function, list[str]] = {}
 
     def type(self, type_: Type) -> str:
@@ -92,26 +92,35 @@ class Printer:
     def instruction_texts(self, function: Function) -> list[str]:
         """By instruction index, without indent or comment. A `switch` spans several lines."""
         if function not in self._texts:
-            self._texts[function] = self._instructions.texts(function)
+            self._texts[function] = [line[2:] for line in self._instruction_lines(function)]
         return self._texts[function]
 
     @collector_paused()
-    def listing(self, comment: Comment | None = None) -> Listing:
-        """`comment` gives the text to put after an instruction's `;`, if any."""
+    def listing(self, comments: Mapping[Instruction, str] | None = None) -> Listing:
+        """`comments` are the texts to put after instructions' `;`. A faulty instruction's comment is its faults."""
         self.module.load_bodies()
         marks, other_faults = self._place_faults()
+        bodies = {function: self._instruction_lines(function).copy() for function in self.module.definitions}
+        for instruction, comment in {**(comments or {}), **marks}.items():
+            shown = comment if comment.isprintable() else one_line(comment)
+            bodies[instruction.block.function][instruction.index] += f"  ; {shown}"
         listing = Listing()
         listing.add_paragraph([_PARTIAL_NOTE] if self.module.is_partial else [])
         for section in self._declarations.sections():
             listing.add_paragraph(section)
         for function in self.module.functions:
-            self._add_function(listing, function, _with_marks(comment, marks))
+            self._add_function(listing, function, bodies.get(function, []))
         self._add_attribute_groups(listing)
         self._add_metadata(listing)
         listing.add_paragraph([f"; {one_line(_fault_note(fault))}" for fault in other_faults])
         return listing
 
-    def _place_faults(self) -> tuple[dict[Instruction, list[str]], list[Fault]]:
+    def _instruction_lines(self, function: Function) -> list[str]:
+        if function not in self._lines:
+            self._lines[function] = BodySpeller(function, self._operands, self._call_frames).lines()
+        return self._lines[function]
+
+    def _place_faults(self) -> tuple[dict[Instruction, str], list[Fault]]:
         bodies = {function.name: function.instructions for function in self.module.definitions}
         marks: dict[Instruction, list[str]] = defaultdict(list)
         others = []
@@ -121,31 +130,29 @@ class Printer:
                 marks[body[fault.instruction]].append(_fault_note(fault))
             else:
                 others.append(fault)
-        return marks, others
+        return {instruction: "; ".join(notes) for instruction, notes in marks.items()}, others
 
-    def _add_function(self, listing: Listing, function: Function, comment: Comment | None) -> None:
+    def _add_function(self, listing: Listing, function: Function, body: list[str]) -> None:
         keywords = attribute_words(tuple(each for each in function.attributes.function if not each.is_string))
         header = self.function_header(function) + ("" if function.is_declaration else " {")
         listing.add_paragraph([f"; Function Attrs: {one_line(keywords)}", header] if keywords else [header])
         listing.function_lines[function] = len(listing.lines) - 1
         if function.is_declaration:
             return
-        texts = self.instruction_texts(function)
-        notes = zip(texts, map(comment or _no_comment, function.instructions), strict=True)
-        bodies = iter([f"  {text}  ; {one_line(note)}" if note else f"  {text}" for text, note in notes])
         predecessors = defaultdict(list)
+        labels = self._operands.local_names(function)
         for block in reversed(function.blocks):
             for successor in block.successors:
-                predecessors[successor].append(self.block_label(block))
+                predecessors[successor].append(labels[block])
+        start = 0
         for block in function.blocks:
-            if label := self._label_line(block, predecessors[block]):
+            if label := self._label_line(block, labels[block][1:], predecessors[block]):
                 listing.lines += ["", label] if block.index else [label]
             listing.block_lines[block] = len(listing.lines) - 1
-            self._add_instructions(listing, block, list(islice(bodies, len(block.instructions))))
+            self._add_instructions(listing, block, body[start : (start := start + len(block.instructions))])
         listing.lines.append("}")
 
-    def _label_line(self, block: BasicBlock, predecessors: list[str]) -> str:
-        name = self.block_label(block)[1:]
+    def _label_line(self, block: BasicBlock, name: str, predecessors: list[str]) -> str:
         if block.name or (self._operands.is_modern and (block.index or predecessors)):
             label = f"{name}:"
         else:
@@ -186,16 +193,5 @@ class Printer:
         listing.metadata_lines = {node: first + number for node, number in nodes.items()}
 
 
-def _no_comment(_: Instruction) -> None:
-    return None
-
-
 def _fault_note(fault: Fault) -> str:
     return f"{'WARNING' if fault.is_tolerated else 'ERROR'}: {fault.message}"
-
-
-def _with_marks(comment: Comment | None, marks: dict[Instruction, list[str]]) -> Comment | None:
-    """A faulty instruction's comment is its faults."""
-    if not marks:
-        return comment
-    return lambda each: "; ".join(marks[each]) if each in marks else comment(each) if comment else None

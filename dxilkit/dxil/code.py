@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 from dxilkit.analysis.calls import CallGraph
 from dxilkit.analysis.cfg import ControlFlow
+from dxilkit.analysis.inventory import Inventories
 from dxilkit.analysis.sizes import DataLayout
 from dxilkit.assembly.printer import Printer
 from dxilkit.dxil.flags import Requirements
@@ -21,6 +22,7 @@ _Fact = TypeVar("_Fact")
 class Code:
     def __init__(self, module: Module, reflection: Callable[[], Module | None] | None = None) -> None:
         self.module = module
+        self.inventories = Inventories()
         self._reflection = reflection
         self._control_flows: dict[Function, ControlFlow] = {}
         self._shared: dict[Callable[[Code], Any], Any] = {}
@@ -31,11 +33,11 @@ class Code:
 
     @cached_property
     def printer(self) -> Printer:
-        return Printer(self.module)
+        return Printer(self.module, self.inventories)
 
     @cached_property
     def index(self) -> OperationIndex:
-        return OperationIndex(self.module)
+        return OperationIndex(self.module, self.inventories)
 
     @cached_property
     def handles(self) -> Handles:
@@ -43,7 +45,7 @@ class Code:
 
     @cached_property
     def requirements(self) -> Requirements:
-        return Requirements(self.program, self.index, self.handles)
+        return Requirements(self.program, self.index, self.handles, self.inventories)
 
     @cached_property
     def call_graph(self) -> CallGraph:

@@ -2,15 +2,12 @@
 
 from typing import NamedTuple
 
+from dxilkit.dxil.code import Code
 from dxilkit.dxil.handles import Handles
-from dxilkit.dxil.model import Program
 from dxilkit.dxil.operations import is_operation_function, operand_meaning
 from dxilkit.ir.instructions import Call, Instruction
 from dxilkit.ir.values import ConstantInt, Value
 from dxilkit.spec.operations import Operation, operations_by_opcode
-
-# A name from the file must not end the comment's line or upset a terminal.
-_UNPRINTABLE = {code: f"\\{code:02X}" for code in (*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029)}
 
 
 class _Template(NamedTuple):
@@ -21,19 +18,21 @@ class _Template(NamedTuple):
     makes_handle: bool
 
 
-class Commenter:
-    """Gives `Sample(srv,sampler,...)  albedo, linear` for an operation, without the semicolon."""
+def operation_comments(code: Code) -> dict[Instruction, str]:
+    """`Sample(srv,sampler,...)  albedo, linear` for each call of an operation, without the semicolon."""
+    describe = _Commenter(code.handles).describe
+    groups = [calls for callee, calls in code.index.by_callee.items() if is_operation_function(callee)]
+    return {call: comment for calls in groups for call in calls if (comment := describe(call))}
 
-    def __init__(self, program: Program, handles: Handles) -> None:
+
+class _Commenter:
+    def __init__(self, handles: Handles) -> None:
         self._handles = handles
-        self._operation_functions = set(filter(is_operation_function, program.module.functions))
         self._templates: dict[int, _Template] = {}
         self._labels: dict[Value, str] = {}
 
-    def __call__(self, instruction: Instruction) -> str | None:
-        if not isinstance(instruction, Call) or instruction.callee not in self._operation_functions:
-            return None
-        opcode = instruction.operands[0] if instruction.operands else None
+    def describe(self, call: Call) -> str | None:
+        opcode = call.operands[0] if call.operands else None
         if not isinstance(opcode, ConstantInt):
             return None
         template = self._templates.get(opcode.value)
@@ -43,9 +42,9 @@ class Commenter:
                 return f"unknown operation {opcode.value}"
             template = self._templates[opcode.value] = _template(operation)
         if template.makes_handle:
-            return f"{template.signature}  {self._made(instruction)}".rstrip()
+            return f"{template.signature}  {self._made(call)}".rstrip()
         if template.details:
-            words = [self._detail(instruction, position) for position in template.details]
+            words = [self._detail(call, position) for position in template.details]
             return f"{template.signature}  {', '.join(filter(None, words))}".rstrip()
         return template.signature
 
@@ -65,7 +64,7 @@ class Commenter:
         label = self._labels.get(value)
         if label is None:
             handle = self._handles.resolve(value)
-            label = self._labels[value] = handle.label.translate(_UNPRINTABLE) if handle else ""
+            label = self._labels[value] = handle.label if handle else ""
         return label
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from dxilkit.analysis.inventory import Inventories
 from dxilkit.dxil.flags_code import Need, OperationNeeds, type_needs
 from dxilkit.dxil.flags_needs import Cause, FunctionNeeds, stages_up_to
 from dxilkit.dxil.flags_stages import operation_limits
@@ -57,8 +58,9 @@ class Requirements:
     needs include those of all that it calls. `atomic64_resources` are the UAVs that get a 64-bit atomic.
     """
 
-    def __init__(self, program: Program, index: OperationIndex, handles: Handles) -> None:
+    def __init__(self, program: Program, index: OperationIndex, handles: Handles, inventories: Inventories) -> None:
         self._program = program
+        self._inventories = inventories
         self.functions = {function: FunctionNeeds() for function in program.module.definitions}
         operation_needs = OperationNeeds(program, index, handles)
         for flag, cause in operation_needs:
@@ -106,7 +108,8 @@ class Requirements:
 
     def _complete_flags(self, function: Function, needs: FunctionNeeds, shared: dict[Flag, Cause]) -> None:
         program, entry = self._program, self._program.entry_of(function)
-        for flag, cause in (*type_needs(function), *shared.items(), *(self._signature_needs(entry) if entry else ())):
+        of_types = type_needs(self._inventories[function])
+        for flag, cause in (*of_types, *shared.items(), *(self._signature_needs(entry) if entry else ())):
             needs.need_flag(flag, cause)
         derivative = needs.causes.get(Flag.UsesDerivatives)
         if derivative and entry and entry.stage in ("ms", "as") and not program.is_library:

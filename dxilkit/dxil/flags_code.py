@@ -5,6 +5,7 @@ A module's flags must match what its own validator version works out, so each ve
 
 from collections.abc import Iterator
 
+from dxilkit.analysis.inventory import Inventory
 from dxilkit.dxil.barriers import BARRIERS, barrier_needs
 from dxilkit.dxil.flags_needs import Cause
 from dxilkit.dxil.handles import Handles
@@ -54,16 +55,11 @@ _CLAMPED_SAMPLES = ("Sample", "SampleBias", "SampleCmp", "SampleCmpBias", "Sampl
 _OFFSET_OPERATIONS = (*_CLAMPED_SAMPLES, "SampleLevel", "SampleCmpLevelZero", "TextureLoad")
 
 
-def type_needs(function: Function) -> Iterator[Need]:
+def type_needs(inventory: Inventory) -> Iterator[Need]:
     """Needs that come from the types of results and operands. Vectors are not looked into."""
-    instructions = function.instructions
-    present = {value.type for instruction in instructions for value in instruction.operands}
-    present.update([instruction.type for instruction in instructions])
-    wanted = {type_: flag for type_ in present if (flag := _flag_of_type(type_))}
-    if not wanted:
-        return
+    wanted = {type_: flag for type_ in inventory.types if (flag := _flag_of_type(type_))}
     seen: set[tuple[str, Type]] = set()
-    for instruction in instructions:
+    for instruction in inventory.working_on(wanted):
         for value in (instruction, *instruction.operands):
             type_ = value.type
             if type_ in wanted and (instruction.opcode, type_) not in seen and _counts_for_types(instruction):

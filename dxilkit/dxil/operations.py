@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import cast
 
+from dxilkit.analysis.inventory import Inventories
 from dxilkit.ir.instructions import Call, Instruction
 from dxilkit.ir.module import Function, Module
 from dxilkit.ir.values import ConstantInt, Value, int_value
@@ -54,18 +55,18 @@ def operand_meaning(call: Call, index: int) -> str | None:
 
 
 class OperationIndex:
-    """A module's instructions, sorted in one walk. Each list is in the order of the listing.
+    """A module's instructions, sorted by what they do. Each list is in the order of the listing.
 
     `by_opcode` is keyed by LLVM opcode ("fmul", "call") and `by_callee` has every direct call. `by_operation` is keyed
     by operation name and has only calls with the right number of arguments, so that indexing them is safe; the other
     calls to `dx.op.*` functions are in `malformed`. No list is empty.
     """
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, inventories: Inventories) -> None:
         by_opcode: dict[str, list[Instruction]] = defaultdict(list)
-        for function in module.functions:
-            for instruction in function.instructions:
-                by_opcode[instruction.opcode].append(instruction)
+        for function in module.definitions:
+            for opcode, instructions in inventories[function].by_opcode.items():
+                by_opcode[opcode] += instructions
         self.by_opcode = dict(by_opcode)
         self.by_callee: dict[Function, list[Call]] = {}
         self.by_operation: dict[str, list[Call]] = {}

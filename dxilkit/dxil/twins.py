@@ -33,7 +33,7 @@ class TwinPrinter(Printer):
     """Spells the compiled module's values and blocks as the debug module's listing names them."""
 
     def __init__(self, twins: Twins) -> None:
-        super().__init__(twins.compiled.module)
+        super().__init__(twins.compiled.module, twins.compiled.inventories)
         self._twins = twins
 
     def value(self, value: Value) -> str:

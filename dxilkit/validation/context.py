@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar
 
 from dxilkit.analysis.calls import CallGraph
+from dxilkit.analysis.inventory import Inventory
 from dxilkit.analysis.sizes import DataLayout
 from dxilkit.assembly.printer import Printer
 from dxilkit.container.file import Container
@@ -96,6 +97,11 @@ class Context:
     def handles(self) -> Handles:
         return self.code.handles
 
+    @cached_property
+    def inventories(self) -> dict[Function, Inventory]:
+        """Of each definition, in order."""
+        return {function: self.code.inventories[function] for function in self.module.definitions}
+
     @property
     def requirements(self) -> Requirements:
         return self.code.requirements
@@ -116,7 +122,8 @@ class Context:
         """`work_out(self)`, run once however many checks ask for it."""
         if work_out not in self._shared:
             self._shared[work_out] = work_out(self)
-        return cast(_Fact, self._shared[work_out])
+        fact: _Fact = self._shared[work_out]
+        return fact
 
     def leave_unchecked(self, reason: str) -> None:
         """The running check passes over a subject, so that one cause makes no cascade: its rules cannot pass."""

@@ -32,3 +32,8 @@ def instructions(*opcodes: str) -> Callable[[Context], list[Instruction]]:
 def operations(*names: str) -> Callable[[Context], list[Call]]:
     """Calls of the named DXIL operations that have the right number of arguments."""
     return lambda ctx: [call for name in names for call in ctx.index.by_operation.get(name, ())]
+
+
+def with_attachments(ctx: Context) -> list[Instruction]:
+    """The instructions that have metadata other than `!dbg`."""
+    return [each for inventory in ctx.inventories.values() for each in inventory.with_attachments]

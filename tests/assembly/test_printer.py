@@ -67,7 +67,7 @@ def test_a_local_of_any_function_has_its_name_before_any_listing():
 def test_a_comment_stays_on_its_line(breaker):
     module = parse(in_function("  %1 = add i32 %n, 1"))
     plain = printed(module)
-    text = Printer(module).listing(lambda _: f"a{breaker}unreachable").text
+    text = Printer(module).listing(dict.fromkeys(module.functions[0].instructions, f"a{breaker}unreachable")).text
     assert len(text.encode().decode().splitlines()) == len(plain.splitlines())
     assert code_lines(text) == code_lines(plain)
     assert "unreachable" in text
@@ -87,7 +87,7 @@ def test_damage_is_shown_as_written_and_marked():
     function.instructions[2] = function.blocks[0].instructions[2] = invalid
     module.faults += [Fault("no such\nvalue", function="main", instruction=0), Fault("skipped", is_tolerated=True)]
     module.is_partial = True
-    lines = Printer(module).listing(lambda _: "usual").lines
+    lines = Printer(module).listing(dict.fromkeys(function.instructions, "usual")).lines
     assert lines[0].startswith("; PARTIAL")
     assert "  %1 = add i32 %n, i64 <value 99>  ; ERROR: no such\\nvalue" in lines
     assert "  %2 = add i32 %1, 2  ; usual" in lines

@@ -1,6 +1,7 @@
 import pytest
 
-from dxilkit.dxil.comments import Commenter
+import dxilkit
+from dxilkit.dxil.comments import operation_comments
 from dxilkit.dxil.operations import operand, operand_meaning, operand_name, operation_of
 from dxilkit.dxil.overloads import expected_declaration, is_legal_overload, overload_types
 from dxilkit.ir import types
@@ -12,8 +13,8 @@ from tests.support.snippets import call, code_of, module
 
 def comments(text):
     code = code_of(text)
-    comment = Commenter(code.program, code.handles)
-    return [found for function in code.module.functions for each in function.instructions if (found := comment(each))]
+    found = operation_comments(code)
+    return [found[each] for function in code.module.functions for each in function.instructions if each in found]
 
 
 def test_the_table_has_every_core_and_experimental_opcode():
@@ -66,7 +67,7 @@ def test_comments_start_as_dxc_s_do():
 
 def test_comments_name_resources_and_modes():
     text = corpus.edited("rules/InstrResourceUser-a", ('!"o"', r'!"two\0Alines"'))
-    made, store = comments(text)
-    assert made == r"CreateHandleForLib(Resource)  two\0Alines: RWByteAddressBuffer"
-    assert store.endswith(r"alignment)  two\0Alines")
+    made, store = [line.split("  ; ")[1] for line in dxilkit.parse(text).disassemble().splitlines() if "  ; " in line]
+    assert made == r"CreateHandleForLib(Resource)  two\nlines: RWByteAddressBuffer"
+    assert store.endswith(r"alignment)  two\nlines")
     assert comments(module(call("Barrier", barrierMode=9))) == ["Barrier(barrierMode)  SyncThreadGroup | TGSMFence"]

@@ -1,7 +1,6 @@
 """The lines that declare a module's target, types, globals and functions."""
 
 from dxilkit.assembly.keywords import ADDRESS_QUALIFIERS
-from dxilkit.assembly.printing.instructions import InstructionSpeller
 from dxilkit.assembly.printing.operands import Operands
 from dxilkit.assembly.printing.words import attribute_words, calling_convention, raw_string, spaced
 from dxilkit.ir.module import Alias, Function, GlobalValue, GlobalVariable
@@ -10,9 +9,9 @@ from dxilkit.ir.values import Argument, ConstantExpr
 
 
 class DeclarationSpeller:
-    def __init__(self, operands: Operands, instructions: InstructionSpeller) -> None:
+    def __init__(self, operands: Operands) -> None:
         self._operands = operands
-        self._attachments = instructions.attachments
+        self._attachments = operands.attachments
         self._types = operands.types
         self._names = operands.names
 

@@ -5,11 +5,12 @@ from typing import Any
 
 from dxilkit.assembly.keywords import TAIL_MARKERS
 from dxilkit.assembly.printing.operands import Memo, Operands
-from dxilkit.assembly.printing.words import attribute_words, calling_convention, metadata_name, spaced
+from dxilkit.assembly.printing.words import attribute_words, calling_convention, spaced
 from dxilkit.ir import types
 from dxilkit.ir.instructions import (
     AggregateAccess,
     Alloca,
+    BasicBlock,
     Call,
     Compare,
     GetElementPtr,
@@ -20,7 +21,6 @@ from dxilkit.ir.instructions import (
     Phi,
     Terminator,
 )
-from dxilkit.ir.metadata import MDNode
 from dxilkit.ir.module import Function
 from dxilkit.ir.names import quote_string
 from dxilkit.ir.type_rules import CAST_OPCODES
@@ -31,19 +31,26 @@ _BINARY = frozenset(("fadd", "fsub", "fmul", "fdiv", "add", "sub", "mul", "and",
 _ALWAYS_TYPED = frozenset(("select", "shufflevector", "extractelement", "insertelement", "invalid"))
 _CONTINUATION = "\n" + " " * 10
 
+# What stands before and after a call's arguments, which is the same for most calls to one callee.
+CallFrames = dict[tuple[object, ...], tuple[str, str]]
 
-class InstructionSpeller:
-    def __init__(self, operands: Operands) -> None:
+
+class BodySpeller:
+    def __init__(self, function: Function, operands: Operands, call_frames: CallFrames) -> None:
+        self._function = function
         self._operands = operands
+        self._call_frames = call_frames
         self._types = operands.types
-        self._names = operands.names
         self._typed = operands.typed
         self._flags: Memo[tuple[str, ...]] = Memo(lambda flags: "".join(f" {flag}" for flag in flags))
-        # What stands before and after the arguments is the same for most calls to one callee.
-        self._call_frames: dict[tuple[object, ...], tuple[str, str]] = {}
+        # Plain dictionaries are faster than memos. These have every operand, and its type.
+        inventory = operands.inventories[function]
+        self._names = operands.local_names(function) | {each: operands.names[each] for each in inventory.inputs}
+        self._type_texts = {each: operands.types[each] for each in inventory.types}
+        self._typed_inputs = {each: operands.typed[each] for each in inventory.inputs}
 
-    def texts(self, function: Function) -> list[str]:
-        self._operands.name_locals(function)
+    def lines(self) -> list[str]:
+        """Indented. Most instructions are binary operators or take a member, so those two are written out here."""
         spellers: dict[type, Callable[[Any], str]] = {
             Instruction: self._plain,
             Call: self._call,
@@ -57,38 +64,47 @@ class InstructionSpeller:
             Invoke: self._invoke,
             LandingPad: self._landing_pad,
         }
-        names, references, void = self._names, self._operands.references, types.VOID
-        texts = []
-        for instruction in function.instructions:
-            text = spellers[type(instruction)](instruction)
-            if instruction.type is not void:
-                text = f"{names[instruction]} = {text}"
-            if instruction.location is not None:
-                text = f"{text}, !dbg {references[instruction.location]}"
-            if instruction.metadata:
-                text = ", ".join([text, *self.attachments(instruction.metadata)])
-            texts.append(text)
-        return texts
-
-    def attachments(self, metadata: dict[str, MDNode]) -> list[str]:
-        in_order = self._operands.numbering.attachments.in_order(metadata)
-        return [f"{metadata_name(kind)} {self._operands.references[node]}" for kind, node in in_order]
+        names, texts, flags = self._names, self._type_texts, self._flags
+        references, void, invalid = self._operands.references, types.VOID, types.INVALID
+        lines = []
+        for each in self._function.instructions:
+            opcode, type_, operands = each.opcode, each.type, each.operands
+            if type_ is void:
+                line = f"  {spellers[type(each)](each)}"
+            elif opcode in _BINARY and operands[0].type is operands[1].type is type_ is not invalid:
+                left, right = operands
+                line = f"  {names[each]} = {opcode}{flags[each.flags]} {texts[type_]} {names[left]}, {names[right]}"
+            elif type(each) is AggregateAccess and len(operands) == len(each.indices) == 1 and type_ is not invalid:
+                whole = operands[0]
+                line = f"  {names[each]} = {opcode} {texts[whole.type]} {names[whole]}, {each.indices[0]}"
+            else:
+                line = f"  {names[each]} = {spellers[type(each)](each)}"
+            if each.location is not None:
+                line = f"{line}, !dbg {references[each.location]}"
+            if each.metadata:
+                line = ", ".join([line, *self._operands.attachments(each.metadata)])
+            lines.append(line)
+        return lines
 
     def _list(self, operands: list[Value]) -> str:
-        return ", ".join(map(self._typed.__getitem__, operands))
+        inputs, texts, names = self._typed_inputs, self._type_texts, self._names
+        items = []
+        for each in operands:
+            items.append(inputs[each] if each in inputs else f"{texts[each.type]} {names[each]}")
+        return ", ".join(items)
 
     def _pair(self, operands: list[Value]) -> str:
         """Two operands of one type state it once."""
         if len(operands) == 2 and operands[0].type is operands[1].type:
-            return f"{self._typed[operands[0]]}, {self._names[operands[1]]}"
+            return f"{self._list(operands[:1])}, {self._names[operands[1]]}"
         return self._list(operands)
+
+    def _target(self, target: Value) -> str:
+        return f"label {self._names[target]}" if type(target) is BasicBlock else self._typed[target]
 
     def _plain(self, instruction: Instruction) -> str:
         opcode, operands = instruction.opcode, instruction.operands
         flags = self._flags[instruction.flags]
-        if opcode in _BINARY and len(operands) == 2 and operands[0].type is operands[1].type:
-            # Half of a shader's instructions, so `_pair` is written out.
-            return f"{opcode}{flags} {self._typed[operands[0]]}, {self._names[operands[1]]}"
         if opcode in _CASTS:
             return f"{opcode}{flags} {self._list(operands)} to {self._types[instruction.type]}"
         if opcode in _ALWAYS_TYPED:
@@ -101,15 +117,13 @@ class InstructionSpeller:
         return f"{compare.opcode}{self._flags[compare.flags]} {compare.predicate} {self._pair(compare.operands)}"
 
     def _phi(self, phi: Phi) -> str:
-        names = self._names
-        pairs = [f"[ {names[value]}, {names[block]} ]" for value, block in zip(phi.operands, phi.sources, strict=False)]
-        return f"phi{self._flags[phi.flags]} {self._types[phi.type]} {', '.join(pairs)}"
+        names, pairs = self._names, []
+        for slot, source in enumerate(phi.sources):
+            pairs.append(f"[ {names[phi.operands[slot]]}, {names.get(source) or self._operands.names[source]} ]")
+        return f"phi{self._flags[phi.flags]} {self._type_texts[phi.type]} {', '.join(pairs)}"
 
     def _aggregate_access(self, access: AggregateAccess) -> str:
-        operands, indices = access.operands, access.indices
-        if len(operands) == len(indices) == 1:
-            return f"{access.opcode} {self._typed[operands[0]]}, {indices[0]}"
-        return ", ".join([f"{access.opcode} {self._list(operands)}", *map(str, indices)])
+        return ", ".join([f"{access.opcode} {self._list(access.operands)}", *map(str, access.indices)])
 
     def _element_pointer(self, address: GetElementPtr) -> str:
         source = self._types[address.source_type]
@@ -128,6 +142,8 @@ class InstructionSpeller:
 
     def _memory_access(self, access: MemoryAccess) -> str:
         opcode = access.opcode
+        if opcode == "load" and access.alignment and not access.flags and not access.orderings:
+            return f"load {self._types[access.type]}, {self._list(access.operands)}, align {access.alignment}"
         text = spaced(
             opcode,
             "atomic" if access.orderings and opcode in ("load", "store") else "",
@@ -146,14 +162,16 @@ class InstructionSpeller:
         return f"syncscope({quote_string(scope)})"
 
     def _terminator(self, terminator: Terminator) -> str:
-        opcode, operands, targets = terminator.opcode, terminator.operands, terminator.targets
+        opcode, operands = terminator.opcode, terminator.operands
+        targets = [self._target(each) for each in terminator.targets]
         if opcode == "switch":
-            head, *cases = [self._list([*case]) for case in zip(operands, targets, strict=False)] or [""]
+            pairs = zip(operands, targets, strict=False)
+            head, *cases = [f"{self._list([value])}, {target}" for value, target in pairs] or [""]
             return "\n    ".join([f"switch {head} [", *cases]) + "\n  ]"
         if opcode == "indirectbr":
-            return f"indirectbr {self._list(operands)}, [{self._list(targets)}]"
+            return f"indirectbr {self._list(operands)}, [{', '.join(targets)}]"
         if operands or targets:
-            return f"{opcode} {self._list(operands + targets)}"
+            return f"{opcode} {', '.join([self._list(operands), *targets] if operands else targets)}"
         return "ret void" if opcode == "ret" else opcode
 
     def _call(self, call: Call, opcode: str = "call") -> str:
@@ -168,9 +186,10 @@ class InstructionSpeller:
                 for at, each in enumerate(call.operands)
             )
         else:
-            arguments = ", ".join(map(self._typed.__getitem__, call.operands))
+            arguments = self._list(call.operands)
         if call.bundles:
-            bundles = ", ".join(f"{quote_string(tag)}({self._list(values)})" for tag, values in call.bundles)
+            typed = self._typed.__getitem__
+            bundles = ", ".join(f"{quote_string(tag)}({', '.join(map(typed, values))})" for tag, values in call.bundles)
             return f"{frame[0]}{arguments}{frame[1]} [ {bundles} ]"
         return f"{frame[0]}{arguments}{frame[1]}"
 
@@ -183,7 +202,7 @@ class InstructionSpeller:
             calling_convention(call.calling_convention),
             attribute_words(call.attributes.result),
             self._types[signature if signature.is_variadic else signature.returns],
-            self._names[call.callee],
+            self._operands.names[call.callee],
         )
         group = self._operands.numbering.group_of.get(call.attributes)
         return f"{head}(", ")" if group is None else f") #{group}"

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
+from dxilkit.analysis.inventory import Inventories, Inventory, in_order
 from dxilkit.assembly.keywords import INLINE_NODES
 from dxilkit.ir.attributes import AttributeList, AttributeSet, in_listing_order
 from dxilkit.ir.debug_fields import operands_of
-from dxilkit.ir.instructions import Call, Instruction, Invoke
+from dxilkit.ir.instructions import Call
 from dxilkit.ir.metadata import FIXED_KINDS, DINode, MDNode, MDValue, Metadata, MetadataOperand
 from dxilkit.ir.module import Function, Module
-from dxilkit.ir.types import METADATA, StructType, Type
+from dxilkit.ir.types import FloatType, IntType, StructType, Type
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, Poison, Undef, Value, Zero
 
 
@@ -26,7 +27,7 @@ class Attachments:
 class Numbering:
     """Numbers attribute groups and metadata nodes as they are first met. Reads every function body."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, inventories: Inventories) -> None:
         module.load_bodies()
         self.attachments = Attachments(module)
         self.groups: dict[AttributeSet, int] = {}
@@ -40,34 +41,23 @@ class Numbering:
         for function in module.functions:
             self._add_group(function.attributes)
         for function in module.functions:
-            self._add_body(function)
+            self._add_attached(function.metadata)
+            if not function.is_declaration:
+                self._add_body(function, inventories[function])
 
-    def _add_body(self, function: Function) -> None:
-        self._add_attached(function.metadata)
-        records, group_of = function.debug_records, self.group_of
-        takes_metadata: dict[Type, bool] = {}
-        for instruction in function.instructions:
-            if records:
-                for record in records.get(instruction, ()):
-                    self._add_nodes(record.operands)
-            call = instruction.call if type(instruction) is Invoke else instruction
-            if type(call) is Call:
-                if call.attributes not in group_of:
-                    self._add_group(call.attributes)
-                signature = call.function_type
-                if signature not in takes_metadata:
-                    takes_metadata[signature] = signature.is_variadic or METADATA in signature.parameters
-                if takes_metadata[signature]:
-                    self._add_arguments(call)
-            if instruction.location is not None and instruction.location not in self.nodes:
-                self._add_nodes((instruction.location,))
+    def _add_body(self, function: Function, inventory: Inventory) -> None:
+        for call in in_order({call.attributes: call for call in reversed(inventory.calls)}.values()):
+            if call.attributes not in self.group_of:
+                self._add_group(call.attributes)
+        naming = [users[0] for each, users in inventory.inputs.items() if _names_a_node(each)]
+        records = function.debug_records
+        # Only a first use numbers a node.
+        for instruction in in_order(records, naming, inventory.locations.values(), inventory.with_attachments):
+            roots = [each for record in records.get(instruction, ()) for each in record.operands] if records else []
+            roots += [each.metadata for each in instruction.operands if type(each) is MetadataOperand]
+            self._add_nodes([*roots, instruction.location])
             if instruction.metadata:
                 self._add_attached(instruction.metadata)
-
-    def _add_arguments(self, call: Call) -> None:
-        for each in call.operands:
-            if type(each) is MetadataOperand and each.metadata not in self.nodes and isinstance(each.metadata, MDNode):
-                self._add_nodes((each.metadata,))
 
     def _add_group(self, attributes: AttributeList) -> None:
         group = in_listing_order(attributes.function)
@@ -92,7 +82,11 @@ class Numbering:
                 stack.pop()
 
 
-def listed_structs(module: Module) -> list[StructType]:
+def _names_a_node(operand: Value) -> bool:
+    return type(operand) is MetadataOperand and isinstance(operand.metadata, MDNode)
+
+
+def listed_structs(module: Module, inventories: Inventories) -> list[StructType]:
     """The identified structs that the module uses, as they are first met. Reads every function body."""
     if module.modern_constructs:
         return module.structs
@@ -107,7 +101,8 @@ def listed_structs(module: Module) -> list[StructType]:
     for function in module.functions:
         finder.add_type(function.value_type)
         finder.add(function.extra_operands.values())
-        finder.add_instructions(function.instructions)
+        if not function.is_declaration:
+            finder.add_body(inventories[function])
     for nodes in module.named_metadata.values():
         finder.add(nodes)
     return finder.structs
@@ -117,23 +112,30 @@ def listed_structs(module: Module) -> list[StructType]:
 _HOLDERS = frozenset((Undef, Poison, Zero, ConstantAggregate, ConstantExpr, MetadataOperand))
 
 
+def _may_bring_a_struct(holder: Value) -> bool:
+    if type(holder) is MetadataOperand:
+        return type(holder.metadata) is not MDValue or type(holder.metadata.value) in _HOLDERS
+    return type(holder) is ConstantExpr or not isinstance(holder.type, (IntType, FloatType))
+
+
 class _StructFinder:
     def __init__(self, attachments: Attachments) -> None:
         self.structs: list[StructType] = []
         self._attachments = attachments
         self._seen: set[object] = set()
 
-    def add_instructions(self, instructions: list[Instruction]) -> None:
-        seen = self._seen
-        for instruction in instructions:
-            if instruction.type not in seen:
-                self.add_type(instruction.type)
-            for operand in instruction.operands:
-                if type(operand) in _HOLDERS:
-                    held = operand.metadata if type(operand) is MetadataOperand else operand
-                    if held not in seen and (type(held) is not MDValue or type(held.value) in _HOLDERS):
-                        self.add((held,))
-            if type(instruction) is Call and type(instruction.callee) is not Function:
+    def add_body(self, inventory: Inventory) -> None:
+        """Only the first use of a type or an operand can bring in a struct."""
+        holders = [each for each in inventory.inputs if type(each) in _HOLDERS and each not in self._seen]
+        for instruction in in_order(
+            [first for type_, first in inventory.result_types.items() if type_ not in self._seen],
+            [inventory.inputs[each][0] for each in holders if _may_bring_a_struct(each)],
+            [call for call in inventory.calls if type(call.callee) is not Function],
+            inventory.with_attachments,
+        ):
+            self.add_type(instruction.type)
+            self.add(instruction.operands)
+            if type(instruction) is Call:
                 self.add((instruction.callee,))
             if instruction.metadata:
                 self.add([node for _, node in self._attachments.in_order(instruction.metadata)])

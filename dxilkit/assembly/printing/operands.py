@@ -1,12 +1,15 @@
 """How types, values and references to metadata are spelt. Each is worked out once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import chain, count
 from typing import Generic, TypeVar
 
+from dxilkit.analysis.inventory import Inventories
 from dxilkit.assembly.floats import spell_float
 from dxilkit.assembly.printing.debug_info import spell_debug_node
 from dxilkit.assembly.printing.numbering import Numbering, listed_structs
+from dxilkit.assembly.printing.words import metadata_name
 from dxilkit.errors import LimitError
 from dxilkit.ir import types
 from dxilkit.ir.instructions import BasicBlock, BlockAddress, Instruction
@@ -34,6 +37,8 @@ _K = TypeVar("_K")
 _UNKNOWN = "<badref>"
 # Python refuses to write an integer of more than about 14,000 bits in decimal.
 _MAX_DECIMAL_BITS = 8192
+_FIRST_NUMERALS = [f"%{number}" for number in range(100)]
+_LAST_DIGITS = [f"{number:02}" for number in range(100)]
 
 
 class Memo(dict[_K, str], Generic[_K]):
@@ -50,46 +55,43 @@ class Memo(dict[_K, str], Generic[_K]):
 class Operands:
     """`types[t]` is `i32`, `names[v]` is `%3`, `typed[v]` is `i32 %3` and `references[m]` is `!7`."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, inventories: Inventories) -> None:
         self.module = module
+        self.inventories = inventories
         self.is_modern = bool(module.modern_constructs)
         has_numbered_structs = any(not struct.name for struct in module.structs)
         self.types: Memo[Type] = Memo(self._type_with_numbers if has_numbered_structs else str)
         self.names: Memo[Value] = Memo(self._name)
         self.typed: Memo[Value] = Memo(self._typed)
         self.references: Memo[Metadata | None] = Memo(self._reference)
-        self._named_functions: set[Function] = set()
+        self._local_names: dict[Function, dict[Value, str]] = {}
 
     @cached_property
     def numbering(self) -> Numbering:
-        return Numbering(self.module)
+        return Numbering(self.module, self.inventories)
 
     @cached_property
     def structs(self) -> list[StructType]:
         """In the listing's order, which has the numbered ones first."""
-        return sorted(listed_structs(self.module), key=lambda struct: bool(struct.name))
+        return sorted(listed_structs(self.module, self.inventories), key=lambda struct: bool(struct.name))
 
-    def name_locals(self, function: Function) -> None:
-        if function in self._named_functions:
-            return
-        self._named_functions.add(function)
-        blocks = function.blocks
+    def local_names(self, function: Function) -> dict[Value, str]:
+        """Of its arguments, blocks and results."""
+        if function in self._local_names:
+            return self._local_names[function]
         locals_: list[Argument | BasicBlock | Instruction] = list(function.arguments)
-        for block in blocks:
+        for block in function.blocks:
             locals_.append(block)
             locals_ += block.instructions
-        names, typed, type_texts, void = self.names, self.typed, self.types, types.VOID
-        number = 0
-        for local in locals_:
-            if local.name:
-                name = f"%{quote_name(local.name)}"
-            elif local.type is void:
-                continue
-            else:
-                name = f"%{number}"
-                number += 1
-            names[local] = name
-            typed[local] = f"{type_texts[local.type]} {name}"
+        void = types.VOID
+        numbered = [each for each in locals_ if each.type is not void and not each.name]
+        names: dict[Value, str] = dict(zip(numbered, _numerals(), strict=False))
+        names.update({each: f"%{quote_name(each.name)}" for each in locals_ if each.name})
+        return self._local_names.setdefault(function, names)
+
+    def attachments(self, metadata: dict[str, MDNode]) -> list[str]:
+        in_order = self.numbering.attachments.in_order(metadata)
+        return [f"{metadata_name(kind)} {self.references[node]}" for kind, node in in_order]
 
     def node_body(self, node: MDNode) -> str:
         """What follows `!7 = `."""
@@ -134,18 +136,16 @@ class Operands:
         return {argument: function for function in self.module.functions for argument in function.arguments}
 
     def _typed(self, value: Value) -> str:
-        if type(value) is MetadataOperand:
-            return f"metadata {self.references[value.metadata]}"
-        if value.type is types.INVALID:
+        if value.type is types.INVALID and not isinstance(value, Instruction | Argument):
             return self.names[value]
         return f"{self.types[value.type]} {self.names[value]}"
 
     def _name(self, value: Value) -> str:
-        if isinstance(value, MetadataOperand):
+        if type(value) is MetadataOperand:
             return self.references[value.metadata]
-        if isinstance(value, ConstantInt):
+        if type(value) is ConstantInt:
             return _integer(value)
-        if isinstance(value, ConstantFloat):
+        if type(value) is ConstantFloat:
             return spell_float(value)
         if isinstance(value, GlobalValue):
             return f"@{quote_name(value.name) if value.name else self._global_numbers.get(value, _UNKNOWN)}"
@@ -156,9 +156,7 @@ class Operands:
     def _local(self, value: Instruction | BasicBlock | Argument) -> str:
         place = getattr(value, "block", None) if isinstance(value, Instruction) else value
         function = place.function if isinstance(place, BasicBlock) else self._argument_owners.get(value)
-        if function is not None:
-            self.name_locals(function)
-        return self.names.get(value, _UNKNOWN)
+        return _UNKNOWN if function is None else self.local_names(function).get(value, _UNKNOWN)
 
     def _other_constant(self, value: Value) -> str:
         match value:
@@ -206,6 +204,12 @@ class Operands:
             items.insert(0, self.types[value.source_type])
         result = f" to {self.types[value.type]}" if value.opcode in CAST_OPCODES else ""
         return f"{head} ({', '.join(items)}{result})"
+
+
+def _numerals() -> Iterator[str]:
+    """`%0`, `%1` and so on. Joining two strings is several times faster than writing a number."""
+    hundreds = ([start + digits for digits in _LAST_DIGITS] for start in map("%{}".format, count(1)))
+    return chain(_FIRST_NUMERALS, chain.from_iterable(hundreds))
 
 
 def _integer(value: ConstantInt) -> str:

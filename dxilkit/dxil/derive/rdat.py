@@ -48,7 +48,7 @@ def _requirements(code: Code, subobjects: Sequence[SubobjectRecord]) -> Requirem
     if not subobjects or code.program.subobjects or validator_at_least(code.program.validator_version, (1, 8)):
         return code.requirements
     outlines = [Subobject(each.name, each.kind, getattr(each.content, "flags", 0)) for each in subobjects]
-    return Requirements(replace(code.program, subobjects=outlines), code.index, code.handles)
+    return Requirements(replace(code.program, subobjects=outlines), code.index, code.handles, code.inventories)
 
 
 class _Library:

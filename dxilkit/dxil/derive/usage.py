@@ -14,7 +14,8 @@ class GlobalUsage:
         self._functions: dict[Value, list[Function]] = defaultdict(list)
         self._constants: dict[Value, list[Value]] = defaultdict(list)
         for function in code.module.definitions:
-            for value in (*_constant_operands(function), *code.call_graph.callees[function]):
+            inputs = [value for value in code.inventories[function].inputs if type(value) in _CAN_HOLD_A_GLOBAL]
+            for value in (*inputs, *code.call_graph.callees[function]):
                 self._functions[value].append(function)
         pending = list(self._functions)
         seen = set(pending)
@@ -36,10 +37,6 @@ class GlobalUsage:
                     seen.add(user)
                     pending.append(user)
         return found
-
-
-def _constant_operands(function: Function) -> set[Value]:
-    return {value for each in function.instructions for value in each.operands if type(value) in _CAN_HOLD_A_GLOBAL}
 
 
 def _parts_of(constant: Value) -> list[Value]:

@@ -13,6 +13,7 @@ from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Rule, check, rule
 from dxilkit.validation.rules.code.common import name_of, report_once
 from dxilkit.validation.rules.metadata import USED, VALUE_RANGE, WELL_FORMED
+from dxilkit.validation.subjects import with_attachments
 
 HINT_ON_BRANCH = rule(
     "Meta.ControlFlowHintNotOnControlFlow",
@@ -72,10 +73,9 @@ class Attachment(NamedTuple):
 
 def _all_attachments(ctx: Context) -> list[Attachment]:
     places: dict[tuple[str, MDNode], list[Instruction]] = {}
-    for function in ctx.module.functions:
-        for instruction in [each for each in function.instructions if each.metadata]:
-            for item in (instruction.metadata or {}).items():
-                places.setdefault(item, []).append(instruction)
+    for instruction in with_attachments(ctx):
+        for item in (instruction.metadata or {}).items():
+            places.setdefault(item, []).append(instruction)
     return [Attachment(kind, node, found) for (kind, node), found in places.items()]
 
 

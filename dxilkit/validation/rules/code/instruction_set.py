@@ -88,21 +88,30 @@ def _follows_the_end(instruction: Instruction) -> bool:
     return isinstance(callee, Function) and is_operation_function(callee) and bool(callee.attributes.find("noreturn"))
 
 
+def _users_of_undef(ctx: Context) -> dict[str, list[Instruction]]:
+    """By opcode, the instructions that have an operand that is `undef` or is computed from it."""
+    found: dict[str, list[Instruction]] = {}
+    for inventory in ctx.inventories.values():
+        undefined = [each for each in inventory.inputs if isinstance(each, Undef) or _is_made_of_undef(each)]
+        for user in inventory.users_of(undefined):
+            found.setdefault(user.opcode, []).append(user)
+    return found
+
+
 @check(UNINITIALIZED, over=plain_instructions)
 def operands_are_defined(ctx: Context, subject: Group) -> None:
-    opcode, group = subject
-    kinds = {type(operand) for instruction in group for operand in instruction.operands}
-    if not kinds.isdisjoint((Undef, Poison)) and opcode != "phi":
+    opcode = subject[0]
+    group = ctx.shared(_users_of_undef).get(opcode, [])
+    if opcode != "phi":
         exempt = _MAY_BE_UNDEFINED.get(opcode)
-        for instruction in with_operand(group, lambda operand: isinstance(operand, Undef)):
+        for instruction in group:
             operands = instruction.operands
             allowed = operands[exempt].type if exempt is not None and isinstance(operands[exempt], Undef) else None
             if refused := [each for each in operands if isinstance(each, Undef) and each.type is not allowed]:
                 what = "`poison`, which DXC reads as `undef`" if isinstance(refused[0], Poison) else "`undef`"
                 ctx.report(UNINITIALIZED, f"an operand of {name_of(instruction)} is {what}", at=instruction)
-    if ConstantExpr in kinds:
-        for instruction in with_operand(group, _is_made_of_undef):
-            ctx.report(UNINITIALIZED, f"a constant in {name_of(instruction)} is computed from `undef`", at=instruction)
+    for instruction in with_operand(group, _is_made_of_undef):
+        ctx.report(UNINITIALIZED, f"a constant in {name_of(instruction)} is computed from `undef`", at=instruction)
 
 
 def _is_made_of_undef(value: Value) -> bool:
@@ -116,8 +125,10 @@ def _extractions(ctx: Context) -> list[list[Instruction]]:
 
 @check(EXTRACT_VALUE, over=_extractions)
 def aggregate_is_a_result(ctx: Context, extractions: list[Instruction]) -> None:
-    for type_, group in by_type(extractions, [each.operands[0].type for each in extractions]).items():
-        if not is_result_struct(type_, not ctx.program.uses_min_precision):
+    types = [each.operands[0].type for each in extractions]
+    others = {type_ for type_ in set(types) if not is_result_struct(type_, not ctx.program.uses_min_precision)}
+    for type_, group in by_type(extractions, types).items() if others else ():
+        if type_ in others:
             refused = [each for each in group if not _reads_cmpxchg(each)]
             report_once(ctx, EXTRACT_VALUE, f"`extractvalue` takes apart a {ctx.printer.type(type_)}", refused)
 

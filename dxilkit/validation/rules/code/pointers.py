@@ -117,12 +117,16 @@ def _is_narrow(ctx: Context, type_: Type) -> bool:
 
 
 def _groupshared_pointers(ctx: Context) -> list[Instruction]:
+    pointers = {
+        each for body in ctx.inventories.values() for each in body.result_types if isinstance(each, PointerType)
+    }
+    shared = {each for each in pointers if each.address_space == AddressSpace.GroupShared}
     return [
         instruction
         for opcode, group in plain_instructions(ctx)
-        if opcode in ("getelementptr", "bitcast", "addrspacecast", "phi", "select", "load", "extractvalue")
+        if shared and opcode in ("getelementptr", "bitcast", "addrspacecast", "phi", "select", "load", "extractvalue")
         for instruction in group
-        if isinstance(instruction.type, PointerType) and instruction.type.address_space == AddressSpace.GroupShared
+        if instruction.type in shared
     ]
 
 

@@ -1,10 +1,11 @@
 """Who uses what, worked out once for all the checks that ask."""
 
+from dxilkit.analysis.uses import users_of
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.module import Alias, Function, GlobalVariable
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, Value
 from dxilkit.validation.context import Context
-from dxilkit.validation.rules.llvm.flow import notable_uses
+from dxilkit.validation.rules.llvm.instructions import unusual_uses
 
 _MAY_HOLD_GLOBALS = frozenset((GlobalVariable, Function, Alias, ConstantExpr, ConstantAggregate))
 
@@ -13,12 +14,13 @@ class Uses:
     """Get it with `ctx.shared(Uses)`. Being called is not counted as a use."""
 
     def __init__(self, ctx: Context) -> None:
+        self._inventories = ctx.inventories
         self._of_locals: dict[tuple[Function, type], dict[Value, list[Instruction]]] = {}
         self._roots: dict[tuple[Value, bool], Value] = {}
         self._of_constants: dict[Value, list[Value]] = {}
         module = ctx.module
         pending: list[tuple[Value, Value]] = [
-            (operand, user) for user, operand in ctx.shared(notable_uses).unusual if type(operand) in _MAY_HOLD_GLOBALS
+            (operand, user) for user, operand in ctx.shared(unusual_uses) if type(operand) in _MAY_HOLD_GLOBALS
         ]
         pending += [(each.initializer, each) for each in module.globals if each.initializer is not None]
         pending += [(each.aliasee, each) for each in module.aliases]
@@ -36,12 +38,9 @@ class Uses:
         """Values are sorted by the class of their type, since most are numbers and no check asks about those."""
         key = function, type(value.type)
         if key not in self._of_locals:
-            users = self._of_locals[key] = {}
-            kind = key[1]
-            for instruction in function.instructions:
-                for operand in instruction.operands:
-                    if type(operand.type) is kind:
-                        users.setdefault(operand, []).append(instruction)
+            inventory = self._inventories[function]
+            alike = [each for each in inventory.types if type(each) is key[1]]
+            self._of_locals[key] = users_of(inventory.working_on(alike))
         return self._of_locals[key].get(value, [])
 
     def of(self, value: Value) -> list[Value]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from dxilkit.analysis.inventory import Inventory
 from dxilkit.dxil.overloads import HANDLE_TYPE, is_matrix_type, is_result_struct
 from dxilkit.ir import types
 from dxilkit.ir.instructions import Alloca, Call, Instruction
@@ -10,7 +11,7 @@ from dxilkit.ir.types import ArrayType, IntType, PointerType, StructType, Type, 
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Rule, check, rule
 from dxilkit.validation.rules.code.common import report_once
-from dxilkit.validation.rules.code.instruction_set import by_type, plain_instructions
+from dxilkit.validation.rules.code.instruction_set import Group, by_type, plain_instructions
 from dxilkit.validation.rules.code.uses import Uses
 
 DEFINED = rule(
@@ -164,19 +165,27 @@ def type_can_be_in_memory(ctx: Context, subject: tuple[Type, Instruction]) -> No
             ctx.report(broken, message, at=place)
 
 
-def _all_plain_instructions(ctx: Context) -> list[list[Instruction]]:
-    found = [instruction for _, group in plain_instructions(ctx) for instruction in group]
-    return [found] if found else []
+def _is_odd(type_: Type) -> bool:
+    return isinstance(type_, IntType) and (type_ is types.I8 or type_.bits not in _WIDTHS)
 
 
-@check(NO_BYTES, INTEGER_WIDTH, over=_all_plain_instructions)
-def integers_have_usual_widths(ctx: Context, group: list[Instruction]) -> None:
+def _may_have_odd_integers(inventory: Inventory) -> bool:
+    """Nearly every function has `i8` constants, but only as arguments."""
+    if any(_is_odd(innermost(_pointee(type_))) for type_ in inventory.result_types):
+        return True
+    odd = set(filter(_is_odd, inventory.types))
+    users = inventory.users_of([each for each in inventory.inputs if each.type in odd])
+    return any(user.opcode != "call" for user in users)
+
+
+@check(NO_BYTES, INTEGER_WIDTH, over=lambda ctx: [groups] if (groups := plain_instructions(ctx)) else [])
+def integers_have_usual_widths(ctx: Context, groups: list[Group]) -> None:
+    if not any(map(_may_have_odd_integers, ctx.inventories.values())):
+        return
+    group = [instruction for _, alike in groups for instruction in alike]
     results = {type_: innermost(_pointee(type_)) for type_ in {each.type for each in group}}
     operands = {operand.type for each in group for operand in each.operands}
-    integers = [each for each in (*results.values(), *operands) if isinstance(each, IntType)]
-    odd: set[Type] = {each for each in integers if each is types.I8 or each.bits not in _WIDTHS}
-    if not odd:
-        return
+    odd = set(filter(_is_odd, (*results.values(), *operands)))
     pairs = [
         (each, type_)
         for each in group

@@ -11,7 +11,7 @@ from dxilkit.ir.metadata import DINode, MDString, MDTuple, MDValue, MetadataOper
 from dxilkit.ir.module import Function
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
-from dxilkit.validation.rules.llvm.instructions import annotated_instructions, has_its_proper_type
+from dxilkit.validation.rules.llvm.instructions import has_its_proper_type
 from dxilkit.validation.rules.llvm.metadata import module_flag, reachable_metadata
 from dxilkit.validation.rules.llvm.validity import VALID, damaged_instructions
 
@@ -286,11 +286,11 @@ def debug_info_fits_the_module(ctx: Context, nodes: list[DINode]) -> None:
     if any(_kind(unit) != "DICompileUnit" for unit in ctx.module.named_metadata.get("llvm.dbg.cu", ())):
         ctx.report(VALID, "!llvm.dbg.cu lists a node that is not a DICompileUnit", hint=_HINT)
     described = {_described_function(node) for node in nodes if node.kind == "DISubprogram"}
-    for instruction in ctx.shared(annotated_instructions):
-        function, location = instruction.block.function, instruction.location
-        if location is not None and location.kind != "DILocation":
+    for location, instruction in (item for each in ctx.inventories.values() for item in each.locations.items()):
+        function = instruction.block.function
+        if location.kind != "DILocation":
             ctx.report(VALID, f"!dbg is a {location.kind}, not a DILocation", hint=_HINT, at=instruction)
-        elif location is not None and function in described:
+        elif function in described:
             owner = _follow(ctx, _follow(ctx, location, "inlinedAt"), "scope")
             name = owner.fields.get("linkageName") or owner.fields.get("name")
             if owner.kind == "DISubprogram" and name != function.name and _described_function(owner) is not function:
@@ -304,4 +304,4 @@ def _strips_anything(ctx: Context) -> bool:
     module = ctx.module
     has_roots = any(name.startswith("llvm.dbg.") for name in module.named_metadata)
     is_bitcode = any(isinstance(function.origin, int) for function in module.functions)
-    return is_bitcode and (has_roots or any(each.location for each in ctx.shared(annotated_instructions)))
+    return is_bitcode and (has_roots or any(each.locations for each in ctx.inventories.values()))

@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Hashable
-from functools import cache
-from typing import NamedTuple
 
+from dxilkit.analysis.inventory import in_order
 from dxilkit.bitcode.type_checks import operand_role
 from dxilkit.bitcode.wording import describe, symbol
 from dxilkit.dxil.operations import operand_name
@@ -16,35 +15,8 @@ from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
 from dxilkit.validation.rules.llvm.validity import VALID, damaged_instructions
 
-_PLAIN_CONSTANTS = frozenset({ConstantInt, ConstantFloat, Undef})
 _STALE_PHI = "Whatever adds or removes an edge must update every phi in the edge's target."
 _DOMINANCE = "Move the definition to a block that every path to the use goes through, or merge the values with a phi."
-
-
-class Uses(NamedTuple):
-    """The operands that need a second look, each with its user."""
-
-    # Instructions that are not earlier in the user's own block.
-    distant: dict[Function, list[tuple[Instruction, Instruction]]]
-    # What is neither an instruction nor a plain constant.
-    unusual: list[tuple[Instruction, Value]]
-
-
-def notable_uses(ctx: Context) -> Uses:
-    """The verifier's one walk over every operand. Use through `ctx.shared`."""
-    uses, plain = Uses({}, []), _PLAIN_CONSTANTS
-    for function in ctx.module.definitions:
-        distant = uses.distant[function] = []
-        for block in function.blocks:
-            for user in block.instructions:
-                for operand in user.operands:
-                    if type(operand) in plain:
-                        continue
-                    if not isinstance(operand, Instruction):
-                        uses.unusual.append((user, operand))
-                    elif operand.block is not block or operand.index >= user.index:
-                        distant.append((user, operand))
-    return uses
 
 
 def _sound_bodies(ctx: Context) -> list[Function]:
@@ -96,18 +68,24 @@ def _blocks_are_terminated(ctx: Context, function: Function) -> bool:
 
 
 def _check_dominance(ctx: Context, function: Function) -> None:
+    """Phis are checked apart."""
     flow, damaged = ctx.control_flow(function), ctx.shared(damaged_instructions)
-    distant = ctx.shared(notable_uses).distant[function]
-    if not distant:
-        return
-    dominates = cache(flow.dominators.dominates)
-    for user, definition in distant:
-        home, here = definition.block.index, user.block.index
-        if type(user) is Phi or (home != here and dominates(home, here)) or not flow.is_reachable(here):
+    dominates = flow.dominators.dominates
+    undominated: dict[Instruction, list[Instruction]] = {}
+    for definition, users in ctx.inventories[function].outer_uses.items():
+        if not isinstance(definition, Instruction):
             continue
-        if user not in damaged:
-            _report_undominated(ctx, user, definition)
-            damaged.add(user)
+        home, passed = definition.block, None
+        for user in users:
+            if type(user) is Phi or user.block is passed:
+                continue
+            if user.block is not home and (not home.index or dominates(home.index, user.block.index)):
+                passed = user.block
+            elif flow.is_reachable(user.block.index) and user not in damaged:
+                undominated.setdefault(user, []).append(definition)
+    for user in in_order(undominated):
+        _report_undominated(ctx, user, min(undominated[user], key=user.operands.index))
+        damaged.add(user)
 
 
 def _report_undominated(ctx: Context, user: Instruction, definition: Instruction) -> None:
@@ -147,6 +125,9 @@ def _check_phis(ctx: Context, phis: list[Phi]) -> None:
     block, damaged = phis[0].block, ctx.shared(damaged_instructions)
     edges = sorted(ctx.shared(_incoming_edges).get(block, ()), key=id)
     dominates = ctx.control_flow(block.function).dominators.dominates
+    has_repeats = len(set(edges)) < len(edges)
+    # A block's phis usually list its edges in one order.
+    accepted = edges
     for position, phi in enumerate(phis):
         if block.instructions[position] is not phi:
             message = f"this phi stands after the {block.instructions[position].opcode} in {_label(ctx, block)}"
@@ -154,18 +135,21 @@ def _check_phis(ctx: Context, phis: list[Phi]) -> None:
             return
         if phi in damaged:
             continue
-        if not edges or len(phi.sources) != len(edges) or sorted(phi.sources, key=id) != edges:
+        if not edges or (phi.sources != accepted and sorted(phi.sources, key=id) != edges):
             # The block's other phis are nearly always stale in the same way.
             _report_sources(ctx, phi, edges)
             return
+        accepted = phi.sources
         chosen: dict[Value, Value] = {}
-        for value, source in zip(phi.operands, phi.sources, strict=True):
-            first = chosen.setdefault(source, value)
+        for slot, value in enumerate(phi.operands):
+            source = accepted[slot]
+            first = chosen.setdefault(source, value) if has_repeats else value
             if first is not value and _identity(first) != _identity(value):
                 message = f"the phi takes both {describe(first)} and {describe(value)} from {_label(ctx, source)}"
                 ctx.report(VALID, message, hint="Two edges from one block must carry the same value.", at=phi)
             elif (
                 isinstance(value, Instruction)
+                and value.block is not source
                 and isinstance(source, BasicBlock)
                 and not dominates(value.block.index, source.index)
             ):

@@ -11,14 +11,14 @@ from dxilkit.ir.instructions import Alloca, Call, GetElementPtr, Instruction
 from dxilkit.ir.metadata import MDNode, MDTuple, MDValue
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import FloatType, FunctionType, PointerType, SequenceType, StructType, Type
-from dxilkit.ir.values import ConstantFloat, ConstantInt, InlineAsm, Value
+from dxilkit.ir.values import ConstantFloat, ConstantInt, InlineAsm, Undef, Value
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
-from dxilkit.validation.rules.llvm.flow import notable_uses
 from dxilkit.validation.rules.llvm.validity import VALID, damaged_instructions
-from dxilkit.validation.subjects import instructions
+from dxilkit.validation.subjects import instructions, with_attachments
 
 _BYTES = types.pointer(types.I8)
+_PLAIN_CONSTANTS = frozenset({ConstantInt, ConstantFloat, Undef})
 _INTRINSIC_TYPES = {
     "llvm.lifetime.start": types.function(types.VOID, (types.I64, _BYTES)),
     "llvm.lifetime.end": types.function(types.VOID, (types.I64, _BYTES)),
@@ -70,7 +70,16 @@ def is_intrinsic(value: Value) -> bool:
     return isinstance(value, Function) and value.name.startswith("llvm.")
 
 
-@check(VALID, over=lambda ctx: [ctx.shared(notable_uses).unusual], needs=Needs.WHOLE_MODULE)
+def unusual_uses(ctx: Context) -> list[tuple[Instruction, Value]]:
+    """Each operand that is neither an instruction nor a plain constant, after its user. Use through `ctx.shared`."""
+    uses = []
+    for inventory in ctx.inventories.values():
+        unusual = {each for each in inventory.inputs if type(each) not in _PLAIN_CONSTANTS}
+        uses += [(user, each) for user in inventory.users_of(unusual) for each in user.operands if each in unusual]
+    return uses
+
+
+@check(VALID, over=lambda ctx: [ctx.shared(unusual_uses)], needs=Needs.WHOLE_MODULE)
 def operands_are_values(ctx: Context, uses: list[tuple[Instruction, Value]]) -> None:
     for user, operand in uses:
         if is_intrinsic(operand) or isinstance(operand, InlineAsm):
@@ -132,17 +141,7 @@ def must_tail_call_is_last(ctx: Context, call: Instruction) -> None:
         ctx.report(VALID, "a musttail call must be followed by a ret of its result", at=call)
 
 
-def annotated_instructions(ctx: Context) -> list[Instruction]:
-    """Those with a debug location or another attachment. Use through `ctx.shared`."""
-    functions = ctx.module.definitions
-    return [each for function in functions for each in function.instructions if each.metadata or each.location]
-
-
-def _with_attachments(ctx: Context) -> list[Instruction]:
-    return [instruction for instruction in ctx.shared(annotated_instructions) if instruction.metadata]
-
-
-@check(VALID, over=_with_attachments, needs=Needs.WHOLE_MODULE)
+@check(VALID, over=with_attachments, needs=Needs.WHOLE_MODULE)
 def attachments_suit_their_instruction(ctx: Context, instruction: Instruction) -> None:
     for kind, node in (instruction.metadata or {}).items():
         if kind in _ATTACHMENT_CHECKS and (problem := _ATTACHMENT_CHECKS[kind](instruction, _wrapped_values(node))):

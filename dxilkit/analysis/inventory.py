@@ -1,0 +1,104 @@
+"""What a function's instructions hold, so that the printer and the rules need not each walk them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import chain
+from operator import attrgetter
+from typing import TypeVar, cast
+
+from dxilkit.ir.instructions import Call, Instruction, Invoke
+from dxilkit.ir.metadata import DINode
+from dxilkit.ir.module import Function
+from dxilkit.ir.types import Type
+from dxilkit.ir.values import Value
+
+_Instruction = TypeVar("_Instruction", bound=Instruction)
+
+
+def in_order(*groups: Iterable[_Instruction]) -> list[_Instruction]:
+    """Instructions of one function, each once."""
+    return sorted(set(chain(*groups)), key=attrgetter("index"))
+
+
+class Inventory:
+    """A body has few distinct types and constants. Ask about those first, and look for their users only if need be."""
+
+    def __init__(self, function: Function) -> None:
+        self._blocks = function.blocks
+        self._instructions = function.instructions
+
+    @cached_property
+    def by_opcode(self) -> dict[str, list[Instruction]]:
+        found: dict[str, list[Instruction]] = defaultdict(list)
+        for instruction in self._instructions:
+            found[instruction.opcode].append(instruction)
+        return dict(found)
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        """Those of invokes come last."""
+        invokes = cast(list[Invoke], self.by_opcode.get("invoke", []))
+        return [*cast(list[Call], self.by_opcode.get("call", [])), *(invoke.call for invoke in invokes)]
+
+    @cached_property
+    def outer_uses(self) -> dict[Value, list[Instruction]]:
+        """The users of each operand that is not defined earlier in the user's own block, once for each use."""
+        users: dict[Value, list[Instruction]] = defaultdict(list)
+        for block in self._blocks:
+            earlier = set()
+            for user in block.instructions:
+                for operand in user.operands:
+                    if operand not in earlier:
+                        users[operand].append(user)
+                earlier.add(user)
+        return dict(users)
+
+    @cached_property
+    def inputs(self) -> dict[Value, list[Instruction]]:
+        """The users of each operand that is not an instruction: a constant, a global, an argument or metadata."""
+        return {value: users for value, users in self.outer_uses.items() if not isinstance(value, Instruction)}
+
+    @cached_property
+    def result_types(self) -> dict[Type, Instruction]:
+        """Each with the first instruction that has it."""
+        return {each.type: each for each in reversed(self._instructions)}
+
+    @cached_property
+    def types(self) -> set[Type]:
+        """Of results and operands."""
+        return {each.type for each in self.inputs}.union(self.result_types)
+
+    @cached_property
+    def locations(self) -> dict[DINode, Instruction]:
+        """Each with the first instruction that has it, in that order."""
+        firsts = {each.location: each for each in reversed(self._annotated) if each.location is not None}
+        return dict(sorted(firsts.items(), key=lambda item: item[1].index))
+
+    @cached_property
+    def with_attachments(self) -> list[Instruction]:
+        """Other than `!dbg`."""
+        return [each for each in self._annotated if each.metadata]
+
+    @cached_property
+    def _annotated(self) -> list[Instruction]:
+        return [each for each in self._instructions if each.location is not None or each.metadata is not None]
+
+    def users_of(self, inputs: Iterable[Value]) -> list[Instruction]:
+        return in_order(*map(self.inputs.__getitem__, inputs))
+
+    def working_on(self, types: Iterable[Type]) -> list[Instruction]:
+        """The instructions whose result, or one of whose operands, has any of these types."""
+        wanted = self.types.intersection(types)
+        inputs = [each for each in self.inputs if each.type in wanted] if wanted else []
+        if wanted.isdisjoint(self.result_types):
+            return self.users_of(inputs)
+        values = {*inputs, *[each for each in self._instructions if each.type in wanted]}
+        return [each for each in self._instructions if each in values or not values.isdisjoint(each.operands)]
+
+
+class Inventories(dict[Function, Inventory]):
+    """Each is made when it is first asked for."""
+
+    def __missing__(self, function: Function) -> Inventory:
+        return self.setdefault(function, Inventory(function))
