@@ -61,12 +61,12 @@ class Dominators:
         for node, dominator in enumerate(self.immediate):
             if dominator is not None:
                 self.children[dominator].append(node)
-        self._tree = DepthFirst(self.children, root)
+        self.tree = DepthFirst(self.children, root)
 
     def dominates(self, dominator: int, node: int) -> bool:
         """As in LLVM, a node dominates itself, and everything dominates an unreachable node."""
-        number = self._tree.number
-        return number[node] < 0 or 0 <= number[dominator] <= number[node] <= self._tree.last[dominator]
+        number = self.tree.number
+        return number[node] < 0 or 0 <= number[dominator] <= number[node] <= self.tree.last[dominator]
 
 
 def _immediate_dominators(walk: DepthFirst, predecessors: Graph) -> list[int | None]:

@@ -72,16 +72,17 @@ class Inventory:
     @cached_property
     def locations(self) -> dict[DINode, Instruction]:
         """Each with the first instruction that has it, in that order."""
-        firsts = {each.location: each for each in reversed(self._annotated) if each.location is not None}
+        firsts = {each.location: each for each in reversed(self.annotated) if each.location is not None}
         return dict(sorted(firsts.items(), key=lambda item: item[1].index))
 
     @cached_property
     def with_attachments(self) -> list[Instruction]:
         """Other than `!dbg`."""
-        return [each for each in self._annotated if each.metadata]
+        return [each for each in self.annotated if each.metadata]
 
     @cached_property
-    def _annotated(self) -> list[Instruction]:
+    def annotated(self) -> list[Instruction]:
+        """Those with a debug location or another attachment."""
         return [each for each in self._instructions if each.location is not None or each.metadata is not None]
 
     def users_of(self, inputs: Iterable[Value]) -> list[Instruction]:

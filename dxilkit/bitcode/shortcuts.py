@@ -25,7 +25,7 @@ from dxilkit.ir.instructions import (
 from dxilkit.ir.metadata import MetadataOperand
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import ArrayType, FloatType, FunctionType, IntType, PointerType, StructType, Type, VectorType
-from dxilkit.ir.values import Value
+from dxilkit.ir.values import ConstantInt, Value
 
 Shortcut = Callable[[list[int]], Instruction | None]
 _METADATA = types.METADATA
@@ -51,7 +51,7 @@ def shortcuts(context: Context, blocks: list[BasicBlock], awaiting: list[Phi]) -
     attribute_lists, wrapped = context.attribute_lists, context.metadata_operands
     block_at: Callable[[int], Value] = blocks.__getitem__
     legal_casts: set[tuple[int, Type, int]] = set()
-    i1, float_operators, metadata = types.I1, codes.FLOAT_OPERATORS, context.metadata
+    i1, i32, float_operators, metadata = types.I1, types.I32, codes.FLOAT_OPERATORS, context.metadata
 
     def call(operands: list[int]) -> Instruction | None:
         callee, numbers = values[-operands[3]], operands[4:]
@@ -73,23 +73,26 @@ def shortcuts(context: Context, blocks: list[BasicBlock], awaiting: list[Phi]) -
         return Call(signature, callee, arguments, attribute_lists[operands[0] - 1] if operands[0] else NO_ATTRIBUTES)
 
     def binary(operands: list[int]) -> Instruction | None:
-        left, right = values[-operands[0]], values[-operands[1]]
+        first, second, operator, bits = operands if len(operands) == 4 else (operands[0], operands[1], operands[2], 0)
+        left, right = values[-first], values[-second]
         type_ = left.type
-        if type_ is not right.type or not operands[0] or not operands[1]:
+        if type_ is not right.type or not first or not second or len(operands) > 4:
             return None
-        bits = operands[3] if len(operands) > 3 else 0
-        if type(type_) is FloatType and operands[2] in float_operators:
-            return Instruction(float_operators[operands[2]], type_, [left, right], _FAST_MATH[bits])
+        if type(type_) is FloatType and operator in float_operators:
+            return Instruction(float_operators[operator], type_, [left, right], _FAST_MATH[bits])
         if type(type_) is IntType:
-            opcode, flags = _INTEGER_OPERATORS[operands[2]]
+            opcode, flags = _INTEGER_OPERATORS[operator]
             return Instruction(opcode, type_, [left, right], flags[bits])
         return None
 
     def extract_value(operands: list[int]) -> Instruction | None:
-        aggregate = values[-operands[0]]
-        if len(operands) != 2 or type(aggregate.type) is not StructType or not operands[0]:
+        if len(operands) != 2:
             return None
-        return AggregateAccess("extractvalue", aggregate.type.children[operands[1]], [aggregate], _INDICES[operands[1]])
+        number, index = operands
+        aggregate = values[-number]
+        if type(struct := aggregate.type) is not StructType or not number:
+            return None
+        return AggregateAccess("extractvalue", struct.children[index], [aggregate], _INDICES[index])
 
     def cast(operands: list[int]) -> Instruction | None:
         source, result, opcode = values[-operands[0]], type_table[operands[1]], type_rules.CAST_OPCODES[operands[2]]
@@ -155,20 +158,23 @@ def shortcuts(context: Context, blocks: list[BasicBlock], awaiting: list[Phi]) -
             return None
         return MemoryAccess("store", types.VOID, [value, pointer], (), _ALIGNMENTS[operands[2]])
 
-    def array_element(operands: list[int]) -> Instruction | None:
-        array = type_table[operands[1]]
-        if len(operands) != 5 or type(array) is not ArrayType or 0 in operands[2:]:
+    def element_pointer(operands: list[int]) -> Instruction | None:
+        """Into an array, or with a constant index into a struct."""
+        source = type_table[operands[1]]
+        if len(operands) != 5 or 0 in operands[2:]:
             return None
         base, first, second = parts = [values[-number] for number in operands[2:]]
         pointer = base.type
-        if (
-            type(pointer) is not PointerType
-            or pointer.pointee is not array
-            or not first.type is second.type is types.I32
-        ):
+        if type(pointer) is not PointerType or pointer.pointee is not source or not first.type is second.type is i32:
             return None
-        result = types.pointer(array.element, pointer.address_space)
-        return GetElementPtr(result, array, parts, ("inbounds",) if operands[0] else ())
+        if type(source) is ArrayType:
+            element = source.element
+        elif type(source) is StructType and type(second) is ConstantInt:
+            element = source.children[second.value]
+        else:
+            return None
+        flags = ("inbounds",) if operands[0] else ()
+        return GetElementPtr(types.pointer(element, pointer.address_space), source, parts, flags)
 
     def extract_lane(operands: list[int]) -> Instruction | None:
         vector, lane = values[-operands[0]], values[-operands[1]]
@@ -196,7 +202,7 @@ def shortcuts(context: Context, blocks: list[BasicBlock], awaiting: list[Phi]) -
         FunctionCode.PHI: phi,
         FunctionCode.LOAD: load,
         FunctionCode.STORE: store,
-        FunctionCode.GEP: array_element,
+        FunctionCode.GEP: element_pointer,
     }
     # Version 0 has absolute operands.
     return {int(code): shortcut for code, shortcut in by_code.items()} if context.version else {}

@@ -4,7 +4,7 @@ import string
 from enum import IntEnum
 from typing import NamedTuple
 
-from dxilkit.bitstream.bits import LOW_BITS, MORE, PAIRS, Bits, StreamError, next_word
+from dxilkit.bitstream.bits import MORE, PAIRS, Bits, StreamError, next_word
 
 CHAR6 = (string.ascii_lowercase + string.ascii_uppercase + string.digits + "._").encode()
 _FROM_CHAR6 = CHAR6 * 4
@@ -33,7 +33,8 @@ class Field(NamedTuple):
 
 
 _LITERAL, _FIXED, _VBR, _ARRAY, _CHAR6, _BLOB = Encoding
-_TWO_VALUES = (Field(_VBR, 6),) * 2
+_OPERATOR = (Field(_VBR, 6), Field(_VBR, 6), Field(_FIXED, 4))
+_OPERATOR_WITH_FLAGS = (*_OPERATOR, Field(_FIXED, 7))
 
 
 class Abbreviation:
@@ -79,19 +80,14 @@ class Abbreviation:
 
 
 class _OperatorAbbreviation(Abbreviation):
-    """The shape that half of a shader's instructions have: a code, two values, an operator and perhaps flags."""
+    """LLVM's layouts for binary operators, which are half of a shader's instructions."""
 
-    __slots__ = ("_code", "_small_fields")
+    __slots__ = ("_code", "_has_flags")
 
     def __init__(self, fields: tuple[Field, ...]) -> None:
         super().__init__(fields)
         self._code = fields[0].value
-        self._small_fields = [(width, LOW_BITS[width]) for _, width in fields[3:]]
-
-    @staticmethod
-    def fits(fields: tuple[Field, ...]) -> bool:
-        has_small_rest = all(encoding is _FIXED and width <= 8 for encoding, width in fields[3:])
-        return fields[0].encoding is _LITERAL and fields[1:3] == _TWO_VALUES and has_small_rest
+        self._has_flags = fields[1:] == _OPERATOR_WITH_FLAGS
 
     def read(self, bits: Bits, position: int) -> tuple[int, list[int], int]:
         chunks = bits.chunks
@@ -107,11 +103,9 @@ class _OperatorAbbreviation(Abbreviation):
             right, position = PAIRS[high][right], position + 12
         else:
             right, position = bits.vbr6(position)
-        operands = [left, right]
-        for width, low_bits in self._small_fields:
-            operands.append(low_bits[bits.windows[position]])
-            position += width
-        return self._code, operands, position
+        if self._has_flags:
+            return self._code, [left, right, chunks[position] % 16, bits.windows[position + 4] % 128], position + 11
+        return self._code, [left, right, chunks[position] % 16], position + 4
 
 
 def _step(field: Field) -> tuple[int, int, int, Field]:
@@ -159,7 +153,8 @@ def read_definition(bits: Bits, position: int) -> tuple[Abbreviation, int]:
         field, position = read_field_definition(bits, position)
         fields.append(field)
     defined = tuple(fields)
-    return (_OperatorAbbreviation if _OperatorAbbreviation.fits(defined) else Abbreviation)(defined), position
+    is_operator = defined[0].encoding is _LITERAL and defined[1:] in (_OPERATOR, _OPERATOR_WITH_FLAGS)
+    return (_OperatorAbbreviation if is_operator else Abbreviation)(defined), position
 
 
 def read_field_definition(bits: Bits, position: int) -> tuple[Field, int]:

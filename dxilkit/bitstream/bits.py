@@ -9,7 +9,7 @@ UINT64 = (1 << 64) - 1
 MAX_VBR_BITS = 320
 TOO_LONG = "a variable-width number goes on far beyond 64 bits"
 # By width and then by window.
-LOW_BITS = [bytes(range(1 << width)) * (256 >> width) for width in range(9)]
+_LOW_BITS = [bytes(range(1 << width)) * (256 >> width) for width in range(9)]
 # The bit of a 6-bit chunk that says that another follows.
 MORE = 32
 # The ten bits of two chunks, by the second and then the first. Looking them up is quicker than shifting and adding.
@@ -39,7 +39,7 @@ class Bits:
         whole = int.from_bytes(data, "little")
         for shift in range(8):
             self.windows[shift::8] = (whole >> shift).to_bytes(len(data), "little")
-        self.chunks = self.windows.translate(LOW_BITS[6])
+        self.chunks = bytes(self.windows.translate(_LOW_BITS[6]))
 
     def fixed(self, position: int, width: int) -> int:
         if width <= 8:
@@ -76,7 +76,7 @@ class Bits:
         end = self.require(position, width, count)
         if width > 8:
             return [self.fixed(at, width) for at in range(position, end, width)]
-        return self.windows[position:end:width].translate(LOW_BITS[width])
+        return self.windows[position:end:width].translate(_LOW_BITS[width])
 
     def vbr_run(self, position: int, width: int, count: int) -> tuple[list[int], int]:
         self.require(position, width, count)

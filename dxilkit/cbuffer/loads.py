@@ -49,8 +49,12 @@ class Load:
     index: Value
     scale: int
     offset: int | None
-    spreads: tuple[Spread, ...]
+    dynamic_spreads: tuple[Spread, ...] = ()
     components: list[Component] = field(default_factory=list)
+
+    @property
+    def spreads(self) -> tuple[Spread, ...]:
+        return self.dynamic_spreads if self.offset is None else (exactly(self.offset),)
 
 
 def is_buffer(resource: Resource) -> bool:
@@ -100,7 +104,7 @@ def _load(code: Code, call: Call, scale: int) -> Load:
     handle, index = code.handles.resolve(call.operands[1]), call.operands[2]
     number = int_value(index)
     if number is not None:
-        return Load(call, handle, _sources(handle), index, scale, number * scale, (exactly(number * scale),))
+        return Load(call, handle, _sources(handle), index, scale, number * scale)
     spreads = tuple(spread.times(scale) for spread in indices_of(code).spreads_of(index))
     return Load(call, handle, _sources(handle), index, scale, None, spreads)
 
@@ -108,7 +112,7 @@ def _load(code: Code, call: Call, scale: int) -> Load:
 def _sources(handle: Handle | None) -> tuple[Source, ...]:
     if handle is None:
         return ()
-    found: list[Source] = [resource for resource in handle.resources if is_buffer(resource)]
+    found: list[Source] = list(filter(is_buffer, handle.resources))
     if handle.heap:
         index = handle.index if handle.element is None else handle.element
         size = handle.properties.cbuffer_size if handle.properties else 0

@@ -58,8 +58,7 @@ class Shape:
         self.outer_indices = tuple([index for step in field.parents for index in step.indices])
         arrays = [array for step in field.parents for array in strip_arrays(step.member.type)[1]]
         self.axes = [*[Axis(array.stride, array.count) for array in arrays], *self.own_axes]
-        # The same for one member in every element of the arrays around it.
-        self.identity = (*[id(step.member) for step in field.parents], id(field.member))
+        self.identity = _identity(field)
         self._field = field
 
     def places(self, number: int, offset: int, size: int) -> list[Place]:
@@ -232,13 +231,17 @@ class FieldMap:
     def _alike(self) -> dict[tuple[int, ...], list[int]]:
         found: dict[tuple[int, ...], list[int]] = {}
         for number, field in enumerate(self.fields):
-            if _is_in_an_array(field):
-                found.setdefault(self.shape(number).identity, []).append(number)
+            found.setdefault(_identity(field), []).append(number)
         return found
 
 
 def matches(pattern: Sequence[int | None], indices: Sequence[int]) -> bool:
     return all(wanted is None or wanted == index for wanted, index in zip(pattern, indices, strict=True))
+
+
+def _identity(field: Field) -> tuple[int, ...]:
+    """The same for one member in every element of the arrays around it."""
+    return (*[id(step.member) for step in field.parents], id(field.member))
 
 
 def _is_in_an_array(field: Field) -> bool:

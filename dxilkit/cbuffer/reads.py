@@ -69,9 +69,7 @@ class Reads:
         if offset is None:
             return self._names(buffer, read)
         key = (buffer, offset, read.component.size)
-        if key not in self._texts:
-            self._texts[key] = self._names(buffer, read)
-        return self._texts[key]
+        return self._texts.get(key) or self._texts.setdefault(key, self._names(buffer, read))
 
     def buffer_text(self, buffer: Buffer, load: Load) -> str:
         """The buffer's name, with the element for an array of buffers."""

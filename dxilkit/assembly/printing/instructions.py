@@ -44,7 +44,7 @@ class BodySpeller:
         self._typed = operands.typed
         self._flags: Memo[tuple[str, ...]] = Memo(lambda flags: "".join(f" {flag}" for flag in flags))
         # Plain dictionaries are faster than memos. These have every operand, and its type.
-        inventory = operands.inventories[function]
+        self._inventory = inventory = operands.inventories[function]
         self._names = operands.local_names(function) | {each: operands.names[each] for each in inventory.inputs}
         self._type_texts = {each: operands.types[each] for each in inventory.types}
         self._typed_inputs = {each: operands.typed[each] for each in inventory.inputs}
@@ -64,7 +64,8 @@ class BodySpeller:
             Invoke: self._invoke,
             LandingPad: self._landing_pad,
         }
-        names, texts, flags = self._names, self._type_texts, self._flags
+        names, texts = self._names, self._type_texts
+        flags, flag_text = None, ""
         references, void, invalid = self._operands.references, types.VOID, types.INVALID
         lines = []
         for each in self._function.instructions:
@@ -72,18 +73,21 @@ class BodySpeller:
             if type_ is void:
                 line = f"  {spellers[type(each)](each)}"
             elif opcode in _BINARY and operands[0].type is operands[1].type is type_ is not invalid:
+                if each.flags is not flags:
+                    flags, flag_text = each.flags, self._flags[each.flags]
                 left, right = operands
-                line = f"  {names[each]} = {opcode}{flags[each.flags]} {texts[type_]} {names[left]}, {names[right]}"
+                line = f"  {names[each]} = {opcode}{flag_text} {texts[type_]} {names[left]}, {names[right]}"
             elif type(each) is AggregateAccess and len(operands) == len(each.indices) == 1 and type_ is not invalid:
                 whole = operands[0]
                 line = f"  {names[each]} = {opcode} {texts[whole.type]} {names[whole]}, {each.indices[0]}"
             else:
                 line = f"  {names[each]} = {spellers[type(each)](each)}"
-            if each.location is not None:
-                line = f"{line}, !dbg {references[each.location]}"
-            if each.metadata:
-                line = ", ".join([line, *self._operands.attachments(each.metadata)])
             lines.append(line)
+        for each in self._inventory.annotated:
+            if each.location is not None:
+                lines[each.index] += f", !dbg {references[each.location]}"
+            if each.metadata:
+                lines[each.index] += f", {', '.join(self._operands.attachments(each.metadata))}"
         return lines
 
     def _list(self, operands: list[Value]) -> str:

@@ -83,10 +83,13 @@ class Operands:
         for block in function.blocks:
             locals_.append(block)
             locals_ += block.instructions
-        void = types.VOID
-        numbered = [each for each in locals_ if each.type is not void and not each.name]
-        names: dict[Value, str] = dict(zip(numbered, _numerals(), strict=False))
-        names.update({each: f"%{quote_name(each.name)}" for each in locals_ if each.name})
+        names: dict[Value, str] = {}
+        numerals, void = _numerals(), types.VOID
+        for local in locals_:
+            if local.name:
+                names[local] = f"%{quote_name(local.name)}"
+            elif local.type is not void:
+                names[local] = next(numerals)
         return self._local_names.setdefault(function, names)
 
     def attachments(self, metadata: dict[str, MDNode]) -> list[str]:

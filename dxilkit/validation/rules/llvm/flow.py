@@ -70,19 +70,18 @@ def _blocks_are_terminated(ctx: Context, function: Function) -> bool:
 def _check_dominance(ctx: Context, function: Function) -> None:
     """Phis are checked apart."""
     flow, damaged = ctx.control_flow(function), ctx.shared(damaged_instructions)
-    dominates = flow.dominators.dominates
+    # `dominates` is written out, since most values are used outside their block.
+    number, last = flow.dominators.tree.number, flow.dominators.tree.last
     undominated: dict[Instruction, list[Instruction]] = {}
     for definition, users in ctx.inventories[function].outer_uses.items():
-        if not isinstance(definition, Instruction):
-            continue
-        home, passed = definition.block, None
-        for user in users:
-            if type(user) is Phi or user.block is passed:
-                continue
-            if user.block is not home and (not home.index or dominates(home.index, user.block.index)):
-                passed = user.block
-            elif flow.is_reachable(user.block.index) and user not in damaged:
-                undominated.setdefault(user, []).append(definition)
+        if isinstance(definition, Instruction):
+            home = definition.block.index
+            for user in users:
+                here = number[user.block.index]
+                if number[home] < here <= last[home] or type(user) is Phi:
+                    continue
+                if here >= 0 and user not in damaged:
+                    undominated.setdefault(user, []).append(definition)
     for user in in_order(undominated):
         _report_undominated(ctx, user, min(undominated[user], key=user.operands.index))
         damaged.add(user)
