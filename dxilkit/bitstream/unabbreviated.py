@@ -16,6 +16,9 @@ def read_unabbreviated(bits: Bits, position: int, span: int = _USUAL_SPAN) -> tu
     It iterates over a slice of `span` bits, which costs a fraction of finding each chunk by its position.
     """
     run = bits.chunks[position : position + span : 6]
+    # Two small operands, as an extractvalue has.
+    if len(run) >= 4 and run[1] == 2 and (code := run[0]) < MORE and run[2] < MORE and run[3] < MORE:
+        return code, [run[2], run[3]], position + 24
     chunks = iter(run)
     numbers = []
     try:

@@ -29,6 +29,7 @@ from dxilkit.ir.values import Value, int_value
 _CASTS = frozenset(CAST_OPCODES)
 _BINARY = frozenset(("fadd", "fsub", "fmul", "fdiv", "add", "sub", "mul", "and", "or", "xor", "shl", "lshr"))
 _ALWAYS_TYPED = frozenset(("select", "shufflevector", "extractelement", "insertelement", "invalid"))
+_UNUSABLE = frozenset((types.VOID, types.INVALID))
 _CONTINUATION = "\n" + " " * 10
 
 # What stands before and after a call's arguments, which is the same for most calls to one callee.
@@ -50,51 +51,55 @@ class BodySpeller:
         self._typed_inputs = {each: operands.typed[each] for each in inventory.inputs}
 
     def lines(self) -> list[str]:
-        """Indented. Most instructions are binary operators or take a member, so those two are written out here."""
-        spellers: dict[type, Callable[[Any], str]] = {
-            Instruction: self._plain,
-            Call: self._call,
-            Compare: self._compare,
-            Phi: self._phi,
-            AggregateAccess: self._aggregate_access,
-            GetElementPtr: self._element_pointer,
-            Alloca: self._alloca,
-            MemoryAccess: self._memory_access,
-            Terminator: self._terminator,
-            Invoke: self._invoke,
-            LandingPad: self._landing_pad,
-        }
-        names, texts = self._names, self._type_texts
-        flags, flag_text = None, ""
-        references, void, invalid = self._operands.references, types.VOID, types.INVALID
-        lines = []
-        for each in self._function.instructions:
-            opcode, type_, operands = each.opcode, each.type, each.operands
-            if type_ is void:
-                line = f"  {spellers[type(each)](each)}"
-            elif opcode in _BINARY and operands[0].type is operands[1].type is type_ is not invalid:
-                if each.flags is not flags:
-                    flags, flag_text = each.flags, self._flags[each.flags]
-                left, right = operands
-                line = f"  {names[each]} = {opcode}{flag_text} {texts[type_]} {names[left]}, {names[right]}"
-            elif type(each) is AggregateAccess and len(operands) == len(each.indices) == 1 and type_ is not invalid:
-                whole = operands[0]
-                line = f"  {names[each]} = {opcode} {texts[whole.type]} {names[whole]}, {each.indices[0]}"
-            else:
-                line = f"  {names[each]} = {spellers[type(each)](each)}"
-            lines.append(line)
+        """Indented. It goes opcode by opcode, since Python runs a loop faster when it sees one class."""
+        lines = [""] * len(self._function.instructions)
+        for opcode, group in self._inventory.by_opcode.items():
+            spell = self._operators if opcode in _BINARY else self._members if opcode == "extractvalue" else self._any
+            spell(group, lines)
         for each in self._inventory.annotated:
             if each.location is not None:
-                lines[each.index] += f", !dbg {references[each.location]}"
+                lines[each.index] += f", !dbg {self._operands.references[each.location]}"
             if each.metadata:
                 lines[each.index] += f", {', '.join(self._operands.attachments(each.metadata))}"
         return lines
 
+    def _any(self, group: list[Instruction], lines: list[str]) -> None:
+        names, void = self._names, types.VOID
+        for each in group:
+            text = _SPELLERS[type(each)](self, each)
+            lines[each.index] = f"  {text}" if each.type is void else f"  {names[each]} = {text}"
+
+    def _operators(self, group: list[Instruction], lines: list[str]) -> None:
+        """As `_any` but quicker, for half of a shader's instructions."""
+        names, type_, flags, head = self._names, None, None, ""
+        for each in group:
+            left, right = each.operands
+            if not left.type is right.type is each.type or each.type in _UNUSABLE:
+                self._any([each], lines)
+                continue
+            if each.type is not type_ or each.flags is not flags:
+                type_, flags = each.type, each.flags
+                head = f" = {each.opcode}{self._flags[flags]} {self._type_texts[type_]} "
+            lines[each.index] = f"  {names[each]}{head}{names[left]}, {names[right]}"
+
+    def _members(self, group: list[Any], lines: list[str]) -> None:
+        """As `_any` but quicker, for the extractvalues that follow every load."""
+        names, texts = self._names, self._type_texts
+        for each in group:
+            whole = each.operands[0]
+            if len(each.indices) == 1 and each.type not in _UNUSABLE:
+                lines[each.index] = (
+                    f"  {names[each]} = extractvalue {texts[whole.type]} {names[whole]}, {each.indices[0]}"
+                )
+            else:
+                self._any([each], lines)
+
     def _list(self, operands: list[Value]) -> str:
         inputs, texts, names = self._typed_inputs, self._type_texts, self._names
+        # A comprehension takes longer to start than these few items take.
         items = []
         for each in operands:
-            items.append(inputs[each] if each in inputs else f"{texts[each.type]} {names[each]}")
+            items.append(inputs.get(each) or f"{texts[each.type]} {names[each]}")
         return ", ".join(items)
 
     def _pair(self, operands: list[Value]) -> str:
@@ -218,3 +223,18 @@ class BodySpeller:
     def _landing_pad(self, pad: LandingPad) -> str:
         clauses = [f"{clause} {self._typed[value]}" for clause, value in zip(pad.clauses, pad.operands, strict=False)]
         return _CONTINUATION.join([f"landingpad {self._types[pad.type]}", *pad.flags, *clauses])
+
+
+_SPELLERS: dict[type, Callable[[BodySpeller, Any], str]] = {
+    Instruction: BodySpeller._plain,
+    Call: BodySpeller._call,
+    Compare: BodySpeller._compare,
+    Phi: BodySpeller._phi,
+    AggregateAccess: BodySpeller._aggregate_access,
+    GetElementPtr: BodySpeller._element_pointer,
+    Alloca: BodySpeller._alloca,
+    MemoryAccess: BodySpeller._memory_access,
+    Terminator: BodySpeller._terminator,
+    Invoke: BodySpeller._invoke,
+    LandingPad: BodySpeller._landing_pad,
+}

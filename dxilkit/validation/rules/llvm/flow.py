@@ -139,24 +139,26 @@ def _check_phis(ctx: Context, phis: list[Phi]) -> None:
             _report_sources(ctx, phi, edges)
             return
         accepted = phi.sources
-        chosen: dict[Value, Value] = {}
+        if has_repeats:
+            _check_repeated_edges(ctx, phi)
         for slot, value in enumerate(phi.operands):
-            source = accepted[slot]
-            first = chosen.setdefault(source, value) if has_repeats else value
-            if first is not value and _identity(first) != _identity(value):
-                message = f"the phi takes both {describe(first)} and {describe(value)} from {_label(ctx, source)}"
-                ctx.report(VALID, message, hint="Two edges from one block must carry the same value.", at=phi)
-            elif (
-                isinstance(value, Instruction)
-                and value.block is not source
-                and isinstance(source, BasicBlock)
-                and not dominates(value.block.index, source.index)
-            ):
-                message = (
-                    f"the phi takes {ctx.printer.value(value)} from {_label(ctx, source)}, but it is defined in "
-                    f"{_label(ctx, value.block)}, which does not dominate that block"
-                )
-                ctx.report(VALID, message, hint=_DOMINANCE, at=phi)
+            if isinstance(value, Instruction) and value.block is not (source := accepted[slot]):
+                assert isinstance(source, BasicBlock)
+                if not dominates(value.block.index, source.index):
+                    message = (
+                        f"the phi takes {ctx.printer.value(value)} from {_label(ctx, source)}, but it is defined in "
+                        f"{_label(ctx, value.block)}, which does not dominate that block"
+                    )
+                    ctx.report(VALID, message, hint=_DOMINANCE, at=phi)
+
+
+def _check_repeated_edges(ctx: Context, phi: Phi) -> None:
+    chosen: dict[Value, Value] = {}
+    for value, source in zip(phi.operands, phi.sources, strict=True):
+        first = chosen.setdefault(source, value)
+        if first is not value and _identity(first) != _identity(value):
+            message = f"the phi takes both {describe(first)} and {describe(value)} from {_label(ctx, source)}"
+            ctx.report(VALID, message, hint="Two edges from one block must carry the same value.", at=phi)
 
 
 def _identity(value: Value) -> Hashable:
