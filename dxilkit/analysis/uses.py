@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 
 from dxilkit.ir.instructions import Instruction
-from dxilkit.ir.values import Value
+from dxilkit.ir.module import Alias, Function, GlobalVariable
+from dxilkit.ir.values import ConstantAggregate, ConstantExpr, Value
+
+MAY_HOLD_GLOBALS = frozenset((GlobalVariable, Function, Alias, ConstantExpr, ConstantAggregate))
 
 
 def users_of(instructions: Iterable[Instruction]) -> dict[Value, list[Instruction]]:

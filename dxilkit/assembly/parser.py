@@ -9,11 +9,11 @@ from typing import TypeVar
 from dxilkit.assembly.parsing.body import skip_use_list_order
 from dxilkit.assembly.parsing.globals import GlobalReader, ReadRest
 from dxilkit.assembly.parsing.outline import find_statements
-from dxilkit.assembly.parsing.readers import OperandName, Readers
+from dxilkit.assembly.parsing.readers import Readers
 from dxilkit.assembly.parsing.tokens import is_name
 from dxilkit.errors import DxilError, Fault, LimitError
 from dxilkit.ir.collector import collector_paused
-from dxilkit.ir.instructions import Instruction
+from dxilkit.ir.instructions import Instruction, OperandNamer
 from dxilkit.ir.intrinsics import reset_intrinsic_attributes
 from dxilkit.ir.module import Module
 
@@ -24,7 +24,7 @@ _STATEMENT_WORDS = ("define", "declare", "attributes", "target", "source_filenam
 
 
 def parse_module(
-    text: str, operand_name: OperandName | None = None, type_problems: TypeProblems | None = None
+    text: str, operand_name: OperandNamer | None = None, type_problems: TypeProblems | None = None
 ) -> Module:
     """`operand_name` gives a call's argument its DXIL name in a fault.
 

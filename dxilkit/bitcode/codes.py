@@ -4,6 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from dxilkit.ir import types
+from dxilkit.ir.vocabulary import PREDICATES
 
 MAGIC = b"BC\xc0\xde"
 
@@ -209,26 +210,14 @@ KEYWORD_TYPES: dict[int, types.Type] = {
     TypeCode.X86_MMX: types.X86_MMX,
 }
 
-# In each tuple the index is the number in the file. Casts are numbered as `ir.type_rules.CAST_OPCODES`.
-INTEGER_OPERATORS = ("add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor")
+# In each tuple the index is the number in the file. See also `ir.vocabulary`, and `ir.type_rules` for casts.
 FLOAT_OPERATORS = {0: "fadd", 1: "fsub", 2: "fmul", 4: "fdiv", 6: "frem"}
-ATOMIC_OPERATIONS = ("xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin")
 ORDERINGS = ("", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst")
 SCOPES = ("singlethread", "")
-FLOAT_PREDICATES = dict(enumerate((
-    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule", "une", "true",
-)))  # fmt: skip
-INTEGER_PREDICATES = dict(enumerate(("eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"), 32))
+FLOAT_PREDICATES = dict(enumerate(PREDICATES["fcmp"]))
+INTEGER_PREDICATES = dict(enumerate(PREDICATES["icmp"], 32))
 
-# Flag keywords, from bit 0 up. `fast` implies the other four.
-WRAP_FLAGS = ("nuw", "nsw")
-EXACT_FLAGS = ("exact",)
-FAST_MATH_FLAGS = ("fast", "nnan", "ninf", "nsz", "arcp")
-OPERATOR_FLAGS: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys(("add", "sub", "mul", "shl"), WRAP_FLAGS),
-    **dict.fromkeys(("udiv", "sdiv", "lshr", "ashr"), EXACT_FLAGS),
-    **dict.fromkeys((*FLOAT_OPERATORS.values(), "fcmp"), FAST_MATH_FLAGS),
-}
+# Flag keywords, from bit 0 up.
 INLINE_ASM_FLAGS = ("sideeffect", "alignstack", "inteldialect")
 
 CALL_TAIL = 1

@@ -15,11 +15,11 @@ from dxilkit.bitcode.context import (
     text,
 )
 from dxilkit.bitcode.record_names import NEWER_HINT, newer_record
-from dxilkit.bitcode.wording import brief, counted, describe
+from dxilkit.bitcode.wording import brief, describe
 from dxilkit.bitstream.bits import UINT64
 from dxilkit.bitstream.reader import Block
 from dxilkit.errors import LimitError
-from dxilkit.ir import type_rules, types
+from dxilkit.ir import type_rules, types, vocabulary
 from dxilkit.ir.instructions import BasicBlock, BlockAddress
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import FloatType, FunctionType, IntType, PointerType, SequenceType, StructType, Type, VectorType
@@ -35,12 +35,14 @@ from dxilkit.ir.values import (
     Undef,
     Value,
     Zero,
+    is_zero,
 )
 from dxilkit.limits import MAX_EXPANDED_NODES, MAX_NESTING_DEPTH
+from dxilkit.phrases import counted
 
 _POISON = 26
 _SETTYPE, _INTEGER, _FLOAT = int(ConstantCode.SETTYPE), int(ConstantCode.INTEGER), int(ConstantCode.FLOAT)
-_DATA_ELEMENTS = (types.I8, types.I16, types.I32, types.I64, types.FLOAT, types.DOUBLE)
+DATA_ELEMENTS = (types.I8, types.I16, types.I32, types.I64, types.FLOAT, types.DOUBLE)
 Compound = ConstantAggregate | ConstantExpr
 
 
@@ -185,7 +187,7 @@ class ConstantReader:
     def _data(self, operands: list[int]) -> Value:
         require(operands, 1, None, "a data constant's", "its elements")
         type_ = self._type
-        if not isinstance(type_, SequenceType) or type_.element not in _DATA_ELEMENTS:
+        if not isinstance(type_, SequenceType) or type_.element not in DATA_ELEMENTS:
             raise BadRecord(
                 f"a DATA constant has the type {brief(type_)}; "
                 "it must be an array or a vector of i8, i16, i32, i64, float or double",
@@ -220,12 +222,12 @@ class ConstantReader:
         require(operands, 3, None, "a constant operator's", "the operation and two values")
         type_, scalar, number = self._type, types.scalar_of(self._type), operands[0]
         opcode = codes.FLOAT_OPERATORS.get(number) if isinstance(scalar, FloatType) else None
-        if isinstance(scalar, IntType) and number < len(codes.INTEGER_OPERATORS):
-            opcode = codes.INTEGER_OPERATORS[number]
+        if isinstance(scalar, IntType) and number < len(vocabulary.INTEGER_OPERATORS):
+            opcode = vocabulary.INTEGER_OPERATORS[number]
         if opcode is None:
             return self._read_as_undef(f"binary operation {number}, which that type does not have")
         has_flags = len(operands) > 3 and isinstance(scalar, IntType)
-        flags = flag_words(codes.OPERATOR_FLAGS.get(opcode, ()), operands[3]) if has_flags else ()
+        flags = flag_words(vocabulary.OPERATOR_FLAGS.get(opcode, ()), operands[3]) if has_flags else ()
         return ConstantExpr(type_, opcode, [ForwardReference(type_, value) for value in operands[1:3]], flags)
 
     def _cast(self, operands: list[int]) -> Value:
@@ -354,14 +356,8 @@ def _data(element: Type, numbers: list[int], is_vector: bool) -> Value:
 
 def _collapsed(aggregate: ConstantAggregate) -> Value:
     """LLVM has one form for an aggregate of zeros, and one for an aggregate of undefs."""
-    if all(map(_is_zero, aggregate.operands)):
+    if all(map(is_zero, aggregate.operands)):
         return Zero(aggregate.type)
     if all(type(operand) is Undef for operand in aggregate.operands):
         return Undef(aggregate.type)
     return aggregate
-
-
-def _is_zero(value: Value) -> bool:
-    if isinstance(value, ConstantInt):
-        return not value.value
-    return not value.bits if isinstance(value, ConstantFloat) else isinstance(value, Zero)

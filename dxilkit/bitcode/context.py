@@ -5,17 +5,18 @@ from contextlib import contextmanager
 
 from dxilkit.bitcode import codes
 from dxilkit.bitcode.record_names import NEWER_BLOCKS, NEWER_HINT, block_name, newer_record, record_name
-from dxilkit.bitcode.wording import WRITER_HINT, counted
+from dxilkit.bitcode.wording import WRITER_HINT
 from dxilkit.bitstream.bits import StreamError
 from dxilkit.bitstream.reader import SUB_BLOCK, Bitstream, Block, TruncatedError
 from dxilkit.errors import Fault
-from dxilkit.ir import names, types
+from dxilkit.ir import names, types, vocabulary
 from dxilkit.ir.attributes import NO_ATTRIBUTES, AttributeList
 from dxilkit.ir.instructions import BasicBlock
 from dxilkit.ir.metadata import FIXED_KINDS, Metadata, MetadataOperand
 from dxilkit.ir.module import Function, Module
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import InvalidValue, Value
+from dxilkit.phrases import counted
 
 MAX_FAULTS = 1000
 # Each failure may have scanned far ahead before the reader goes back to the block's stated end.
@@ -238,6 +239,6 @@ def signed(number: int) -> int:
 
 
 def flag_words(words: tuple[str, ...], bits: int) -> tuple[str, ...]:
-    if words is codes.FAST_MATH_FLAGS and bits & 1:
+    if words is vocabulary.FAST_MATH_FLAGS and bits & 1:
         return words[:1]
     return tuple(word for position, word in enumerate(words) if bits >> position & 1)

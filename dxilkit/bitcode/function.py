@@ -10,15 +10,15 @@ from dxilkit.bitcode.operands import Operands
 from dxilkit.bitcode.record_names import NEWER_HINT, newer_record, record_name
 from dxilkit.bitcode.shortcuts import shortcuts
 from dxilkit.bitcode.symbols import check_use_lists, read_symbols
-from dxilkit.bitcode.type_checks import OperandNamer
-from dxilkit.bitcode.wording import brief, counted
+from dxilkit.bitcode.wording import brief
 from dxilkit.bitstream.reader import SUB_BLOCK, Block
 from dxilkit.errors import LimitError
 from dxilkit.ir import types
-from dxilkit.ir.instructions import BasicBlock, Instruction, Invoke, Phi, Terminator
+from dxilkit.ir.instructions import BasicBlock, Instruction, Invoke, OperandNamer, Phi, Terminator
 from dxilkit.ir.metadata import DINode
 from dxilkit.ir.module import Function
 from dxilkit.ir.values import InvalidValue, Value
+from dxilkit.phrases import counted
 
 _Code = FunctionCode
 _DEBUG_LOC, _DEBUG_LOC_AGAIN = int(_Code.DEBUG_LOC), int(_Code.DEBUG_LOC_AGAIN)

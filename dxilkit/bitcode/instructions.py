@@ -9,7 +9,7 @@ from dxilkit.bitcode.context import BadRecord, flag_words
 from dxilkit.bitcode.operands import Operands
 from dxilkit.bitcode.record_names import NEWER_HINT
 from dxilkit.bitcode.wording import brief, describe
-from dxilkit.ir import type_rules, types
+from dxilkit.ir import type_rules, types, vocabulary
 from dxilkit.ir.instructions import (
     AggregateAccess,
     Alloca,
@@ -58,10 +58,10 @@ def _binary(record: Operands) -> Instruction:
     left = record.typed_value("the first operand")
     record.result = left.type
     right, number = record.value(left.type, "the second operand"), record.number("the operation")
-    opcode = _choice(codes.INTEGER_OPERATORS, number, "the binary operation")
+    opcode = _choice(vocabulary.INTEGER_OPERATORS, number, "the binary operation")
     if isinstance(types.scalar_of(left.type), FloatType):
         opcode = codes.FLOAT_OPERATORS.get(number, opcode)
-    flags = flag_words(codes.OPERATOR_FLAGS.get(opcode, ()), record.optional())
+    flags = flag_words(vocabulary.OPERATOR_FLAGS.get(opcode, ()), record.optional())
     return Instruction(opcode, left.type, [left, right], flags)
 
 
@@ -139,7 +139,7 @@ def _compare(record: Operands) -> Instruction:
     opcode, predicate, flags = "icmp", codes.INTEGER_PREDICATES.get(number), tuple[str, ...]()
     if number in codes.FLOAT_PREDICATES:
         opcode, predicate = "fcmp", codes.FLOAT_PREDICATES[number]
-        flags = flag_words(codes.FAST_MATH_FLAGS, record.optional())
+        flags = flag_words(vocabulary.FAST_MATH_FLAGS, record.optional())
     if predicate is None:
         raise BadRecord(f"the comparison has predicate {number}; fcmp's are 0 to 15 and icmp's 32 to 41")
     record.finish(opcode)
@@ -358,7 +358,7 @@ def _atomic_update(record: Operands) -> Instruction:
     pointer, is_newer = record.typed_value("the pointer"), record.code == NEWER_ATOMICRMW
     value = record.typed_value("the value") if is_newer else record.value(_pointee(pointer), "the value")
     record.result = value.type if _pointee(pointer) is types.INVALID else _pointee(pointer)
-    operation = _choice(codes.ATOMIC_OPERATIONS, record.number("the operation"), "the atomic operation")
+    operation = _choice(vocabulary.ATOMIC_OPERATIONS, record.number("the operation"), "the atomic operation")
     access = MemoryAccess("atomicrmw", record.result, [pointer, value], _volatile(record), operation=operation)
     _make_atomic(record, access)
     if not is_newer:

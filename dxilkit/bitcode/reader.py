@@ -12,15 +12,15 @@ from dxilkit.bitcode.globals import GlobalReader
 from dxilkit.bitcode.metadata import MetadataReader
 from dxilkit.bitcode.record_names import METADATA_KINDS_BLOCK, NEWER_BLOCKS, STRING_TABLE_BLOCK, block_name
 from dxilkit.bitcode.symbols import check_use_lists, read_symbols
-from dxilkit.bitcode.type_checks import OperandNamer
 from dxilkit.bitcode.type_table import TypeTableReader
-from dxilkit.bitcode.wording import counted, symbol
+from dxilkit.bitcode.wording import symbol
 from dxilkit.bitstream.bits import StreamError, next_word
 from dxilkit.bitstream.reader import END_BLOCK, SUB_BLOCK, Block
 from dxilkit.errors import DxilError
 from dxilkit.ir.collector import collector_paused
-from dxilkit.ir.instructions import BasicBlock, Instruction
+from dxilkit.ir.instructions import BasicBlock, Instruction, OperandNamer
 from dxilkit.ir.module import Function, Module
+from dxilkit.phrases import counted
 
 _ONCE_ONLY = (BlockId.BLOCKINFO, BlockId.ATTRIBUTES, BlockId.ATTRIBUTE_GROUPS, BlockId.TYPES)
 _AFTER_A_BODY = (BlockId.FUNCTION, BlockId.SYMBOLS, BlockId.USE_LISTS, BlockId.METADATA)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dxilkit.bitcode import codes
 from dxilkit.bitcode.codes import FunctionCode
 from dxilkit.bitcode.context import UINT32, Context, ForwardReference, flag_words
-from dxilkit.ir import type_rules, types
+from dxilkit.ir import type_rules, types, vocabulary
 from dxilkit.ir.attributes import NO_ATTRIBUTES
 from dxilkit.ir.instructions import (
     AggregateAccess,
@@ -31,13 +31,13 @@ Shortcut = Callable[[list[int]], Instruction | None]
 _METADATA = types.METADATA
 _PLAIN_CALL = codes.CALL_EXPLICIT_TYPE
 _ALIGNMENTS = [1 << stored >> 1 for stored in range(codes.MAX_STORED_ALIGNMENT + 1)]
-_FAST_MATH = [flag_words(codes.FAST_MATH_FLAGS, bits) for bits in range(32)]
+_FAST_MATH = [flag_words(vocabulary.FAST_MATH_FLAGS, bits) for bits in range(32)]
 # Shared, since each tuple would be one more object for the collector to visit.
 _INDICES = [(index,) for index in range(16)]
 # By operation: the opcode, and the flags for each value of the flags operand.
 _INTEGER_OPERATORS = [
-    (opcode, [flag_words(codes.OPERATOR_FLAGS.get(opcode, ()), bits) for bits in range(4)])
-    for opcode in codes.INTEGER_OPERATORS
+    (opcode, [flag_words(vocabulary.OPERATOR_FLAGS.get(opcode, ()), bits) for bits in range(4)])
+    for opcode in vocabulary.INTEGER_OPERATORS
 ]
 
 

@@ -6,8 +6,8 @@ The bitcode reader and the verifier share them. Stand-ins for what was unreadabl
 from collections.abc import Callable, Iterator
 
 from dxilkit.bitcode import codes
-from dxilkit.bitcode.wording import brief, counted, describe
-from dxilkit.ir import type_rules, types
+from dxilkit.bitcode.wording import brief, describe
+from dxilkit.ir import type_rules, types, vocabulary
 from dxilkit.ir.instructions import (
     AggregateAccess,
     Alloca,
@@ -17,13 +17,14 @@ from dxilkit.ir.instructions import (
     Instruction,
     Invoke,
     MemoryAccess,
+    OperandNamer,
     Phi,
 )
 from dxilkit.ir.module import GlobalValue
 from dxilkit.ir.types import ArrayType, FloatType, FunctionType, IntType, PointerType, StructType, Type, VectorType
 from dxilkit.ir.values import ConstantAggregate, ConstantInt, InvalidValue, Undef, Value, Zero
+from dxilkit.phrases import counted
 
-OperandNamer = Callable[[Call, int], str | None]
 Problem = tuple[str, str]
 Problems = Iterator[Problem]
 
@@ -373,7 +374,7 @@ def _atomicity(access: MemoryAccess) -> Problems:
 # These have no type when their operands are at fault; any other has none because its type's id was.
 _TYPED_BY_OPERANDS = frozenset({"extractvalue", "extractelement", "shufflevector", "getelementptr", "load"})
 _CHECKS: dict[str, Callable[[Instruction], Problems]] = {
-    **dict.fromkeys((*codes.INTEGER_OPERATORS, *_FLOAT_OPCODES), _binary),
+    **dict.fromkeys((*vocabulary.INTEGER_OPERATORS, *_FLOAT_OPCODES), _binary),
     **dict.fromkeys(type_rules.CAST_OPCODES, _cast),
     **dict.fromkeys(_FORBIDDEN_ORDERINGS, _memory_access),
     "icmp": _compare,

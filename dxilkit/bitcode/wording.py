@@ -15,10 +15,6 @@ def brief(item: Type | str) -> str:
     return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}..."
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
-
-
 def symbol(value: GlobalValue) -> str:
     return f"@{brief(quote_name(value.name))}" if value.name else "an unnamed global"
 

@@ -112,7 +112,7 @@ def _load(code: Code, call: Call, scale: int) -> Load:
 def _sources(handle: Handle | None) -> tuple[Source, ...]:
     if handle is None:
         return ()
-    found: list[Source] = list(filter(is_buffer, handle.resources))
+    found: list[Source] = [resource for resource in handle.resources if is_buffer(resource)]
     if handle.heap:
         index = handle.index if handle.element is None else handle.element
         size = handle.properties.cbuffer_size if handle.properties else 0

@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeAlias
 from rapidfuzz.distance import Levenshtein
 
 from dxilkit.dxil.code import Code
-from dxilkit.dxil.twins import is_debug_call
 from dxilkit.ir.attributes import AttributeList
 from dxilkit.ir.instructions import BasicBlock, Call, Instruction, Phi, Terminator
+from dxilkit.ir.intrinsics import is_debug_call
 from dxilkit.ir.metadata import MDNode, MDTuple, Metadata
 from dxilkit.ir.module import Function
 from dxilkit.ir.values import Argument, Value

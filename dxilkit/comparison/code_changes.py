@@ -11,7 +11,7 @@ from dxilkit.dxil.demangle import demangle
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.module import Function
 from dxilkit.ir.names import encode
-from dxilkit.views.html import count
+from dxilkit.phrases import counted
 from dxilkit.views.instruction_kinds import operation_counts
 
 _LONGEST_VALUE = 120
@@ -48,7 +48,7 @@ def code_changes(before: Code, after: Code, alignments: list[Alignment]) -> Iter
 
 
 def _size(function: Function | None, lines: list[Line | None]) -> str | None:
-    return count(sum(isinstance(line, Instruction) for line in lines), "instruction") if function else None
+    return counted(sum(isinstance(line, Instruction) for line in lines), "instruction") if function else None
 
 
 def _edits(alignment: Alignment) -> str:
@@ -57,7 +57,9 @@ def _edits(alignment: Alignment) -> str:
         for row in alignment.rows
         if not row.is_same
     )
-    return ", ".join(f"{count(edits[kind], 'line')} {kind}" for kind in ("changed", "added", "removed") if edits[kind])
+    return ", ".join(
+        f"{counted(edits[kind], 'line')} {kind}" for kind in ("changed", "added", "removed") if edits[kind]
+    )
 
 
 def _declaration(function: Function) -> str:
@@ -70,8 +72,8 @@ def _declaration(function: Function) -> str:
 def _flow_changes(name: str, *sides: tuple[Code, Function]) -> Iterator[Change]:
     flows = [code.control_flow(function) for code, function in sides]
     old, new = (
-        f"{count(len(flow.successors), 'block')}, {count(sum(map(len, flow.successors)), 'edge')}, "
-        f"{count(len(flow.loops), 'loop')}"
+        f"{counted(len(flow.successors), 'block')}, {counted(sum(map(len, flow.successors)), 'edge')}, "
+        f"{counted(len(flow.loops), 'loop')}"
         for flow in flows
     )
     # Numbered by a walk from the entry, so that the order of the blocks does not matter.

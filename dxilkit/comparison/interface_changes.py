@@ -14,13 +14,13 @@ from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_entries import Entry
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.dxil.properties import entry_properties
-from dxilkit.dxil.wording import element_type, mask_letters, resource_details, resource_kind
+from dxilkit.dxil.wording import mask_letters, resource_details, resource_kind
 from dxilkit.errors import DxilError
 from dxilkit.ir.metadata import MDString, MDTuple
+from dxilkit.phrases import counted
 from dxilkit.spec.flags import ShaderFlag, bit_names
 from dxilkit.spec.shader_models import version_text
 from dxilkit.tables.root_signature import root_signature_table
-from dxilkit.views.html import count
 
 Facts = dict[str, str]
 # These follow from the module, whose meaning is compared instead, or hold only debug information.
@@ -51,7 +51,7 @@ def finding_changes(before: Content, after: Content) -> Iterator[Change]:
     old, new = (Counter(finding.rule for finding in content.outcome.findings) for content in (before, after))
     for rule in sorted(old | new, key=lambda rule: (rule.severity != "error", rule.id)):
         if old[rule] != new[rule] and (is_alike or rule.category not in ("Container", "Advice")):
-            counts = (count(times, "finding") if times else None for times in (old[rule], new[rule]))
+            counts = (counted(times, "finding") if times else None for times in (old[rule], new[rule]))
             yield changed("findings", rule.id, *counts)
 
 
@@ -66,7 +66,7 @@ def container_changes(before: Content, after: Content) -> Iterator[Change]:
     )
     for old, new in pair_up(before.container.parts, after.container.parts, lambda part: part.fourcc):
         name = next(part.fourcc for part in (old, new) if part)
-        sizes = [count(part.size, "byte") if part else None for part in (old, new)]
+        sizes = [counted(part.size, "byte") if part else None for part in (old, new)]
         if old is None or new is None:
             yield changed("parts", name, *sizes)
         elif old.data != new.data and name not in _DERIVED_FROM_MODULE:
@@ -111,7 +111,7 @@ def _signatures(program: Program) -> Facts:
             for element in signature.elements:
                 stream = f" of stream {element.stream}" if element.stream else ""
                 place = f"in register {element.start_row}.{mask_letters(element.mask)}" if element.is_allocated else ""
-                words = element.interpolation.hlsl_name, element_type(element, program.uses_min_precision), place
+                words = element.interpolation.hlsl_name, element.type_name(program.uses_min_precision), place
                 facts[f"{_prefix(program, entry)}{signature.title} {element.label}{stream}"] = " ".join(
                     filter(None, words)
                 )

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 
-from dxilkit.bitcode.writer.module import write_module
+from dxilkit.bitcode.writer.module import refuse_unless_whole, write_module
 from dxilkit.container.file import write_container
 from dxilkit.container.program import write_program_part
 from dxilkit.container.psv import write_psv
@@ -14,7 +14,6 @@ from dxilkit.dxil.derive.psv import derive_psv
 from dxilkit.dxil.derive.rdat import derive_runtime_data
 from dxilkit.dxil.derive.signatures import derive_signature, signatures_by_part
 from dxilkit.dxil.model import Program
-from dxilkit.errors import DxilError
 from dxilkit.spec.flags import features_of
 from dxilkit.spec.shader_models import dxil_version_of, validator_at_least
 
@@ -23,22 +22,9 @@ _Parts = Iterator[tuple[str, bytes]]
 
 def assemble(program: Program) -> bytes:
     """An unsigned container. The module need not be valid, but it must be whole and have its DXIL metadata."""
-    _check_can_assemble(program)
+    refuse_unless_whole(program.module, program.faults)
     code = Code(modules.with_validator_version(program.module))
     return write_container([*_derived_parts(code), *_module_parts(code.program, named_by=program)])
-
-
-def _check_can_assemble(program: Program) -> None:
-    module = program.module
-    module.load_bodies()
-    if module.modern_constructs:
-        construct, (line, column) = next(iter(module.modern_constructs.items()))
-        message = f"this IR has not been lowered to DXIL, so it cannot be assembled: it uses {construct}"
-        raise DxilError(message, hint="Compile it to the end first; `validate()` lists more.", line=line, column=column)
-    for fault in (*module.faults, *program.faults):
-        if not fault.is_tolerated:
-            message = f"the module cannot be assembled: {fault.message}"
-            raise DxilError(message, hint=fault.hint, bit=fault.bit, line=fault.line, column=fault.column)
 
 
 def _derived_parts(code: Code) -> _Parts:

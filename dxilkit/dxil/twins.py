@@ -2,14 +2,9 @@
 
 from dxilkit.assembly.printer import Printer
 from dxilkit.dxil.code import Code
-from dxilkit.ir.instructions import BasicBlock, Call, Instruction
-from dxilkit.ir.module import Function
+from dxilkit.ir.instructions import BasicBlock, Instruction
+from dxilkit.ir.intrinsics import is_debug_call
 from dxilkit.ir.values import Value
-
-
-def is_debug_call(instruction: Instruction) -> bool:
-    callee = instruction.callee if isinstance(instruction, Call) else None
-    return isinstance(callee, Function) and callee.name.startswith("llvm.dbg.")
 
 
 class Twins:

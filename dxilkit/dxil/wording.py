@@ -2,7 +2,6 @@
 
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_resources import Resource
-from dxilkit.dxil.model_signatures import SignatureElement
 from dxilkit.spec.enums import ComponentType, ResourceClass, ResourceKind, SamplerKind
 
 _HLSL_KINDS = {
@@ -46,10 +45,3 @@ def resource_details(program: Program, resource: Resource) -> list[str]:
         "globally coherent" if resource.is_globally_coherent else None,
     ]
     return [detail for detail in details if detail]
-
-
-def element_type(element: SignatureElement, min_precision: bool) -> str:
-    """`float3`, or `float2[4]` for several rows."""
-    width = element.columns if element.columns > 1 else ""
-    rows = f"[{element.rows}]" if element.rows > 1 else ""
-    return f"{element.component_type.hlsl_name(min_precision)}{width}{rows}"

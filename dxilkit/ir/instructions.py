@@ -7,6 +7,7 @@ Operands are in the order of the listing.
 The commonest subclasses set the fields of `Instruction` themselves, which makes them twice as quick to build.
 """
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from dxilkit.ir.attributes import NO_ATTRIBUTES, AttributeList
@@ -93,6 +94,10 @@ class Call(Instruction):
         self.attributes = attributes
         self.calling_convention = calling_convention
         self.bundles: tuple[tuple[str, list[Value]], ...] = ()
+
+
+# Gives a call's argument its name, for a reader's messages.
+OperandNamer = Callable[[Call, int], str | None]
 
 
 class Compare(Instruction):

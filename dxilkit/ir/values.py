@@ -137,3 +137,9 @@ class ConstantExpr(Constant):
 def int_value(value: Value) -> int | None:
     """The zero-extended number, or None if this is not an integer constant."""
     return value.value if isinstance(value, ConstantInt) else None
+
+
+def is_zero(value: Value) -> bool:
+    if isinstance(value, ConstantInt):
+        return not value.value
+    return not value.bits if isinstance(value, ConstantFloat) else isinstance(value, Zero)

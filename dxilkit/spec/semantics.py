@@ -67,6 +67,7 @@ SYSTEM_VALUE_NAMES = {
 SYSTEM_VALUE_NAMES[SemanticKind.ViewPortArrayIndex] = "SV_ViewportArrayIndex"
 _KINDS_BY_NAME = {name.lower(): kind for kind, name in SYSTEM_VALUE_NAMES.items()}
 
+DEPTHS = (SemanticKind.Depth, SemanticKind.DepthLessEqual, SemanticKind.DepthGreaterEqual)
 _WITHOUT_ROWS = (Interpretation.NA, Interpretation.NotInSig, Interpretation.NotPacked, Interpretation.Shadow)
 
 

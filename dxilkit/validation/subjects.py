@@ -25,13 +25,19 @@ def definitions(ctx: Context) -> list[Function]:
     return ctx.module.definitions
 
 
+def shader_functions(ctx: Context) -> list[Function]:
+    """Entry points and patch constant functions."""
+    program = ctx.program
+    return [each for each in ctx.module.definitions if program.entry_of(each) or program.hull_entries_of(each)]
+
+
 def instructions(*opcodes: str) -> Callable[[Context], list[Instruction]]:
     return lambda ctx: [found for opcode in opcodes for found in ctx.index.by_opcode.get(opcode, ())]
 
 
 def operations(*names: str) -> Callable[[Context], list[Call]]:
     """Calls of the named DXIL operations that have the right number of arguments."""
-    return lambda ctx: [call for name in names for call in ctx.index.by_operation.get(name, ())]
+    return lambda ctx: ctx.index.calls(*names)
 
 
 def with_attachments(ctx: Context) -> list[Instruction]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from dxilkit.bitcode.records import Node, RecordTree
 from dxilkit.dxil.demangle import demangle
 from dxilkit.errors import DxilError
+from dxilkit.phrases import counted
 from dxilkit.views import html
 from dxilkit.views.bitstream_record import RecordView, record_title
 from dxilkit.views.html import Html, tag
@@ -70,8 +71,8 @@ class BitstreamView(View):
         drawing = _Drawing(size, {node: message for node, message in faults.items() if node})
         kinds = Counter(node.kind for node, _ in self._tree.walk())
         totals = [
-            html.count(size // 8, "byte"),
-            *(html.count(kinds[kind], kind) for kind in ("block", "record", "abbreviation")),
+            counted(size // 8, "byte"),
+            *(counted(kinds[kind], kind) for kind in ("block", "record", "abbreviation")),
         ]
         heading = html.heading(f"{self._part} bitstream", html.muted(" \u00b7 ".join(totals)))
         footer = html.muted("Each line starts with its bit. ", html.code(".record(bit)"), " shows how one is encoded.")
@@ -84,7 +85,7 @@ class BitstreamView(View):
     def _text(self) -> str:
         size = self._tree.stream.size
         blocks = [(node, depth) for node, depth in self._tree.walk() if node.kind in ("block", "unreadable")]
-        lines = [f"{self._part} bitstream, {html.count(size // 8, 'byte')}", f"{'bit':>9} {'bits':>9} {'share':>6}"]
+        lines = [f"{self._part} bitstream, {counted(size // 8, 'byte')}", f"{'bit':>9} {'bits':>9} {'share':>6}"]
         for node, depth in blocks[:60]:
             lines.append(f"{node.bit:9} {node.bits:9} {node.bits / size:6.1%}  {'  ' * depth}{record_title(node)}")
         if len(blocks) > 60:
@@ -142,9 +143,9 @@ class _Drawing:
             "summary",
             tag("span", covered[0].bit, class_="dk-bits-at"),
             tag("span", title, class_="dk-bits-what"),
-            tag("span", html.count(records, "record"), class_="dk-bits-count"),
+            tag("span", counted(records, "record"), class_="dk-bits-count"),
             tag("span", tag("i", style=f"width:{share}"), class_="dk-bits-bar", title=f"{share} of the bitcode"),
-            tag("span", html.count(round(bits / 8), "byte"), class_="dk-bits-size"),
+            tag("span", counted(round(bits / 8), "byte"), class_="dk-bits-size"),
         )
         is_open = covered[0].parent is None or not self._leading_to_faults.isdisjoint(covered)
         return tag("details", summary, tag("div", inside, class_="dk-bits-inside"), open=is_open)
@@ -163,7 +164,7 @@ class _Drawing:
             "div",
             tag("span", node.bit, class_="dk-bits-at"),
             tag("span", what, class_="dk-bits-what"),
-            tag("span", html.count(node.bits, "bit"), class_="dk-bits-size"),
+            tag("span", counted(node.bits, "bit"), class_="dk-bits-size"),
             class_="dk-bits-line dk-bits-fault" if is_bad else "dk-bits-line",
         )
 
@@ -178,6 +179,6 @@ def _gap(skipped: list[Node]) -> Html:
         "div",
         tag("span", "\u22ee", class_="dk-bits-at"),
         tag("span", html.muted(f"{len(skipped):,} more in shader.records: {kinds}"), class_="dk-bits-what"),
-        tag("span", html.count(sum(node.bits for node in skipped), "bit"), class_="dk-bits-size"),
+        tag("span", counted(sum(node.bits for node in skipped), "bit"), class_="dk-bits-size"),
         class_="dk-bits-line",
     )

@@ -12,6 +12,7 @@ from dxilkit.bitstream.fields import Span, digits, split_entry
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.operations import operand_name
 from dxilkit.ir.instructions import Call, Compare, Instruction
+from dxilkit.phrases import counted
 from dxilkit.views import html
 from dxilkit.views.html import Html, tag
 from dxilkit.views.view import View
@@ -104,7 +105,7 @@ class RecordView(View):
 
     def _place(self) -> str:
         node = self._node
-        parts = [f"bits {node.bit} to {node.end - 1}", html.count(node.bits, "bit")]
+        parts = [f"bits {node.bit} to {node.end - 1}", counted(node.bits, "bit")]
         parts += [f"in {record_title(node.parent)}"] if node.parent else []
         parts += [f"instruction {self._instruction.index}"] if self._instruction else []
         return " \u00b7 ".join(parts)
@@ -136,7 +137,7 @@ class RecordView(View):
                 [strip, html.table(("bit", "bits", "encoding", "value", "field", "meaning"), rows, _FIELDS_SHOWN)]
                 if rows
                 else None,
-                tag("div", html.muted(f"\u2026 and {html.count(self._bits_left, 'bit')} more"))
+                tag("div", html.muted(f"\u2026 and {counted(self._bits_left, 'bit')} more"))
                 if self._bits_left
                 else None,
                 tag("div", html.muted(key), class_="dk-bits-key") if rows else None,
@@ -153,7 +154,7 @@ class RecordView(View):
         for span, chunks, name, meaning in self._rows:
             line = f"{span.bit:9}  {' '.join(chunks):{width}}  {span.encoding:10} {span.value:>6}  {name}"
             lines.append(f"{line}: {meaning}" if meaning else line)
-        lines += [f"... and {html.count(self._bits_left, 'bit')} more"] if self._bits_left else []
+        lines += [f"... and {counted(self._bits_left, 'bit')} more"] if self._bits_left else []
         return "\n".join(map(html.visible, lines))
 
 

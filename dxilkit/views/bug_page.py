@@ -3,8 +3,9 @@
 from dxilkit import __version__
 from dxilkit.cbuffer.stored import cbuffer_layouts
 from dxilkit.content import Content
+from dxilkit.phrases import counted
 from dxilkit.shader import Shader
-from dxilkit.views.html import Html, code, count, fold, muted, page, tag
+from dxilkit.views.html import Html, code, fold, muted, page, tag
 from dxilkit.views.parts import byte_map_html
 from dxilkit.views.report import report_html
 from dxilkit.views.summary import summary_html, summary_line
@@ -54,4 +55,4 @@ def _listing(content: Content, with_source: bool) -> Html:
     for node in () if with_source else [node for name in _SOURCE_METADATA for node in named.get(name, ())]:
         if node in listing.metadata_lines:
             lines[listing.metadata_lines[node]] = f"{content.code.printer.metadata(node)} = !{{}}  ; HLSL left out"
-    return fold(count(len(lines), "line"), tag("pre", "\n".join(lines)), is_open=len(lines) <= _OPEN_LISTING_LINES)
+    return fold(counted(len(lines), "line"), tag("pre", "\n".join(lines)), is_open=len(lines) <= _OPEN_LISTING_LINES)

@@ -2,8 +2,9 @@
 
 import textwrap
 
+from dxilkit.phrases import counted
 from dxilkit.validation.rule import Rule
-from dxilkit.views.html import Html, badge, code, count, escape, fold, heading, muted, prose, tag
+from dxilkit.views.html import Html, badge, code, escape, fold, heading, muted, prose, tag
 from dxilkit.views.view import View
 
 _MOST_SHOWN = 12
@@ -31,7 +32,7 @@ class Explanation(View):
             fold([code(rule.id), " ", muted(prose(rule.summary))], explanation_html(rule), is_open=not position)
             for position, rule in enumerate(self._rules[:_MOST_SHOWN])
         ]
-        return escape([heading(count(len(self._rules), "rule")), shown, muted(self._rest())])
+        return escape([heading(counted(len(self._rules), "rule")), shown, muted(self._rest())])
 
     def _text(self) -> str:
         return "\n\n".join([*map(_rule_text, self._rules[:_MOST_SHOWN]), self._rest()]).rstrip()

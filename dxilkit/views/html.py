@@ -94,10 +94,6 @@ def sections(bodies: Mapping[str, object]) -> Html:
     return tag("div", rows, class_="dk-sections")
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 @cache
 def stylesheet(*names: str) -> str:
     """The base styles, then those of `views/styles/NAME.css`, without comments or indentation."""

@@ -5,9 +5,10 @@ from functools import cache
 
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.operations import operation_of
-from dxilkit.dxil.twins import is_debug_call
 from dxilkit.ir.instructions import Instruction
+from dxilkit.ir.intrinsics import is_debug_call
 from dxilkit.ir.type_rules import CAST_OPCODES
+from dxilkit.ir.vocabulary import FLOAT_OPERATORS, INTEGER_OPERATORS
 from dxilkit.spec.operations import Operation
 
 # In the order of the palette's colours.
@@ -23,10 +24,10 @@ KINDS = (
 )
 ARITHMETIC, RESOURCE, MEMORY, CONTROL_FLOW, INPUT_OUTPUT, SYNC, RAY_TRACING, OTHER = KINDS
 
-_BINARY = ("add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor")
-_FLOAT = ("fadd", "fsub", "fmul", "fdiv", "frem", "fneg")
 _BY_OPCODE = {
-    **dict.fromkeys((*_BINARY, *_FLOAT, *CAST_OPCODES, "icmp", "fcmp", "select"), ARITHMETIC),
+    **dict.fromkeys(
+        (*INTEGER_OPERATORS, *FLOAT_OPERATORS, "fneg", *CAST_OPCODES, "icmp", "fcmp", "select"), ARITHMETIC
+    ),
     **dict.fromkeys(("alloca", "load", "store", "getelementptr", "atomicrmw", "cmpxchg"), MEMORY),
     **dict.fromkeys(("br", "switch", "ret", "phi", "unreachable"), CONTROL_FLOW),
 }

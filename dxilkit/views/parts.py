@@ -9,9 +9,10 @@ from typing import TypeAlias
 from dxilkit.container.decode import RawPart, decode_part, describe_part
 from dxilkit.container.file import PART_HEADER_SIZE, Container, Part
 from dxilkit.errors import DxilError
+from dxilkit.phrases import counted
 from dxilkit.spec.flags import bit_names
 from dxilkit.spec.shader_models import version_text
-from dxilkit.views.html import Html, badge, code, count, escape, fold, heading, muted, note, shorten, table, tag
+from dxilkit.views.html import Html, badge, code, escape, fold, heading, muted, note, shorten, table, tag
 from dxilkit.views.shares import Share, shares_html
 from dxilkit.views.view import View
 
@@ -77,7 +78,7 @@ def byte_map_html(container: Container) -> Html:
         Share(part.fourcc, part.size, _COLOURS.get(part.fourcc, 7), describe_part(part)) for part in parts[:_MOST_PARTS]
     ]
     if rest := parts[_MOST_PARTS:]:
-        shares.append(Share(count(len(rest), "more part"), sum(PART_HEADER_SIZE + part.size for part in rest), 7))
+        shares.append(Share(counted(len(rest), "more part"), sum(PART_HEADER_SIZE + part.size for part in rest), 7))
     return shares_html(shares, " B")
 
 
@@ -99,7 +100,7 @@ def parts_html(container: Container | None) -> Html:
 
 
 def _part_words(part: Part) -> str:
-    return f"{describe_part(part)}; {count(part.size, 'byte')} at offset {part.offset:,}"
+    return f"{describe_part(part)}; {counted(part.size, 'byte')} at offset {part.offset:,}"
 
 
 def _part_html(part: Part, container: Container) -> Html:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from dxilkit.content import Content
 from dxilkit.dxil.demangle import demangle
+from dxilkit.phrases import counted
 from dxilkit.validation.engine import FAILED, NOT_APPLICABLE, NOT_CHECKED, PASSED
 from dxilkit.validation.rule import Rule
 from dxilkit.views.explanation import explanation_html
-from dxilkit.views.html import Html, badge, code, count, escape, fold, heading, muted, prose, shorten, tag, visible
+from dxilkit.views.html import Html, badge, code, escape, fold, heading, muted, prose, shorten, tag, visible
 
 if TYPE_CHECKING:
     from dxilkit.report import PlacedFinding, Report
@@ -83,8 +84,8 @@ def _verdict(report: "Report") -> tuple[str, str]:
 
 def _finding_counts(report: "Report") -> str:
     severities = Counter(finding.rule.severity for finding in report._outcome.findings)
-    errors = count(severities["error"], "error") if severities["error"] else "no errors"
-    return f"{errors}, {count(severities['advice'], 'piece')} of advice" if severities["advice"] else errors
+    errors = counted(severities["error"], "error") if severities["error"] else "no errors"
+    return f"{errors}, {counted(severities['advice'], 'piece')} of advice" if severities["advice"] else errors
 
 
 def _category_bars(report: "Report") -> Html:
@@ -182,7 +183,7 @@ def _status_group(report: "Report", status: str, every_explanation: bool) -> Htm
     title = [
         badge(status, _TONES[status]),
         " ",
-        count(len(members), "rule"),
+        counted(len(members), "rule"),
         muted(f": {reasons}") if reasons else None,
     ]
     return tag("div", fold(title, categories), class_="dk-status")

@@ -5,21 +5,8 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from dxilkit.views.html import (
-    Html,
-    badge,
-    code,
-    count,
-    escape,
-    heading,
-    muted,
-    prose,
-    sections,
-    shorten,
-    table,
-    tag,
-    visible,
-)
+from dxilkit.phrases import counted
+from dxilkit.views.html import Html, badge, code, escape, heading, muted, prose, sections, shorten, table, tag, visible
 from dxilkit.views.instruction_kinds import KINDS
 from dxilkit.views.shares import Share, shares_html
 
@@ -51,12 +38,12 @@ def scan_text(tables: Tables, causes: pd.DataFrame) -> str:
     shaders = tables["shaders"]
     failed = int((~shaders["ok"]).sum())
     lines = [
-        f"{count(len(shaders), 'shader')}: {len(shaders) - failed:,} ok, {failed:,} failed{_skipped(tables, '; ')}"
+        f"{counted(len(shaders), 'shader')}: {len(shaders) - failed:,} ok, {failed:,} failed{_skipped(tables, '; ')}"
     ]
     for cause, number, example, _ in causes.head(3 * _MOST_ROWS).itertuples(index=False):
         lines.append(f"{number:>7,}  {shorten(cause, 160)}  (such as {example})")
     if len(causes) > 3 * _MOST_ROWS:
-        lines.append(f"and {count(len(causes) - 3 * _MOST_ROWS, 'more cause')}")
+        lines.append(f"and {counted(len(causes) - 3 * _MOST_ROWS, 'more cause')}")
     return visible("\n".join(lines))
 
 
@@ -78,11 +65,11 @@ def scan_html(tables: Tables, causes: pd.DataFrame) -> Html:
         "Code": _bar([Share(kind, total, KINDS.index(kind)) for kind, total in mix.items()]),
         "Padding": _padding(tables["cbuffers"]),
     }
-    return escape([heading(count(len(shaders), "shader"), badges, muted(_skipped(tables))), sections(body)])
+    return escape([heading(counted(len(shaders), "shader"), badges, muted(_skipped(tables))), sections(body)])
 
 
 def _skipped(tables: Tables, prefix: str = "") -> str:
-    return f"{prefix}{count(len(tables['skipped']), 'other file')} skipped" if len(tables["skipped"]) else ""
+    return f"{prefix}{counted(len(tables['skipped']), 'other file')} skipped" if len(tables["skipped"]) else ""
 
 
 def _bar(shares: list[Share]) -> Html | None:
@@ -127,10 +114,10 @@ def _padding(cbuffers: pd.DataFrame) -> Html | None:
         return None
     size, padding = int(known["size"].sum()), int(known["padding"].sum())
     rows = [
-        (code(shorten(name, 40)), _waste(own, wasted), f"{wasted:,} of {own:,} bytes", muted(count(users, "shader")))
+        (code(shorten(name, 40)), _waste(own, wasted), f"{wasted:,} of {own:,} bytes", muted(counted(users, "shader")))
         for name, own, wasted, users in wasteful_cbuffers(known)[:5]
     ]
-    total = f"{padding:,} of {size:,} bytes ({padding / size:.0%}) in {count(len(known), 'cbuffer')} are padding"
+    total = f"{padding:,} of {size:,} bytes ({padding / size:.0%}) in {counted(len(known), 'cbuffer')} are padding"
     return escape([tag("div", total), table((), rows) if rows else None])
 
 

@@ -6,9 +6,9 @@ from itertools import groupby
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_signatures import Signature, SignatureElement
-from dxilkit.dxil.wording import element_type
+from dxilkit.phrases import counted
 from dxilkit.spec.enums import InterpolationMode, SemanticKind
-from dxilkit.views.html import Html, count, escape, fold, muted, shorten, tag
+from dxilkit.views.html import Html, escape, fold, muted, shorten, tag
 
 _WORD_STARTS = re.compile(r"(?<=[a-z_])(?=[A-Z])")
 _REGISTERS = 32
@@ -67,7 +67,7 @@ def _grid(title: str, elements: list[SignatureElement], min_precision: bool) -> 
         if (row, column) not in taken
     ]
     grid = tag("div", axes, free, cells, class_="dk-registers") if rows else None
-    caption = [title, " ", muted(count(rows, "register")) if rows else None]
+    caption = [title, " ", muted(counted(rows, "register")) if rows else None]
     return tag("div", fold(caption, grid, loose, is_open=rows <= _FOLDED_ABOVE_ROWS))
 
 
@@ -85,7 +85,7 @@ def _places(element: SignatureElement) -> set[tuple[int, int]]:
 
 
 def _element(element: SignatureElement, min_precision: bool, style: str | None = None) -> Html:
-    type_name = element_type(element, min_precision)
+    type_name = element.type_name(min_precision)
     is_plain = element.interpolation in (InterpolationMode.Undefined, InterpolationMode.Linear)
     detail = type_name if is_plain else f"{type_name} {element.interpolation.hlsl_name}"
     kind = "dk-element" if element.kind == SemanticKind.Arbitrary else "dk-element dk-system"

@@ -8,12 +8,12 @@ from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.properties import entry_properties
 from dxilkit.errors import DxilError
+from dxilkit.phrases import counted
 from dxilkit.spec.flags import ShaderFlag, bit_names
 from dxilkit.views.html import (
     Html,
     badge,
     code,
-    count,
     escape,
     heading,
     muted,
@@ -38,8 +38,8 @@ def summary_line(content: Content) -> str:
     words = [content.name, _profile(content)]
     if content.has_code:
         program = content.compiled.program
-        entries = demangle(program.entry.name) if program.entry else count(len(program.entries), "entry point")
-        words += [entries, count(len(program.resources), "resource")] if program.stage else []
+        entries = demangle(program.entry.name) if program.entry else counted(len(program.entries), "entry point")
+        words += [entries, counted(len(program.resources), "resource")] if program.stage else []
     return visible(", ".join(filter(None, words)))
 
 
@@ -75,7 +75,7 @@ def _profile(content: Content) -> str:
 def _facts(content: Content) -> str:
     program = content.compiled.program
     facts = [
-        count(len(content.container.data), "byte") if content.container else None,
+        counted(len(content.container.data), "byte") if content.container else None,
         "DXIL {}.{}".format(*program.dxil_version) if program.dxil_version else None,
         "validator {}.{}".format(*program.validator_version) if program.stage else None,
         "debug info" if "llvm.dbg.cu" in (content.debug or content.compiled).module.named_metadata else None,
@@ -88,7 +88,7 @@ def _damage(content: Content) -> list[Html]:
     notes = [note(text, tone="warn") for text in content.side_damage]
     if faults := module.damage():
         extent = "Only part of it could be read." if module.is_partial else "The rest was read."
-        said = f"{count(len(faults), 'fault')} in the code, first: {shorten(faults[0].message, 300)}. {extent} "
+        said = f"{counted(len(faults), 'fault')} in the code, first: {shorten(faults[0].message, 300)}. {extent} "
         notes.append(note(prose(said), code("validate()"), " has the details.", tone="bad"))
     return notes
 
@@ -114,10 +114,10 @@ def _instruction_mix(shown: Code) -> Html | None:
     if not mix:
         return None
     sizes = [
-        count(mix.total(), "instruction"),
-        count(sum(len(function.blocks) for function in functions), "block"),
-        count(sum(len(shown.control_flow(function).loops) for function in functions), "loop"),
-        count(len(functions), "function"),
+        counted(mix.total(), "instruction"),
+        counted(sum(len(function.blocks) for function in functions), "block"),
+        counted(sum(len(shown.control_flow(function).loops) for function in functions), "loop"),
+        counted(len(functions), "function"),
     ]
     shares = [Share(kind, amount, KINDS.index(kind)) for kind, amount in mix.most_common()]
     return escape([tag("div", ", ".join(sizes)), shares_html(shares)])

@@ -7,10 +7,11 @@ from dxilkit.ir.metadata import DINode, MDNode, MDTuple
 from dxilkit.ir.module import Function, GlobalValue
 from dxilkit.ir.types import VOID
 from dxilkit.ir.values import Undef, Value
+from dxilkit.phrases import counted
 from dxilkit.spec.meanings import meaning_of
 from dxilkit.views.graphs.calls import is_built_in
 from dxilkit.views.graphs.cfg import function_facts
-from dxilkit.views.html import Html, badge, code, count, escape, muted, prose, shorten, tag
+from dxilkit.views.html import Html, badge, code, escape, muted, prose, shorten, tag
 from dxilkit.views.listings.metadata import Operand, metadata_roles
 from dxilkit.views.listings.text import PlainText
 from dxilkit.widgets.cross_references import CrossReferences
@@ -61,13 +62,13 @@ class _Inspector:
     def related(self) -> list[Html]:
         linked, related = self._linked, self._linked.related
         if linked.source:
-            title = f"{count(len(related), 'instruction')} from this line"
+            title = f"{counted(len(related), 'instruction')} from this line"
         elif linked.resource is not None or linked.selection.cbuffer is not None:
-            title = f"Touched by {count(len(related), 'instruction')}"
+            title = f"Touched by {counted(len(related), 'instruction')}"
         elif isinstance(linked.value, Value) and (related or not isinstance(linked.value, Function)):
-            title = f"{count(len(related), 'use')} of {shorten(self._name(linked.value), 40)}"
+            title = f"{counted(len(related), 'use')} of {shorten(self._name(linked.value), 40)}"
         elif related:
-            title = f"Attached to {count(len(related), 'instruction')}"
+            title = f"Attached to {counted(len(related), 'instruction')}"
         else:
             return []
         definition = linked.value if isinstance(linked.value, Instruction) else None
@@ -109,7 +110,7 @@ class _Inspector:
             place = f"c{field.offset // 16}.{'xyzw'[field.offset % 16 // 4]}"
             state = {"read": "read", "dynamic": "read by a dynamic index", "unread": "never read"}[linked.usage.state]
             title = _title(tag("b", code(f"{selection.cbuffer}.{field.path}")), code(field.type_text), muted(state))
-            return [title, _facts(("offset", f"{field.offset} ({place})"), ("size", count(field.size, "byte")))]
+            return [title, _facts(("offset", f"{field.offset} ({place})"), ("size", counted(field.size, "byte")))]
         if selection.cbuffer is not None:
             return [_title(tag("b", code(selection.cbuffer)), muted("cbuffer"))]
         if linked.resource is not None:
@@ -154,7 +155,7 @@ class _Inspector:
     def _block(self, block: BasicBlock) -> list[Html]:
         flow, blocks = self._content.code.control_flow(block.function), block.function.blocks
         dominator, loop = flow.dominators.immediate[block.index], flow.innermost_loop[block.index]
-        size = f"block {block.index}, {count(len(block.instructions), 'instruction')}"
+        size = f"block {block.index}, {counted(len(block.instructions), 'instruction')}"
         state = None if flow.is_reachable(block.index) else badge("unreachable", "warn")
         facts = _facts(
             ("from", self._links([blocks[each] for each in flow.predecessors[block.index]])),

@@ -3,8 +3,9 @@
 from dxilkit.bitcode.records import Node, RecordTree
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
+from dxilkit.phrases import counted
 from dxilkit.views.bitstream_record import RecordView
-from dxilkit.views.html import Html, code, count, escape, muted, shorten, tag
+from dxilkit.views.html import Html, code, escape, muted, shorten, tag
 
 _PAGE = 100
 _BEFORE_TARGET = 20
@@ -44,9 +45,9 @@ class BitstreamPages:
         if node.children is None:
             words = tag("span", node.name, " ", muted(node.operand_text(120)))
             return tag(
-                "div", at, words, muted(count(node.bits, "bit")), class_="dk-record", data_bit=node.bit, tabindex=0
+                "div", at, words, muted(counted(node.bits, "bit")), class_="dk-record", data_bit=node.bit, tabindex=0
             )
-        size = f"{count(len(node.children), 'entry', 'entries')}, {count(round(node.bits / 8), 'byte')}"
+        size = f"{counted(len(node.children), 'entry', 'entries')}, {counted(round(node.bits / 8), 'byte')}"
         title = tag("span", tag("b", node.name), " ", code(shorten(demangle(node.note), 60)))
         summary = tag("summary", at, title, muted(size), class_="dk-record")
         is_open = node in path or node.parent is None
@@ -74,4 +75,4 @@ class BitstreamPages:
 def _more(block: Node, start: int, stop: int) -> Html | None:
     if start >= stop:
         return None
-    return tag("button", f"\u2026 {count(stop - start, 'entry', 'entries')}", data_page=f"{block.bit},{start},{stop}")
+    return tag("button", f"\u2026 {counted(stop - start, 'entry', 'entries')}", data_page=f"{block.bit},{start},{stop}")

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import ipywidgets
 
 from dxilkit.errors import DxilError, DxilWarning
-from dxilkit.views.html import Html, count, note, shorten, styled, visible
+from dxilkit.phrases import counted
+from dxilkit.views.html import Html, note, shorten, styled, visible
 from dxilkit.widgets.live import WithFallback, name_in_page
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ class ScanBrowser(WithFallback, ipywidgets.VBox):  # type: ignore[misc]
         self._list.index = None
         self._list.options = [(shorten(visible(label), 200), row) for row, label in matches.head(_MOST_LISTED).items()]
         listed = f", of which {_MOST_LISTED} are listed" if len(matches) > _MOST_LISTED else ""
-        self._counter.value = f"{count(len(matches), 'shader')}{listed}. Click one to explore it."
+        self._counter.value = f"{counted(len(matches), 'shader')}{listed}. Click one to explore it."
 
     def _open(self, change: dict[str, Any]) -> None:
         if change["new"] is None:

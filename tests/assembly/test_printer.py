@@ -89,7 +89,7 @@ def test_damage_is_shown_as_written_and_marked():
     module.is_partial = True
     lines = Printer(module).listing(dict.fromkeys(function.instructions, "usual")).lines
     assert lines[0].startswith("; PARTIAL")
-    assert "  %1 = add i32 %n, i64 <value 99>  ; ERROR: no such\\nvalue" in lines
+    assert "  %1 = add i32 %n, i64 <value 99>  ; ERROR: no such\\0Avalue" in lines
     assert "  %2 = add i32 %1, 2  ; usual" in lines
     assert "  invalid CODE56 [1, 2]  ; usual" in lines
     assert lines[-1] == "; WARNING: skipped"

@@ -68,6 +68,6 @@ def test_comments_start_as_dxc_s_do():
 def test_comments_name_resources_and_modes():
     text = corpus.edited("rules/InstrResourceUser-a", ('!"o"', r'!"two\0Alines"'))
     made, store = [line.split("  ; ")[1] for line in dxilkit.parse(text).disassemble().splitlines() if "  ; " in line]
-    assert made == r"CreateHandleForLib(Resource)  two\nlines: RWByteAddressBuffer"
-    assert store.endswith(r"alignment)  two\nlines")
+    assert made == r"CreateHandleForLib(Resource)  two\0Alines: RWByteAddressBuffer"
+    assert store.endswith(r"alignment)  two\0Alines")
     assert comments(module(call("Barrier", barrierMode=9))) == ["Barrier(barrierMode)  SyncThreadGroup | TGSMFence"]

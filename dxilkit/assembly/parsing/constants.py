@@ -5,7 +5,7 @@ import re
 from dxilkit.assembly import floats
 from dxilkit.assembly.parsing import results
 from dxilkit.assembly.parsing.folding import fold
-from dxilkit.assembly.parsing.opcodes import FLOAT_OPERATORS, INTEGER_OPERATORS, PREDICATES, read_flags
+from dxilkit.assembly.parsing.opcodes import read_flags
 from dxilkit.assembly.parsing.pool import ConstantPool
 from dxilkit.assembly.parsing.state import State, agree
 from dxilkit.assembly.parsing.tokens import is_name, name_of, shorten
@@ -28,6 +28,7 @@ from dxilkit.ir.types import (
     VectorType,
 )
 from dxilkit.ir.values import ConstantExpr, ConstantFloat, InlineAsm, InvalidValue, Value
+from dxilkit.ir.vocabulary import FLOAT_OPERATORS, INTEGER_OPERATORS, PREDICATES
 
 _INTEGER = re.compile(r"-?[0-9]{1,2500}|[us]0x[0-9A-Fa-f]+")
 _FLOAT = re.compile(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?|0x[HRKLM]?[0-9A-Fa-f]+")

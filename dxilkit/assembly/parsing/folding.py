@@ -8,12 +8,21 @@ import operator
 from collections.abc import Callable
 
 from dxilkit.assembly.floats import nearest_bits
-from dxilkit.assembly.parsing.pool import ConstantPool, is_zero
+from dxilkit.assembly.parsing.pool import ConstantPool
 from dxilkit.ir import types
 from dxilkit.ir.module import GlobalVariable
 from dxilkit.ir.type_rules import CAST_OPCODES, lane_count
 from dxilkit.ir.types import ArrayType, IntType, PointerType, SequenceType, StructType, Type, VectorType
-from dxilkit.ir.values import ConstantAggregate, ConstantExpr, ConstantFloat, ConstantInt, Undef, Value, int_value
+from dxilkit.ir.values import (
+    ConstantAggregate,
+    ConstantExpr,
+    ConstantFloat,
+    ConstantInt,
+    Undef,
+    Value,
+    int_value,
+    is_zero,
+)
 from dxilkit.limits import MAX_NESTING_DEPTH
 
 _FLOATS = (types.HALF, types.FLOAT, types.DOUBLE)

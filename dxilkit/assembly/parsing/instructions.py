@@ -7,7 +7,7 @@ from dxilkit.assembly.parsing import results
 from dxilkit.assembly.parsing.calls import CallReader
 from dxilkit.assembly.parsing.hints import did_you_mean
 from dxilkit.assembly.parsing.memory import MemoryReader
-from dxilkit.assembly.parsing.opcodes import FLOAT_OPERATORS, INTEGER_OPERATORS, PREDICATES, read_flags
+from dxilkit.assembly.parsing.opcodes import read_flags
 from dxilkit.assembly.parsing.readers import Readers
 from dxilkit.assembly.parsing.scope import Scope
 from dxilkit.assembly.parsing.tokens import END, shorten
@@ -17,6 +17,7 @@ from dxilkit.ir.instructions import AggregateAccess, Compare, Instruction, Invok
 from dxilkit.ir.type_rules import CAST_OPCODES, compare_result
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value
+from dxilkit.ir.vocabulary import FLOAT_OPERATORS, INTEGER_OPERATORS, PREDICATES
 
 _STATEMENTS = (END, "define", "declare", "attributes")
 

@@ -8,9 +8,9 @@ from dxilkit.ir import types
 from dxilkit.ir.instructions import Alloca, GetElementPtr, Instruction, MemoryAccess
 from dxilkit.ir.types import PointerType, Type
 from dxilkit.ir.values import Value
+from dxilkit.ir.vocabulary import ATOMIC_OPERATIONS
 
 _ORDERINGS = ("unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst")
-_OPERATIONS = ("xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin")
 _MODERN_OPERATIONS = (
     "fadd", "fsub", "fmax", "fmin", "fmaximum", "fminimum", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat",
 )  # fmt: skip
@@ -63,7 +63,7 @@ class MemoryReader:
 
     def read_modify_write(self, opcode: str) -> Instruction:
         flags = self._flags("volatile")
-        operation = self._cursor.one_of(_OPERATIONS + _MODERN_OPERATIONS, "an atomic operation")
+        operation = self._cursor.one_of(ATOMIC_OPERATIONS + _MODERN_OPERATIONS, "an atomic operation")
         if operation in _MODERN_OPERATIONS:
             self._state.modern(f"atomicrmw {operation}")
         operands = self.operands(2)

@@ -1,26 +1,11 @@
-"""The words of instructions and constant expressions."""
+"""The flags of instructions and constant expressions."""
 
 from dxilkit.assembly.parsing.state import State
+from dxilkit.ir.vocabulary import FAST_MATH_FLAGS, FLOAT_OPERATORS, OPERATOR_FLAGS
 
-INTEGER_OPERATORS = ("add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor")
-FLOAT_OPERATORS = ("fadd", "fsub", "fmul", "fdiv", "frem")
-PREDICATES = {
-    "icmp": ("eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"),
-    "fcmp": (
-        "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord",
-        "uno", "ueq", "ugt", "uge", "ult", "ule", "une", "true",
-    ),
-}  # fmt: skip
-
-_FAST_MATH = ("fast", "nnan", "ninf", "nsz", "arcp")
 _MODERN_FAST_MATH = ("fast", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn")
 # By opcode, in a listing's order.
-_FLAGS = {
-    **dict.fromkeys(("add", "sub", "mul", "shl"), ("nuw", "nsw")),
-    **dict.fromkeys(("udiv", "sdiv", "lshr", "ashr"), ("exact",)),
-    **dict.fromkeys((*FLOAT_OPERATORS, "fcmp"), _FAST_MATH),
-    "getelementptr": ("inbounds",),
-}
+_FLAGS = {**OPERATOR_FLAGS, "getelementptr": ("inbounds",)}
 _MODERN_FLAGS = {
     **_FLAGS,
     **dict.fromkeys((*FLOAT_OPERATORS, "fcmp", "fneg", "call", "select", "phi", "fptrunc", "fpext"), _MODERN_FAST_MATH),
@@ -45,5 +30,5 @@ def read_flags(state: State, opcode: str) -> tuple[str, ...]:
         if flag not in allowed:
             state.fault(f"{opcode} cannot have the flag {flag}", f"Delete '{flag}'.")
         elif flag not in _FLAGS.get(opcode, ()):
-            state.modern(f"the flag {flag}" if flag not in _FAST_MATH else f"fast-math flags on {opcode}")
+            state.modern(f"the flag {flag}" if flag not in FAST_MATH_FLAGS else f"fast-math flags on {opcode}")
     return ("fast",) if "fast" in written else tuple(flag for flag in allowed if flag in written)

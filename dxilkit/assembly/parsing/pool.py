@@ -4,7 +4,17 @@ from collections.abc import Hashable
 from typing import TypeVar, cast
 
 from dxilkit.ir.types import FloatType, IntType, Type
-from dxilkit.ir.values import ConstantAggregate, ConstantExpr, ConstantFloat, ConstantInt, Poison, Undef, Value, Zero
+from dxilkit.ir.values import (
+    ConstantAggregate,
+    ConstantExpr,
+    ConstantFloat,
+    ConstantInt,
+    Poison,
+    Undef,
+    Value,
+    Zero,
+    is_zero,
+)
 
 _V = TypeVar("_V", bound=Value)
 
@@ -43,9 +53,3 @@ class ConstantPool:
 
     def _once(self, made: _V, *parts: Hashable) -> _V:
         return cast(_V, self._made.setdefault((type(made).__name__, made.type, *parts), made))
-
-
-def is_zero(value: Value) -> bool:
-    if isinstance(value, ConstantInt):
-        return not value.value
-    return not value.bits if isinstance(value, ConstantFloat) else isinstance(value, Zero)

@@ -1,20 +1,16 @@
 """The readers that statements are built from, wired together."""
 
-from collections.abc import Callable
-
 from dxilkit.assembly.parsing.attributes import AttributeReader
 from dxilkit.assembly.parsing.constants import ConstantReader
 from dxilkit.assembly.parsing.metadata import MetadataReader
 from dxilkit.assembly.parsing.state import State
 from dxilkit.assembly.parsing.tokens import Cursor
 from dxilkit.assembly.parsing.types import TypeReader
-from dxilkit.ir.instructions import Call
-
-OperandName = Callable[[Call, int], str | None]
+from dxilkit.ir.instructions import OperandNamer
 
 
 class Readers:
-    def __init__(self, text: str, operand_name: OperandName | None) -> None:
+    def __init__(self, text: str, operand_name: OperandNamer | None) -> None:
         self.operand_name = operand_name
         self.cursor = Cursor(text)
         self.state = State(self.cursor)

@@ -9,6 +9,7 @@ from dxilkit.ir import types
 from dxilkit.ir.module import GlobalValue, Module
 from dxilkit.ir.types import PointerType, Type
 from dxilkit.ir.values import Value
+from dxilkit.phrases import first_few
 
 # A function's name, and the indices of a block and an instruction in it.
 Site = tuple[str | None, int | None, int | None]
@@ -70,9 +71,8 @@ class State:
         module, self.site = self.module, NOWHERE
         if self._undeclared:
             listed = [shorten(name) for name in sorted(self._undeclared, key=self._undeclared.__getitem__)]
-            more = f" and {len(listed) - 3} more" if len(listed) > 3 else ""
             self.fault(
-                f"this is only part of a module: it does not declare {', '.join(listed[:3])}{more}",
+                f"this is only part of a module: it does not declare {first_few(listed, 3)}",
                 "Its code can be inspected as it is. To validate or assemble it, use the whole listing.",
                 min(self._undeclared.values()),
             )

@@ -25,9 +25,10 @@ from dxilkit.ir.module import Function
 from dxilkit.ir.names import quote_string
 from dxilkit.ir.type_rules import CAST_OPCODES
 from dxilkit.ir.values import Value, int_value
+from dxilkit.ir.vocabulary import FLOAT_OPERATORS, INTEGER_OPERATORS
 
 _CASTS = frozenset(CAST_OPCODES)
-_BINARY = frozenset(("fadd", "fsub", "fmul", "fdiv", "add", "sub", "mul", "and", "or", "xor", "shl", "lshr"))
+_BINARY = frozenset((*INTEGER_OPERATORS, *FLOAT_OPERATORS))
 _ALWAYS_TYPED = frozenset(("select", "shufflevector", "extractelement", "insertelement", "invalid"))
 _UNUSABLE = frozenset((types.VOID, types.INVALID))
 _CONTINUATION = "\n" + " " * 10

@@ -5,7 +5,7 @@ import re
 from dxilkit.assembly.keywords import CALLING_CONVENTIONS
 from dxilkit.errors import printable
 from dxilkit.ir.attributes import Attribute, AttributeSet, in_listing_order
-from dxilkit.ir.names import encode
+from dxilkit.ir.names import encode, escape
 
 _UNSAFE_IN_STRING = re.compile(r'["\x00-\x1f\x7f-\x9f\u2028\u2029\udc80-\udcff]|\\(?=\\|[0-9A-Fa-f]{2}|["\x00-\x1f])')
 _UNSAFE_IN_METADATA_NAME = re.compile(r"^[0-9]|[^-$._A-Za-z0-9]")
@@ -28,7 +28,7 @@ def one_line(comment: str) -> str:
     """Keeps text from a shader inside its comment."""
     if comment.isprintable():
         return comment
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in printable(comment))
+    return "".join(each if each.isprintable() else escape(encode(each)) for each in printable(comment))
 
 
 def calling_convention(number: int) -> str:

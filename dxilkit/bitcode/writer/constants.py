@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from dxilkit.bitcode import codes
 from dxilkit.bitcode.codes import BlockId, ConstantCode
+from dxilkit.bitcode.constants import DATA_ELEMENTS
 from dxilkit.bitcode.writer.numbers import CASTS, OPERATORS, PREDICATES, flag_field, sign_rotated, unwritable
 from dxilkit.bitcode.writer.tables import TypeTable
 from dxilkit.bitstream.writer import BlockWriter
@@ -28,7 +29,6 @@ Record = tuple[int, list[int]]
 
 _WORD = (1 << 64) - 1
 # LLVM 3.7 stores arrays and vectors of these as plain numbers.
-_DATA_TYPES = (types.I8, types.I16, types.I32, types.I64, types.FLOAT, types.DOUBLE)
 
 
 class ValueTable(dict[Value, int]):
@@ -166,7 +166,7 @@ def _parts(value: Value) -> list[Value]:
 
 def _data(value: ConstantAggregate) -> Record | None:
     type_ = value.type
-    if not isinstance(type_, SequenceType) or type_.element not in _DATA_TYPES:
+    if not isinstance(type_, SequenceType) or type_.element not in DATA_ELEMENTS:
         return None
     numbers = [_bits(each) for each in value.operands if isinstance(each, ConstantInt | ConstantFloat)]
     if not numbers or len(numbers) != len(value.operands):

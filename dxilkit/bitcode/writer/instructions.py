@@ -18,7 +18,7 @@ from dxilkit.bitcode.writer.numbers import (
     unwritable,
 )
 from dxilkit.bitcode.writer.tables import AttributeTable, TypeTable
-from dxilkit.ir import types
+from dxilkit.ir import types, vocabulary
 from dxilkit.ir.instructions import (
     AggregateAccess,
     Alloca,
@@ -37,7 +37,7 @@ from dxilkit.ir.values import Value
 
 _ORDERINGS = positions_of(codes.ORDERINGS)
 _SCOPES = positions_of(codes.SCOPES)
-_ATOMIC_OPERATIONS = positions_of(codes.ATOMIC_OPERATIONS)
+_ATOMIC_OPERATIONS = positions_of(vocabulary.ATOMIC_OPERATIONS)
 # A distance forward wraps around in 32 bits.
 _DISTANCE_MASK = (1 << 32) - 1
 

@@ -1,5 +1,7 @@
 """A module as bitcode, with its blocks in the order that DXC writes them."""
 
+from collections.abc import Iterable
+
 from dxilkit.bitcode import codes
 from dxilkit.bitcode.codes import BlockId, ModuleCode
 from dxilkit.bitcode.type_checks import type_problems
@@ -9,20 +11,21 @@ from dxilkit.bitcode.writer.globals import declaration_records
 from dxilkit.bitcode.writer.metadata import MetadataTable
 from dxilkit.bitcode.writer.tables import AttributeTable, TypeTable
 from dxilkit.bitstream.writer import BlockWriter
-from dxilkit.errors import DxilError
+from dxilkit.errors import DxilError, Fault
 from dxilkit.ir.collector import collector_paused
 from dxilkit.ir.module import Module
 from dxilkit.ir.values import Value
 
 # In this version an operand counts back from its instruction.
 _VERSION = 1
-_CANNOT = "the module cannot be written as DXIL bitcode"
+_CANNOT = "the module cannot be assembled"
 
 
 @collector_paused()
 def write_module(module: Module) -> bytes:
     """From the `BC` magic on. Raises a DxilError for newer LLVM's IR, and for IR that DXC could not read back."""
-    _check_is_writable(module)
+    refuse_unless_whole(module)
+    _check_types(module)
     type_ids = TypeTable()
     tables = Tables(type_ids, AttributeTable(), ValueTable(type_ids), MetadataTable(module))
     named = [*module.globals, *module.functions, *module.aliases]
@@ -52,17 +55,20 @@ def _constants_of_globals(module: Module) -> list[Value]:
     ]
 
 
-def _check_is_writable(module: Module) -> None:
-    module.load_bodies()
+def refuse_unless_whole(module: Module, more_faults: Iterable[Fault] = ()) -> None:
+    """Raises for newer LLVM's IR, and for a module with damage."""
     for construct, (line, column) in module.modern_constructs.items():
-        hint = "DXIL is LLVM 3.7's IR. validate() lists all that is newer."
-        raise DxilError(f"{_CANNOT}: it uses {construct}", hint=hint, line=line, column=column)
-    for fault in module.faults:
+        message = f"this IR has not been lowered to DXIL, so it cannot be assembled: it uses {construct}"
+        raise DxilError(message, hint="Compile it to the end first; `validate()` lists more.", line=line, column=column)
+    for fault in (*module.damage(), *more_faults):
         if not fault.is_tolerated:
             message = f"{_CANNOT}: {fault.message}"
             raise DxilError(message, hint=fault.hint, bit=fault.bit, line=fault.line, column=fault.column)
     if module.is_partial:
         raise DxilError(f"{_CANNOT}: only part of it could be read")
+
+
+def _check_types(module: Module) -> None:
     for function in module.definitions:
         for instruction in function.instructions:
             for message, hint in type_problems(instruction):

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from dxilkit.bitcode import codes
 from dxilkit.errors import DxilError
+from dxilkit.ir import vocabulary
 from dxilkit.ir.type_rules import CAST_OPCODES
 
 _Word = TypeVar("_Word")
@@ -18,7 +19,7 @@ def positions_of(words: Iterable[str]) -> dict[str, int]:
     return {word: number for number, word in enumerate(words)}
 
 
-OPERATORS = positions_of(codes.INTEGER_OPERATORS) | numbers_of(codes.FLOAT_OPERATORS)
+OPERATORS = positions_of(vocabulary.INTEGER_OPERATORS) | numbers_of(codes.FLOAT_OPERATORS)
 CASTS = positions_of(CAST_OPCODES)
 PREDICATES = {"icmp": numbers_of(codes.INTEGER_PREDICATES), "fcmp": numbers_of(codes.FLOAT_PREDICATES)}
 
@@ -37,7 +38,7 @@ def flag_field(opcode: str, flags: tuple[str, ...]) -> list[int]:
     """A record has this field only if some flag is set."""
     if not flags:
         return []
-    known = codes.OPERATOR_FLAGS.get(opcode, ())
+    known = vocabulary.OPERATOR_FLAGS.get(opcode, ())
     return [sum(1 << bit for bit, flag in enumerate(known) if flag in flags or "fast" in flags)]
 
 

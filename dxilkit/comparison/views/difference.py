@@ -11,8 +11,9 @@ from dxilkit.comparison.cbuffer_changes import BufferChanges
 from dxilkit.comparison.change import Change
 from dxilkit.comparison.views.listings import listings_html
 from dxilkit.content import Content
+from dxilkit.phrases import counted
 from dxilkit.views.cbuffer.svg import picture_svg
-from dxilkit.views.html import Html, badge, code, count, escape, fold, heading, muted, shorten, table, tag, visible
+from dxilkit.views.html import Html, badge, code, escape, fold, heading, muted, shorten, table, tag, visible
 
 _OPEN_CHANGES = 4
 _MOST_CHANGES = 60
@@ -34,7 +35,7 @@ def difference_html(
     contents: tuple[Content, Content], changes: list[Change], alignments: list[Alignment], buffers: list[BufferChanges]
 ) -> Html:
     names = [shorten(content.name, 60) or side for content, side in zip(contents, ("before", "after"), strict=True)]
-    verdict = badge(count(len(changes), "change"), "warn") if changes else badge("no difference in meaning", "good")
+    verdict = badge(counted(len(changes), "change"), "warn") if changes else badge("no difference in meaning", "good")
     areas = [
         (tag("span", muted(area), class_="dk-area"), _area(list(own)))
         for area, own in groupby(changes, key=lambda change: change.area)

@@ -7,11 +7,11 @@ from dxilkit.comparison.pipeline import Problem, SharedSlot
 from dxilkit.comparison.views.difference import layouts_html
 from dxilkit.container.root_signature import RootSignature
 from dxilkit.content import Content
+from dxilkit.phrases import counted
 from dxilkit.views.html import (
     Html,
     badge,
     code,
-    count,
     escape,
     fold,
     heading,
@@ -79,7 +79,7 @@ def supplies_html(shaders: list[Content], root: RootSignature) -> list[Html]:
 
 def _verdict(problems: list[Problem]) -> tuple[str, str]:
     errors = sum(problem.severity == "error" for problem in problems)
-    return (count(errors, "mismatch", "mismatches"), "bad") if errors else ("they fit", "good")
+    return (counted(errors, "mismatch", "mismatches"), "bad") if errors else ("they fit", "good")
 
 
 def _joint(connections: list[Connection]) -> Html:

@@ -8,7 +8,8 @@ from dxilkit.comparison.alignment import Alignment, Line, Row
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
 from dxilkit.ir.instructions import BasicBlock
-from dxilkit.views.html import Html, code, count, escape, fold, muted, shorten, tag
+from dxilkit.phrases import counted
+from dxilkit.views.html import Html, code, escape, fold, muted, shorten, tag
 
 _CONTEXT = 2
 _MOST_ROWS = 400
@@ -29,7 +30,7 @@ def listings_html(codes: tuple[Code, Code], alignments: list[Alignment]) -> Html
         if drawing.room <= 0:
             break
     rest = len(differing) - len(shown)
-    return escape([shown, muted(f"\u2026 and {count(rest, 'more function')} in the changes table") if rest else None])
+    return escape([shown, muted(f"\u2026 and {counted(rest, 'more function')} in the changes table") if rest else None])
 
 
 class _Drawing:
@@ -51,14 +52,14 @@ class _Drawing:
             if self.room <= 0:
                 break
         if left := sum(not row.is_same for row in rows[done:]):
-            drawn.append(tag("div", muted(f"\u2026 {count(left, 'more line')} that differ"), class_="dk-skip"))
+            drawn.append(tag("div", muted(f"\u2026 {counted(left, 'more line')} that differ"), class_="dk-skip"))
         return drawn
 
     def _unchanged(self, run: list[Row], head: int, tail: int) -> list[Html]:
         hidden = run[head : len(run) - tail]
         if len(hidden) < 2:
             return list(map(self._row, run))
-        label = muted(count(len(hidden), "unchanged line"))
+        label = muted(counted(len(hidden), "unchanged line"))
         can_unfold = len(hidden) <= _MOST_UNFOLDABLE and self.room > _MOST_ROWS // 2
         middle = tag("details", tag("summary", label), map(self._row, hidden)) if can_unfold else label
         return [

@@ -6,9 +6,9 @@ from dxilkit.dxil.model_entries import Entry
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.ir.module import GlobalVariable, Module
 from dxilkit.spec.enums import AddressSpace, InterpolationMode, ResourceClass, SemanticKind
+from dxilkit.spec.semantics import DEPTHS
 
 _RUNTIME_ORDER = (ResourceClass.CBV, ResourceClass.Sampler, ResourceClass.SRV, ResourceClass.UAV)
-_DEPTHS = (SemanticKind.Depth, SemanticKind.DepthLessEqual, SemanticKind.DepthGreaterEqual)
 _SAMPLE_MODES = (InterpolationMode.LinearSample, InterpolationMode.LinearNoperspectiveSample)
 
 
@@ -33,7 +33,7 @@ def writes_position(entry: Entry) -> bool:
 
 
 def writes_depth(entry: Entry) -> bool:
-    return any(element.kind in _DEPTHS for element in entry.outputs.elements)
+    return any(element.kind in DEPTHS for element in entry.outputs.elements)
 
 
 def runs_per_sample(entry: Entry) -> bool:

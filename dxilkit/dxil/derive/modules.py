@@ -6,15 +6,14 @@ from dxilkit.bitcode.reader import read_module
 from dxilkit.bitcode.writer.module import write_module
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.program import read_program
-from dxilkit.ir.instructions import Call, Instruction
+from dxilkit.ir.intrinsics import is_debug_call, is_debug_intrinsic
 from dxilkit.ir.metadata import MDNode, MDString, MDTuple, MDValue
 from dxilkit.ir.module import Module
 from dxilkit.ir.types import I32
 from dxilkit.ir.values import ConstantInt
 from dxilkit.spec.shader_models import LATEST_VALIDATOR
 
-_DEBUG_INTRINSICS = ("llvm.dbg.declare", "llvm.dbg.value")
-_DEBUG_METADATA = ("llvm.dbg.", "dx.source.", "dx.binding.table")
+DEBUG_METADATA = ("llvm.dbg.", "dx.source.", "dx.binding.table")
 _DEBUG_FLAGS = ("Dwarf Version", "Debug Info Version")
 _MODULE_FLAGS = "llvm.module.flags"
 _RESOURCE_NAME = 2
@@ -37,7 +36,7 @@ def without_moved_metadata(program: Program) -> Module:
 
 def has_debug_info(module: Module) -> bool:
     return (
-        any(name.startswith(_DEBUG_METADATA) for name in module.named_metadata)
+        any(name.startswith(DEBUG_METADATA) for name in module.named_metadata)
         or any(map(_is_debug_flag, module.named_metadata.get(_MODULE_FLAGS, ())))
         or any(each.location for function in module.definitions for each in function.instructions)
     )
@@ -48,12 +47,12 @@ def strip_debug_info(bitcode: bytes) -> bytes:
     module = read_module(bitcode)
     for function in module.definitions:
         for block in function.blocks:
-            block.instructions[:] = [each for each in block.instructions if not _is_debug_call(each)]
+            block.instructions[:] = [each for each in block.instructions if not is_debug_call(each)]
         function.instructions[:] = [each for block in function.blocks for each in block.instructions]
         for index, instruction in enumerate(function.instructions):
             instruction.index, instruction.location = index, None
-    module.functions = [function for function in module.functions if function.name not in _DEBUG_INTRINSICS]
-    named = {name: nodes for name, nodes in module.named_metadata.items() if not name.startswith(_DEBUG_METADATA)}
+    module.functions = [function for function in module.functions if not is_debug_intrinsic(function)]
+    named = {name: nodes for name, nodes in module.named_metadata.items() if not name.startswith(DEBUG_METADATA)}
     if flags := [flag for flag in named.pop(_MODULE_FLAGS, ()) if not _is_debug_flag(flag)]:
         named[_MODULE_FLAGS] = flags
     module.named_metadata = named
@@ -72,10 +71,6 @@ def reflection_bitcode(bitcode: bytes, program: Program) -> bytes:
         if copy.node is not None:
             copy.node.operands[_RESOURCE_NAME] = MDString(program.name_of(original))
     return write_module(module)
-
-
-def _is_debug_call(instruction: Instruction) -> bool:
-    return isinstance(instruction, Call) and getattr(instruction.callee, "name", "") in _DEBUG_INTRINSICS
 
 
 def _is_debug_flag(flag: MDNode) -> bool:

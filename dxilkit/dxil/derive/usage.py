@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 
+from dxilkit.analysis.uses import MAY_HOLD_GLOBALS
 from dxilkit.dxil.code import Code
 from dxilkit.ir.module import Alias, Function, GlobalVariable
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, Value
-
-_CAN_HOLD_A_GLOBAL = frozenset((GlobalVariable, Function, Alias, ConstantExpr, ConstantAggregate))
 
 
 class GlobalUsage:
@@ -14,7 +13,7 @@ class GlobalUsage:
         self._functions: dict[Value, list[Function]] = defaultdict(list)
         self._constants: dict[Value, list[Value]] = defaultdict(list)
         for function in code.module.definitions:
-            inputs = [value for value in code.inventories[function].inputs if type(value) in _CAN_HOLD_A_GLOBAL]
+            inputs = [value for value in code.inventories[function].inputs if type(value) in MAY_HOLD_GLOBALS]
             for value in (*inputs, *code.call_graph.callees[function]):
                 self._functions[value].append(function)
         pending = list(self._functions)
@@ -47,4 +46,4 @@ def _parts_of(constant: Value) -> list[Value]:
         parts = [constant.initializer]
     elif isinstance(constant, Alias):
         parts = [constant.aliasee]
-    return [part for part in parts if type(part) in _CAN_HOLD_A_GLOBAL]
+    return [part for part in parts if type(part) in MAY_HOLD_GLOBALS]

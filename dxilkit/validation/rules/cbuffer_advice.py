@@ -26,6 +26,7 @@ from dxilkit.cbuffer.stored import Buffer, buffers
 from dxilkit.cbuffer.usage import FieldUsage, field_usage
 from dxilkit.container.root_signature import RootSignature
 from dxilkit.dxil.debug import embedded_sources
+from dxilkit.phrases import first_few
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import check, rule
 
@@ -119,8 +120,7 @@ def _usage(ctx: Context, buffer: Buffer) -> list[FieldUsage]:
 
 
 def _listed(names: list[str]) -> str:
-    quoted = [f"'{name}'" for name in names[:_MAX_NAMED]]
-    return ", ".join(quoted) + (f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else "")
+    return first_few([f"'{name}'" for name in names], _MAX_NAMED)
 
 
 @check(FIRST_ELEMENT, over=_stored)

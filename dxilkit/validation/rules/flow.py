@@ -5,6 +5,7 @@ from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.model import Program
 from dxilkit.ir.instructions import BasicBlock
 from dxilkit.ir.module import Function
+from dxilkit.phrases import first_few
 from dxilkit.validation.context import Context
 from dxilkit.validation.dead_cycles import irreducible_dead_blocks
 from dxilkit.validation.rule import check, rule
@@ -84,9 +85,8 @@ def recursion(ctx: Context, program: Program) -> None:
         if cycle[0] in reached:
             members = set(cycle)
             call = next(call for callee, call in graph.callees[cycle[0]].items() if callee in members)
-            names = ", ".join(f"'{demangle(function.name)}'" for function in cycle[:_NAMES_SHOWN])
-            more = f" and {len(cycle) - _NAMES_SHOWN} more" if len(cycle) > _NAMES_SHOWN else ""
-            ctx.report(NO_RECURSION, f"{names}{more} {'call each other' if cycle[1:] else 'calls itself'}", at=call)
+            names = first_few([f"'{demangle(function.name)}'" for function in cycle], _NAMES_SHOWN)
+            ctx.report(NO_RECURSION, f"{names} {'call each other' if cycle[1:] else 'calls itself'}", at=call)
 
 
 def call_roots(program: Program) -> list[Function]:

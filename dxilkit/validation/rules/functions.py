@@ -11,6 +11,7 @@ from dxilkit.validation.context import Context
 from dxilkit.validation.declared import entries
 from dxilkit.validation.rule import Needs, Rule, check, rule
 from dxilkit.validation.rules.metadata import USED
+from dxilkit.validation.subjects import shader_functions
 
 RETURN_VOID = rule(
     "Decl.ShaderReturnVoid",
@@ -90,12 +91,7 @@ def pointee_or_self(type_: Type) -> Type:
     return type_.pointee if isinstance(type_, PointerType) and type_.pointee is not None else type_
 
 
-def _shader_functions(ctx: Context) -> list[Function]:
-    program = ctx.program
-    return [each for each in ctx.module.definitions if program.entry_of(each) or program.hull_entries_of(each)]
-
-
-@check(RETURN_VOID, over=_shader_functions, needs=Needs.METADATA)
+@check(RETURN_VOID, over=shader_functions, needs=Needs.METADATA)
 def shader_result(ctx: Context, function: Function) -> None:
     if function.value_type.returns is not VOID:
         ctx.report(RETURN_VOID, f"'{demangle(function.name)}' returns {function.value_type.returns}", at=function)

@@ -1,5 +1,6 @@
 """The module's named metadata, target and versions."""
 
+from dxilkit.dxil.derive.modules import DEBUG_METADATA
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.program import profile_fault
 from dxilkit.ir.metadata import MDTuple, MDValue
@@ -93,7 +94,6 @@ _KNOWN_NAMES = frozenset(
         "llvm.module.flags",
     ]
 )
-_DEBUG_NAMES = ("llvm.dbg.", "dx.source.", "dx.binding.table")
 _PREVIEW_VALIDATOR = (1, 10)
 
 
@@ -133,11 +133,13 @@ def _leaves_on_assembly(ctx: Context, name: str) -> bool:
     """A module that is not yet a container's DXIL part is judged as DXC's assembler would store it."""
     if ctx.container is not None and ctx.container.part("DXIL") is not None:
         return False
-    return name.startswith(_DEBUG_NAMES) or name == ("dx.subobjects" if ctx.program.is_library else "dx.rootSignature")
+    return name.startswith(DEBUG_METADATA) or name == (
+        "dx.subobjects" if ctx.program.is_library else "dx.rootSignature"
+    )
 
 
 def _where_it_belongs(name: str) -> str:
-    if name.startswith(_DEBUG_NAMES):
+    if name.startswith(DEBUG_METADATA):
         return "Debug info belongs in the ILDB part or a PDB; the DXIL part holds a copy of the module without it."
     part = {"dx.rootSignature": "RTS0", "dx.subobjects": "RDAT", "dx.counters": "STAT"}.get(name)
     return f"A compiler moves it into the container's {part} part. Delete the line." if part else ""

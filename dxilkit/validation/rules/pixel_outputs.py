@@ -1,11 +1,12 @@
 """What a pixel shader may output."""
 
+from dxilkit.dxil.derive.facts import runs_per_sample
 from dxilkit.dxil.model_entries import Entry
 from dxilkit.spec.enums import InterpolationMode, SemanticKind, ShaderKind
+from dxilkit.spec.semantics import DEPTHS
 from dxilkit.validation.context import Context
 from dxilkit.validation.declared import Element, elements, entries
 from dxilkit.validation.rule import Needs, check, rule
-from dxilkit.validation.rules.system_values import DEPTHS
 
 OUTPUT_SEMANTIC = rule(
     "Sm.PSOutputSemantic",
@@ -45,7 +46,6 @@ TARGET_NOT_INDEXED = rule(
 )
 
 _OUTPUTS = (SemanticKind.Target, SemanticKind.Coverage, SemanticKind.StencilRef, *DEPTHS)
-_PER_SAMPLE = (InterpolationMode.LinearSample, InterpolationMode.LinearNoperspectiveSample)
 _INSIDE_PRIMITIVE = (InterpolationMode.Undefined, InterpolationMode.LinearNoperspectiveCentroid)
 
 
@@ -59,12 +59,9 @@ def outputs(ctx: Context, entry: Entry) -> None:
     depths = [name for name, _ in dict.fromkeys(semantics)]
     if len(depths) > 1:
         ctx.report(ONE_DEPTH, f"{entry.title} outputs {' and '.join(depths)}", at=entry.function)
-    inputs = entry.inputs.elements
-    if not depths or depths[0] == "SV_Depth":
+    if not depths or depths[0] == "SV_Depth" or runs_per_sample(entry):
         return
-    if any(each.kind == SemanticKind.SampleIndex or each.interpolation in _PER_SAMPLE for each in inputs):
-        return
-    for element in inputs:
+    for element in entry.inputs.elements:
         if element.kind == SemanticKind.Position and element.interpolation not in _INSIDE_PRIMITIVE:
             message = f"{entry.title} outputs {depths[0]}, but reads SV_Position as {element.interpolation.hlsl_name}"
             ctx.report(CONSERVATIVE_DEPTH, message, at=entry.function)

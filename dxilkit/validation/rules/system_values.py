@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dxilkit.dxil.model_signatures import SignatureElement
 from dxilkit.spec.enums import ComponentType, InterpolationMode, SemanticKind
-from dxilkit.spec.semantics import SYSTEM_VALUE_NAMES
+from dxilkit.spec.semantics import DEPTHS, SYSTEM_VALUE_NAMES
 from dxilkit.validation.context import Context
 from dxilkit.validation.declared import Element, EntrySignature, elements, signatures_with
 from dxilkit.validation.rule import Needs, check, rule
@@ -104,7 +104,6 @@ _SHAPES = {
 }
 _DISTANCES = (SemanticKind.ClipDistance, SemanticKind.CullDistance)
 _MANY_ROWS = (*_DISTANCES, SemanticKind.TessFactor, SemanticKind.InsideTessFactor)
-DEPTHS = (SemanticKind.Depth, SemanticKind.DepthLessEqual, SemanticKind.DepthGreaterEqual)
 _COUNTED_ELSEWHERE = (*_DISTANCES, *DEPTHS, SemanticKind.Barycentrics, SemanticKind.Target)
 _SINGLE = tuple(kind for kind in SYSTEM_VALUE_NAMES if kind not in _COUNTED_ELSEWHERE)
 _NO_PERSPECTIVE = (

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dxilkit.cbuffer.gaps import Occupancy, occupancy
 from dxilkit.cbuffer.model import ROW_BYTES, Layout
 from dxilkit.cbuffer.usage import FieldUsage
+from dxilkit.phrases import counted
 from dxilkit.views.cbuffer.scene import ORIGIN_WORDS, binding_text, declaration_text, totals_text
 from dxilkit.views.cbuffer.shapes import one_line
 from dxilkit.views.cbuffer.svg import picture_svg
-from dxilkit.views.html import Html, badge, code, count, fold, heading, muted, note, tag
+from dxilkit.views.html import Html, badge, code, fold, heading, muted, note, tag
 
 _MAX_LISTED = 60
 _HEADER = ("field", "type", "offset", "register", "size", "code", "padding")
@@ -26,7 +27,7 @@ def cbuffer_html(layout: Layout, usage: Sequence[FieldUsage] | None = None, prob
         declaration_text(layout),
         badge(binding) if binding not in ("", layout.name) else None,
         badge(origin, "warn" if layout.origin == "inferred" else "info") if origin else None,
-        badge(count(len(held.overlaps), "overlap"), "bad") if held.overlaps else None,
+        badge(counted(len(held.overlaps), "overlap"), "bad") if held.overlaps else None,
         muted(totals_text(held), _usage_text(layout, usage)),
     )
     picture = tag("div", picture_svg(held, usage), class_="dk-cb-frame") if layout.size else None
@@ -36,7 +37,7 @@ def cbuffer_html(layout: Layout, usage: Sequence[FieldUsage] | None = None, prob
         note(f"Its stored layout cannot be used: {problem}.", tone="bad") if problem else None,
         note(_INFERRED, tone="warn") if layout.origin == "inferred" and not problem else None,
         picture,
-        fold(count(len(held.fields), "field"), _table(held, usage)) if held.fields else None,
+        fold(counted(len(held.fields), "field"), _table(held, usage)) if held.fields else None,
         class_="dk-cb-block",
         data_cbuffer=layout.name,
     )
@@ -60,7 +61,7 @@ def _usage_text(layout: Layout, usage: Sequence[FieldUsage] | None) -> str:
     if not usage or layout.origin == "inferred":
         return ""
     unread = sum(not each.is_read for each in usage)
-    return f"; {unread:,} of {count(len(usage), 'field')} unread" if unread else "; every field is read"
+    return f"; {unread:,} of {counted(len(usage), 'field')} unread" if unread else "; every field is read"
 
 
 def _header(usage: Sequence[FieldUsage] | None) -> list[str]:

@@ -9,8 +9,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator, PercentFormatter, StrMethodFormatter
 
+from dxilkit.phrases import counted
 from dxilkit.views.cbuffer.shapes import shortened, text_width
-from dxilkit.views.html import count
 
 _MAX_BARS = 24
 _USED, _PADDING = "#56b4e9", "#d55e00"
@@ -67,15 +67,14 @@ def plot_efficiency(cbuffers_table: pd.DataFrame, ax: Axes | None = None) -> Axe
 
 
 def _title(packings: list[_Packing], unknown: int) -> str:
-    note = f"\n{count(unknown, 'buffer')} without reflection left out" if unknown else ""
+    note = f"\n{counted(unknown, 'buffer')} without reflection left out" if unknown else ""
     if not packings:
         return f"No buffer with a known layout{note}"
     size, padding = sum(each.size * each.uses for each in packings), sum(each.padding * each.uses for each in packings)
     buffers = sum(each.uses for each in packings)
     distinct = f", {len(packings):,} distinct" if len(packings) < buffers else ""
-    return (
-        f"{count(buffers, 'buffer')}{distinct}: {padding:,} of {size:,} bytes are padding ({padding / size:.0%}){note}"
-    )
+    waste = f"{padding:,} of {size:,} bytes are padding ({padding / size:.0%})"
+    return f"{counted(buffers, 'buffer')}{distinct}: {waste}{note}"
 
 
 def _bars(ax: Axes, packings: list[_Packing]) -> None:

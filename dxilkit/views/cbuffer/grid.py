@@ -9,8 +9,8 @@ from dxilkit.cbuffer.fields import Field, Run, subscripts
 from dxilkit.cbuffer.gaps import Gap, Occupancy
 from dxilkit.cbuffer.model import ROW_BYTES, Bits, Matrix, strip_arrays, type_text
 from dxilkit.cbuffer.usage import FieldUsage, State
+from dxilkit.phrases import counted
 from dxilkit.views.cbuffer.folds import Fold, folds
-from dxilkit.views.html import count
 
 COLOURS = 6
 _STATE_WORDS = {"read": "read", "dynamic": "read through a dynamic index", "unread": "never read"}
@@ -132,7 +132,7 @@ class Grid:
         name, detail = each.path + subscripts(run.indices), _detail(each, run)
         lines = [f"{name}: {detail}", f"bytes {run.offset:,} to {run.offset + run.size - 1:,}"]
         if each.run_count > 1:
-            lines.append(f"{each.type_text} {each.path}: {count(each.size, 'byte')} from {each.offset:,}")
+            lines.append(f"{each.type_text} {each.path}: {counted(each.size, 'byte')} from {each.offset:,}")
         if start > run.offset:
             detail = "continued"
         if number in self._overlapped:
@@ -182,7 +182,7 @@ class Grid:
         where = (
             "" if gap.field is None else f" {'in' if gap.is_inside else 'before'} {self.held.fields[gap.field].path}"
         )
-        return f"{count(gap.size, 'byte')} at {gap.offset:,}{where}: {gap.reason}"
+        return f"{counted(gap.size, 'byte')} at {gap.offset:,}{where}: {gap.reason}"
 
     def _summarise_folds(self) -> None:
         starts = [gap.offset for gap in self.held.gaps]
@@ -192,7 +192,7 @@ class Grid:
                 continue
             start, size = band.row * ROW_BYTES, band.fold.rows * ROW_BYTES
             padding = before[bisect_left(starts, start + size)] - before[bisect_left(starts, start)]
-            parts = [count(band.fold.elements, "element") if band.fold.elements else count(band.fold.rows, "row")]
+            parts = [counted(band.fold.elements, "element") if band.fold.elements else counted(band.fold.rows, "row")]
             parts.append(f"{size:,} B")
             if padding and band.fold.elements and self.held.layout.origin != "inferred":
                 parts.append(f"{padding:,} B padding")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from dxilkit.cbuffer.gaps import Occupancy
 from dxilkit.cbuffer.model import ROW_BYTES, Layout
+from dxilkit.phrases import counted
 from dxilkit.views.cbuffer.bands import BYTE, SLIM, WIDTH, draw_band
 from dxilkit.views.cbuffer.grid import Band, Bracket, Grid
 from dxilkit.views.cbuffer.shapes import Box, Group, Label, Lines, Scene, Shape, hatched, shortened, text_width
-from dxilkit.views.html import count
 
 _HEADER, _TITLE, _KEY, _BETWEEN_COLUMNS = 18, 46, 26, 24
 _MAX_BRACKET_DEPTH, _MAX_BRACKET_TEXT = 3, 104
@@ -34,7 +34,7 @@ def binding_text(layout: Layout) -> str:
 
 def totals_text(held: Occupancy) -> str:
     size = held.layout.size
-    whole = f"{count(size, 'byte')} in {count(held.rows, 'row')}"
+    whole = f"{counted(size, 'byte')} in {counted(held.rows, 'row')}"
     if held.layout.origin == "inferred":
         return f"{whole}: {held.used:,} within reach of the loads"
     if not held.padding:

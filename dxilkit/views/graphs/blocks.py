@@ -7,8 +7,9 @@ from functools import cached_property
 from dxilkit.analysis.cfg import Edge, Loop
 from dxilkit.dxil.code import Code
 from dxilkit.ir.module import Function
+from dxilkit.phrases import counted
 from dxilkit.views.graphs.model import Graph, Group, Link, Node, Row, add_links, nearest
-from dxilkit.views.html import count, shorten
+from dxilkit.views.html import shorten
 from dxilkit.views.listings.text import PlainText
 
 MOST_BLOCKS = 300
@@ -127,7 +128,7 @@ class BlockGraph:
 
     def _node(self, block: int, group: int | None, most_instructions: int | None) -> Node:
         if block in self._folded:
-            blocks = count(len(self._folded[block].blocks()), "block")
+            blocks = counted(len(self._folded[block].blocks()), "block")
             return Node(block, f"+ loop {self._name(block)}", blocks, kind="folded", group=group)
         loop = self._flow.innermost_loop[block]
         kind = "entry" if block == 0 else "header" if loop and loop.header == block else "plain"

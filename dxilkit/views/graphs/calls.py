@@ -5,9 +5,10 @@ from collections import Counter
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
 from dxilkit.ir.module import Function
+from dxilkit.phrases import counted
 from dxilkit.views.graphs.model import Graph, Link, Node, add_links, nearest
 from dxilkit.views.graphs.view import GraphView
-from dxilkit.views.html import count, shorten, visible
+from dxilkit.views.html import shorten, visible
 
 _MOST_FUNCTIONS = 60
 _MOST_LONE_FUNCTIONS = 16
@@ -79,7 +80,9 @@ class CallGraphView(GraphView):
 
     def __init__(self, code: Code) -> None:
         self._functions = FunctionGraph(code)
-        self._facts = f"{count(len(self._functions.numbers), 'function')}, {count(len(self._functions.links), 'edge')}"
+        self._facts = (
+            f"{counted(len(self._functions.numbers), 'function')}, {counted(len(self._functions.links), 'edge')}"
+        )
 
     def _whole(self) -> Graph:
         return self._functions.whole()

@@ -6,10 +6,11 @@ from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
 from dxilkit.errors import DxilError
 from dxilkit.ir.module import Function
+from dxilkit.phrases import counted
 from dxilkit.views.graphs.blocks import BlockGraph, Style
 from dxilkit.views.graphs.model import Graph
 from dxilkit.views.graphs.view import GraphView
-from dxilkit.views.html import count, visible
+from dxilkit.views.html import visible
 
 _MOST_TEXT_BLOCKS = 60
 _MOST_NAMES = 8
@@ -46,8 +47,8 @@ class CfgView(GraphView):
         lines = [f"Control flow of {self._title}: {self._facts}"]
         for block in blocks[:_MOST_TEXT_BLOCKS]:
             indent = "  " * min(flow.loop_depth(block.index) + 1, 10)
-            onward = f" -> {_some(exits[block.index])}" if block.index in exits else ""
-            lines.append(f"{indent}{names[block.index]}: {count(len(block.instructions), 'instruction')}{onward}")
+            onward = f" -> {first_few(exits[block.index], _MOST_NAMES)}" if block.index in exits else ""
+            lines.append(f"{indent}{names[block.index]}: {counted(len(block.instructions), 'instruction')}{onward}")
         if len(blocks) > _MOST_TEXT_BLOCKS:
             lines.append(f"  ... {len(blocks) - _MOST_TEXT_BLOCKS:,} more in the blocks and edges tables")
         return "\n".join(lines)
@@ -59,9 +60,9 @@ def cfg_view(code: Code, function: str | None = None) -> CfgView:
 
 def function_facts(code: Code, function: Function) -> str:
     flow = code.control_flow(function)
-    facts = [count(len(function.blocks), "block"), count(len(function.instructions), "instruction")]
+    facts = [counted(len(function.blocks), "block"), counted(len(function.instructions), "instruction")]
     if function.blocks:
-        facts += [count(len(flow.loops), "loop")] if flow.loops else []
+        facts += [counted(len(flow.loops), "loop")] if flow.loops else []
         facts += ["irreducible"] if flow.irreducible_edges else []
     return ", ".join(facts)
 
@@ -84,15 +85,10 @@ def find_function(code: Code, name: str | None) -> Function:
     named = [*((demangle(function.name), function) for function in definitions), *entries]
     found = list(dict.fromkeys(function for each, function in named if each == name))
     if len(found) > 1:
-        symbols = _some([repr(function.name) for function in found])
+        symbols = first_few([repr(function.name) for function in found], _MOST_NAMES)
         raise DxilError(f"{len(found)} functions are called '{visible(name)}'", hint=f"Give a symbol: {symbols}.")
     if not found:
         known = list(dict.fromkeys(each for each, _ in named))
-        offered = _some(difflib.get_close_matches(name, known) or known)
+        offered = first_few(difflib.get_close_matches(name, known) or known, _MOST_NAMES)
         raise DxilError(f"there is no function '{visible(name)}'", hint=f"Try {visible(offered)}.")
     return found[0]
-
-
-def _some(names: list[str]) -> str:
-    rest = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(names[:_MOST_NAMES]) + rest

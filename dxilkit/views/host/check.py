@@ -7,8 +7,9 @@ from dxilkit.cbuffer.host.c_text import read_c_struct
 from dxilkit.cbuffer.host.c_types import is_ctypes_struct, read_ctypes_struct
 from dxilkit.cbuffer.host.matching import Comparison, Match, compare
 from dxilkit.cbuffer.model import Layout, Struct
+from dxilkit.phrases import counted
 from dxilkit.views.host.picture import Panel, colours_of, side_by_side
-from dxilkit.views.html import Html, badge, code, count, escape, fold, heading, note, table, visible
+from dxilkit.views.html import Html, badge, code, escape, fold, heading, note, table, visible
 from dxilkit.views.view import View
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ class HostCheck(View):
         return self.ok
 
     def _verdict(self) -> str:
-        total = count(len(self._comparison.matches), "field")
+        total = counted(len(self._comparison.matches), "field")
         return f"{total}, all matching" if self.ok else f"{len(self._mismatches):,} of {total} mismatched"
 
     def _text(self) -> str:

@@ -6,8 +6,9 @@ from dxilkit.analysis.sizes import round_up
 from dxilkit.cbuffer.fields import Field, flatten
 from dxilkit.cbuffer.hlsl.writer import to_hlsl
 from dxilkit.cbuffer.model import ROW_BYTES, Layout, strip_arrays, type_text
+from dxilkit.phrases import counted
 from dxilkit.views.host.picture import Panel, colours_of, side_by_side
-from dxilkit.views.html import Html, badge, count, escape, fold, heading, muted, note, tag
+from dxilkit.views.html import Html, badge, escape, fold, heading, muted, note, tag
 
 STYLES = ("host",)
 _SHOWN_LINES = 300
@@ -19,10 +20,10 @@ def repack_html(before: Layout, after: Layout) -> Html:
     colours = colours_of(old)
     title = f"{before.name}, repacked"
     if after.members is before.members:
-        verdict = badge(f"no other order is smaller than {count(before.size, 'byte')}", "good")
+        verdict = badge(f"no other order is smaller than {counted(before.size, 'byte')}", "good")
         return escape([heading(title, verdict), side_by_side([Panel("unchanged", before.size, old, colours)])])
     rows_before, rows_after = (round_up(layout.size, ROW_BYTES) // ROW_BYTES for layout in (before, after))
-    saving = badge(f"{before.size:,} \u2192 {count(after.size, 'byte')}", "good")
+    saving = badge(f"{before.size:,} \u2192 {counted(after.size, 'byte')}", "good")
     rows = f"{rows_before:,} \u2192 {rows_after:,} rows" if rows_after < rows_before else "no whole row is saved"
     panels = [Panel("before", before.size, old, colours), Panel("after", after.size, new, colours)]
     cautions = [note(text, tone="warn") for text in _cautions(before, old, new)]

@@ -2,17 +2,11 @@
 
 from dxilkit.ir.instructions import Call
 from dxilkit.ir.values import ConstantInt, Undef
+from dxilkit.phrases import listed
 from dxilkit.spec.enums import ResourceKind as Kind
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import rule
-from dxilkit.validation.rules.code.common import (
-    defined_operands,
-    listed,
-    name_of,
-    operand_label,
-    shown,
-    undefined_operands,
-)
+from dxilkit.validation.rules.code.common import defined_operands, name_of, operand_label, shown, undefined_operands
 from dxilkit.validation.rules.code.handles import resource_at
 
 COORDINATE_MISSING = rule(

@@ -1,12 +1,13 @@
 """Rules that many operations share, and the helpers that report them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.operations import operation_of
 from dxilkit.ir.instructions import Call, Instruction
 from dxilkit.ir.module import Function, GlobalValue
 from dxilkit.ir.values import Undef, int_value
+from dxilkit.phrases import listed
 from dxilkit.spec.shader_models import STAGE_KINDS, stage_title
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Rule, rule
@@ -77,10 +78,6 @@ def a_stage(stage: str) -> str:
     """`a pixel shader`, `an amplification shader`."""
     title = "library function" if stage == "lib" else stage_title(STAGE_KINDS[stage]) if stage in STAGE_KINDS else stage
     return f"{'an' if title.startswith(('a', 'i')) else 'a'} {title}"
-
-
-def listed(words: Sequence[str], conjunction: str = "and") -> str:
-    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def by_function(instructions: Iterable[Instruction]) -> dict[Function, list[Instruction]]:

@@ -11,6 +11,7 @@ from dxilkit.validation.rule import check, rule
 from dxilkit.validation.rules.code.common import a_stage, name_of, stage_of, symbol
 from dxilkit.validation.rules.code.uses import Uses
 from dxilkit.validation.rules.code.value_types import TYPE_RULES, TypeProblems, is_lifetime_marker
+from dxilkit.validation.subjects import shader_functions
 
 EXTERNAL_FUNCTION = rule(
     "Decl.DxilFnExtern",
@@ -102,12 +103,7 @@ def variable_has_a_home(ctx: Context, variable: GlobalVariable) -> None:
         ctx.report(EXTERNAL_VARIABLE, message + (f" in address space {space}" if space else ""), at=user)
 
 
-def _shader_functions(ctx: Context) -> list[Function]:
-    program = ctx.program
-    return [each for each in ctx.module.definitions if program.entry_of(each) or program.hull_entries_of(each)]
-
-
-@check(ENTRY_PARAMETERS, over=_shader_functions)
+@check(ENTRY_PARAMETERS, over=shader_functions)
 def shader_takes_no_arguments(ctx: Context, function: Function) -> None:
     stage = stage_of(ctx, function)
     if function.arguments and stage not in _STAGES_WITH_PARAMETERS:

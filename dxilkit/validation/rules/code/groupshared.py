@@ -7,10 +7,11 @@ from dxilkit.dxil.operations import complete_operation_of
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.module import Function, GlobalVariable
 from dxilkit.ir.values import Constant, Value, int_value
+from dxilkit.phrases import listed
 from dxilkit.spec.enums import AddressSpace
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import check, rule
-from dxilkit.validation.rules.code.common import a_stage, listed, symbol
+from dxilkit.validation.rules.code.common import a_stage, symbol
 from dxilkit.validation.rules.code.uses import Uses
 
 _GROUP_STAGES = ("cs", "ms", "as", "node")

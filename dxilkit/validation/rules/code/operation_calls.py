@@ -8,11 +8,12 @@ from dxilkit.dxil.overloads import describe_overloads, expected_declaration, is_
 from dxilkit.ir.instructions import Call
 from dxilkit.ir.module import Function
 from dxilkit.ir.values import Value, int_value
+from dxilkit.phrases import listed
 from dxilkit.spec.operations import Operation, operations_by_name
 from dxilkit.spec.shader_models import LATEST_SHADER_MODEL, OFFLINE_MINOR, STAGE_KINDS, version_text
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Rule, check, rule
-from dxilkit.validation.rules.code.common import OP_CONST, a_stage, listed, report_once, stage_of
+from dxilkit.validation.rules.code.common import OP_CONST, a_stage, report_once, stage_of
 
 ILLEGAL_OPCODE = rule(
     "Instr.IllegalDXILOpCode",

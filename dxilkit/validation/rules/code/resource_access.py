@@ -5,6 +5,7 @@ from dxilkit.dxil.resource_properties import ResourceProperties
 from dxilkit.ir import types
 from dxilkit.ir.instructions import Call
 from dxilkit.ir.values import ConstantInt, Undef
+from dxilkit.phrases import listed
 from dxilkit.spec.enums import ResourceClass
 from dxilkit.spec.enums import ResourceKind as Kind
 from dxilkit.validation.context import Context
@@ -15,7 +16,6 @@ from dxilkit.validation.rules.code.common import (
     OP_CONST,
     constant_operand,
     defined_operands,
-    listed,
     name_of,
     operand_label,
     shown,

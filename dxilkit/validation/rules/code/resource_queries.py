@@ -5,11 +5,12 @@ from collections.abc import Hashable
 from dxilkit.dxil.overloads import is_resource_result
 from dxilkit.ir.instructions import AggregateAccess, Call, Instruction, Phi
 from dxilkit.ir.values import Undef, Value, int_value
+from dxilkit.phrases import listed
 from dxilkit.spec.enums import ResourceClass
 from dxilkit.spec.enums import ResourceKind as Kind
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import check, rule
-from dxilkit.validation.rules.code.common import OP_CONST, constant_operand, listed, name_of, shown
+from dxilkit.validation.rules.code.common import OP_CONST, constant_operand, name_of, shown
 from dxilkit.validation.rules.code.handles import properties_at, resource_at
 from dxilkit.validation.rules.code.operation_calls import calls_of
 from dxilkit.validation.rules.code.uses import Uses

@@ -9,6 +9,7 @@ from dxilkit.dxil.operations import operation_of
 from dxilkit.ir.instructions import Call
 from dxilkit.ir.module import Function
 from dxilkit.ir.values import ConstantInt, Undef, int_value
+from dxilkit.phrases import listed
 from dxilkit.spec.enums import InterpolationMode, PrimitiveTopology, SemanticKind, TessellatorDomain
 from dxilkit.spec.operations import Operation
 from dxilkit.validation.context import Context
@@ -20,7 +21,6 @@ from dxilkit.validation.rules.code.common import (
     WRONG_FUNCTION,
     a_stage,
     constant_operand,
-    listed,
     name_of,
     report_once,
     shown,

@@ -1,13 +1,11 @@
 """Who uses what, worked out once for all the checks that ask."""
 
-from dxilkit.analysis.uses import users_of
+from dxilkit.analysis.uses import MAY_HOLD_GLOBALS, users_of
 from dxilkit.ir.instructions import Instruction
-from dxilkit.ir.module import Alias, Function, GlobalVariable
+from dxilkit.ir.module import Function
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, Value
 from dxilkit.validation.context import Context
 from dxilkit.validation.rules.llvm.instructions import unusual_uses
-
-_MAY_HOLD_GLOBALS = frozenset((GlobalVariable, Function, Alias, ConstantExpr, ConstantAggregate))
 
 
 class Uses:
@@ -20,14 +18,14 @@ class Uses:
         self._of_constants: dict[Value, list[Value]] = {}
         module = ctx.module
         pending: list[tuple[Value, Value]] = [
-            (operand, user) for user, operand in ctx.shared(unusual_uses) if type(operand) in _MAY_HOLD_GLOBALS
+            (operand, user) for user, operand in ctx.shared(unusual_uses) if type(operand) in MAY_HOLD_GLOBALS
         ]
         pending += [(each.initializer, each) for each in module.globals if each.initializer is not None]
         pending += [(each.aliasee, each) for each in module.aliases]
         pending += [(value, each) for each in module.functions for value in each.extra_operands.values()]
         for used, user in pending:
             if used not in self._of_constants and isinstance(used, ConstantExpr | ConstantAggregate):
-                pending += [(operand, used) for operand in used.operands if type(operand) in _MAY_HOLD_GLOBALS]
+                pending += [(operand, used) for operand in used.operands if type(operand) in MAY_HOLD_GLOBALS]
             self._of_constants.setdefault(used, []).append(user)
 
     def of_constant(self, value: Value) -> list[Value]:

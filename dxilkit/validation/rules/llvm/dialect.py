@@ -4,6 +4,7 @@ import re
 
 from dxilkit.errors import Fault
 from dxilkit.ir.module import Module
+from dxilkit.phrases import first_few
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
 from dxilkit.validation.rules.llvm.validity import VALID
@@ -59,8 +60,7 @@ def _listed(constructs: dict[str, tuple[int, int]]) -> str:
         else:
             entries.append(f"{construct} at line {line}")
     for family, (line, members) in families.items():
-        more = f" and {len(members) - _MAX_IN_FAMILY} more" if len(members) > _MAX_IN_FAMILY else ""
-        entries.append(f"{_FAMILY_NAMES[family]} ({', '.join(members[:_MAX_IN_FAMILY])}{more}) from line {line}")
+        entries.append(f"{_FAMILY_NAMES[family]} ({first_few(members, _MAX_IN_FAMILY)}) from line {line}")
     return "; ".join(entries)
 
 

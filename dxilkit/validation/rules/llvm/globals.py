@@ -7,7 +7,13 @@ from dxilkit.bitcode.wording import brief, describe, symbol
 from dxilkit.ir import types
 from dxilkit.ir.module import Alias, Function, GlobalValue, GlobalVariable, Module
 from dxilkit.ir.types import ArrayType, FunctionType, PointerType, StructType
-from dxilkit.ir.values import ConstantAggregate, ConstantExpr, ConstantFloat, ConstantInt, InvalidValue, Value, Zero
+from dxilkit.ir.values import (
+    ConstantAggregate,
+    ConstantExpr,
+    InvalidValue,
+    Value,
+    is_zero,
+)
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
 from dxilkit.validation.rules.llvm.instructions import is_intrinsic
@@ -101,7 +107,7 @@ def _variable_problems(variable: GlobalVariable) -> Iterator[str]:
     if initializer is not None and initializer.type is not type_ and not isinstance(initializer, InvalidValue):
         yield f"holds {brief(type_)}, but its initializer is {describe(initializer)}"
     elif (
-        initializer is not None and variable.linkage == "common" and (variable.is_constant or not _is_zero(initializer))
+        initializer is not None and variable.linkage == "common" and (variable.is_constant or not is_zero(initializer))
     ):
         yield "has common linkage, so it must start as zero and cannot be constant"
     is_constructors = variable.name in ("llvm.global_ctors", "llvm.global_dtors")
@@ -120,12 +126,6 @@ def _variable_problems(variable: GlobalVariable) -> Iterator[str]:
             yield f"is an array of {brief(element)}, but must be one of {{ i32, void ()*, i8* }}"
     elif not isinstance(element, PointerType) or not (initializer is None or _lists_named_globals(initializer)):
         yield "must be an array of pointers to named globals"
-
-
-def _is_zero(value: Value) -> bool:
-    if isinstance(value, ConstantInt):
-        return not value.value
-    return not value.bits if isinstance(value, ConstantFloat) else isinstance(value, Zero)
 
 
 def _base(value: Value) -> Value:
