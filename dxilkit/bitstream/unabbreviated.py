@@ -6,8 +6,8 @@ from operator import length_hint
 
 from dxilkit.bitstream.bits import MAX_VBR_BITS, MORE, PAIRS, TOO_LONG, UINT64, Bits, StreamError
 
-# Instructions fit in so many chunks, and a longer slice would only cost time.
-_USUAL_SPAN = 6 * 40
+# Most records have no more operands, and fit in so many bits. A longer slice would only cost time.
+_USUAL_COUNT, _USUAL_SPAN = 12, 6 * 40
 
 
 def read_unabbreviated(bits: Bits, position: int, span: int = _USUAL_SPAN) -> tuple[int, list[int], int]:
@@ -24,12 +24,12 @@ def read_unabbreviated(bits: Bits, position: int, span: int = _USUAL_SPAN) -> tu
     try:
         if (code := next(chunks)) >= MORE:
             code = PAIRS[second][code] if (second := next(chunks)) < MORE else _finish(chunks, PAIRS[second][code], 10)
-        if (count := next(chunks)) >= MORE:
-            count = _finish(chunks, count - MORE, 5)
-            # Going on would only fill the slice, and be done again.
-            if (span_needed := 6 * count) > span // 2 and position + span < bits.size:
-                return read_unabbreviated(bits, position, 4 * span_needed)
+        if (count := next(chunks)) > _USUAL_COUNT:
+            count = count if count < MORE else _finish(chunks, count - MORE, 5)
             bits.require(position, 6, count)
+            # Going on would only use up the slice, and be done again.
+            if span < 6 * 3 * count:
+                return read_unabbreviated(bits, position, 6 * 4 * count)
         # `islice` counts only the first chunk of each number, since it does not see the others.
         for first in islice(chunks, count):
             if first < MORE:

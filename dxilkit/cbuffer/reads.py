@@ -6,7 +6,8 @@ from itertools import chain
 
 from dxilkit.cbuffer.indices import Sum, sum_text
 from dxilkit.cbuffer.loads import Component, Load, buffer_loads, indices_of
-from dxilkit.cbuffer.places import Place, Reach
+from dxilkit.cbuffer.places import Reach
+from dxilkit.cbuffer.shape import Place
 from dxilkit.cbuffer.stored import Buffer, buffers
 from dxilkit.dxil.code import Code
 from dxilkit.ir.collector import collector_paused

@@ -6,8 +6,9 @@ from typing import Literal, TypeAlias
 
 from dxilkit.cbuffer.fields import Field, Run
 from dxilkit.cbuffer.model import Layout
-from dxilkit.cbuffer.places import Place, matches
+from dxilkit.cbuffer.places import matches
 from dxilkit.cbuffer.reads import Read, cbuffer_reads
+from dxilkit.cbuffer.shape import Place
 from dxilkit.cbuffer.stored import Buffer, buffers
 from dxilkit.dxil.code import Code
 from dxilkit.ir.instructions import Instruction

@@ -8,7 +8,8 @@ from typing import Generic, TypeVar
 from dxilkit.analysis.inventory import Inventories
 from dxilkit.assembly.floats import spell_float
 from dxilkit.assembly.printing.debug_info import spell_debug_node
-from dxilkit.assembly.printing.numbering import Numbering, listed_structs
+from dxilkit.assembly.printing.numbering import Numbering
+from dxilkit.assembly.printing.structs import listed_structs
 from dxilkit.assembly.printing.words import metadata_name
 from dxilkit.errors import LimitError
 from dxilkit.ir import types

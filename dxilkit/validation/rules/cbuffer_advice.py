@@ -19,9 +19,9 @@ from dxilkit.cbuffer.model import (
     strip_arrays,
     type_text,
 )
-from dxilkit.cbuffer.places import Shape
 from dxilkit.cbuffer.reads import Read, cbuffer_reads
 from dxilkit.cbuffer.root_constants import RootBuffer, overrun, own_root_signature, root_buffers, supplier_of
+from dxilkit.cbuffer.shape import Shape
 from dxilkit.cbuffer.stored import Buffer, buffers
 from dxilkit.cbuffer.usage import FieldUsage, field_usage
 from dxilkit.container.root_signature import RootSignature

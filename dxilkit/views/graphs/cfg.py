@@ -6,7 +6,7 @@ from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
 from dxilkit.errors import DxilError
 from dxilkit.ir.module import Function
-from dxilkit.phrases import counted
+from dxilkit.phrases import counted, first_few
 from dxilkit.views.graphs.blocks import BlockGraph, Style
 from dxilkit.views.graphs.model import Graph
 from dxilkit.views.graphs.view import GraphView

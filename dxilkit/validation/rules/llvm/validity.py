@@ -3,6 +3,7 @@
 from dxilkit.errors import Fault
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.module import Module
+from dxilkit.ir.values import Value
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check, rule
 from dxilkit.validation.subjects import the_module
@@ -46,3 +47,7 @@ def damaged_instructions(ctx: Context) -> set[Instruction]:
         for instruction in function.instructions
         if (function.name, instruction.index) in places
     }
+
+
+def block_title(ctx: Context, block: Value) -> str:
+    return f"block {ctx.printer.value(block)}"
