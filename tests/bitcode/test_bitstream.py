@@ -53,6 +53,29 @@ def test_an_abbreviated_record_reads_back(chunk, width, number, tail):
     assert (record.code, record.operands) == (700, [number, cut, 0, *tail])
 
 
+@seeded
+@given(st.sampled_from([(4,), (4, 7), (4, 8), (5, 7)]), numbers, numbers, st.integers(0, 255))
+def test_an_operator_reads_back_in_llvms_layouts_and_in_others(widths, left, right, bits):
+    rest = [bits % (1 << width) for width in widths]
+    defined = definition(literal(2), sized(2, 6), sized(2, 6), *(sized(1, width) for width in widths))
+    used = fixed(4, WIDTH) + vbr(left, 6) + vbr(right, 6) + "".join(map(fixed, rest, widths))
+    _, record, following, _ = children(defined, used, Record(5, [6]))
+    assert (record.code, record.operands, following.operands) == (2, [left, right, *rest], [6])
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 12, 13, 31, 32, 1000])
+@pytest.mark.parametrize("number", [31, 32, 1023, 1024, 1 << 15, 1 << 20, (1 << 64) - 1])
+def test_a_record_of_any_length_ends_where_the_next_starts(count, number):
+    record, following, _ = children(Record(number, [number] * count), Record(5, [6, 7]))
+    assert (record.code, record.operands, following.operands) == (number, [number] * count, [6, 7])
+
+
+def test_a_number_may_have_more_chunks_than_it_needs():
+    padded = fixed(32 + 9, 6) + fixed(32, 6) * 50 + fixed(0, 6)
+    record, _ = children(fixed(3, WIDTH) + padded + vbr(2, 6) + padded + vbr(1, 6))
+    assert (record.code, record.operands) == (9, [9, 1])
+
+
 def test_six_bit_characters():
     used = fixed(4, WIDTH) + fixed(62, 6) + vbr(3, 6) + "".join(fixed(number, 6) for number in (0, 26, 63))
     assert bytes(children(definition(literal(1), CHAR6, ARRAY, CHAR6), used)[1].operands) == b".aA_"

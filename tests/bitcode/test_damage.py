@@ -87,7 +87,7 @@ def test_shortcuts_read_what_the_general_decoders_read(name, seed):
     def outcome():
         module = read_module(data)
         module.load_bodies()
-        return Printer(module).listing(None).text, not module.faults
+        return Printer(module).listing().text, not module.faults
 
     try:
         with_shortcuts = outcome()

@@ -58,7 +58,7 @@ def read(source):
 
 
 def listing(module):
-    return Printer(module).listing(None).text
+    return Printer(module).listing().text
 
 
 def only_fault(module, *words, tolerated=False):
@@ -228,7 +228,7 @@ def attributes(*operands):
         ({"module": [Block(B.METADATA, [fixed(9, WIDTH)])]}, ["METADATA", "abbreviation 9"]),
         ({"version": 7}, ["version 7"]),
         ({"blocks": 3}, ["declares 3 blocks", "only 1"]),
-        ({"blocks": 1 << 40}, ["declares 1099511627776 blocks"]),
+        ({"blocks": 1 << 40}, ["declares 1,099,511,627,776 blocks"]),
         ({"after": [RET]}, ["outside any block"]),
         ({"after": [R(F.DEBUG_LOC, [1, 1, 9, 0])]}, ["scope", "metadata 8"]),
         ({"after": [R(61, [])]}, ["#dbg_value"]),

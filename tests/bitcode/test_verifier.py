@@ -48,6 +48,8 @@ def both_forms(text):
     [
         (body(DIAMOND + "%w = add i32 %v, %v"), "from block %a, which does not dominate"),
         (body("%v = add i32 %v, 1"), "its own result"),
+        (body("br label %b\ndead:\n%v = add i32 %x, 1\nbr label %b\nb:\n%w = add i32 %v, 1"), "from block %dead"),
+        (body("%u = add i32 %w, %v\n%v = add i32 %x, 1\n%w = add i32 %x, 1"), "is %w, which"),
         (body("%v = add i32 %w, 1\n%w = add i32 %x, 1"), "only later in the block"),
         (body(DIAMOND + "%w = phi i32 [%v, %a]\n%u = phi i32 [%v, %a]"), "no value for the edge from %entry"),
         (body(DIAMOND + "%w = phi i32 [%v, %a], [0, %entry], [0, %b]"), "a value from %b"),

@@ -48,6 +48,11 @@ def test_a_dynamic_row_is_followed_to_its_array(arithmetic, field):
     assert unread(parsed) == {"before", "a", "between", "b", "after"} - names
 
 
+def test_braces_in_a_name_stay_text():
+    parsed = shader(ROWS, "%row = add i32 %i, 1", load("%row"), edits=[('!"a"', '!"{0}{"')])
+    assert fields_read(parsed) == ["{0}{[%i].x"]
+
+
 def test_a_dynamic_read_has_a_base_and_stride_but_no_offset():
     (read,) = shader(ROWS, "%t = shl i32 %i, 1\n%row = add i32 %t, 6", load("%row", 2)).cbuffer_reads.to_dict("records")
     assert (read["offset"], read["is_dynamic"], read["base"], read["stride"]) == (None, True, 104, 32)

@@ -1,0 +1,42 @@
+from dxilkit.analysis.inventory import Inventory
+from dxilkit.ir import types
+from tests.support.ir_text import in_function, parse
+
+BODY = """
+  %a = add i32 %n, %n
+  %b = sitofp i32 %a to double
+  br label %next
+next:
+  %c = mul i32 %a, 7, !mine !{}
+  %d = fadd double %b, 1.0
+  %e = add i32 %c, 7
+"""
+
+
+def names(instructions):
+    return [each.name for each in instructions]
+
+
+def inventory():
+    return Inventory(parse(in_function(BODY)).functions[0])
+
+
+def test_a_use_after_the_definition_in_its_block_is_not_an_outer_use():
+    found = {getattr(value, "name", ""): names(users) for value, users in inventory().outer_uses.items()}
+    assert (found["n"], found["a"], found["b"]) == (["a", "a"], ["c"], ["d"])
+    assert "c" not in found
+
+
+def test_users_of_inputs_come_once_each_and_in_order():
+    body = inventory()
+    assert names(body.users_of(reversed(body.inputs))) == ["a", "c", "d", "e"]
+
+
+def test_types_are_found_in_results_and_operands():
+    body = inventory()
+    assert body.types == {types.I32, types.DOUBLE, types.VOID}
+    assert body.result_types[types.DOUBLE].name == "b"
+    assert names(body.working_on([types.DOUBLE])) == ["b", "d"]
+    assert names(body.working_on([types.I32])) == ["a", "b", "c", "e"]
+    assert body.working_on([types.HALF]) == []
+    assert names(body.with_attachments) == ["c"]
