@@ -67,6 +67,8 @@ class Printer:
 
     def value(self, value: Value) -> str:
         """`%3`, `@main` or `1.000000e+00`."""
+        if isinstance(value, Instruction) and (name := self._operands.local_names(value.block.function).get(value)):
+            return name
         return self._operands.names[value]
 
     def typed_value(self, value: Value) -> str:

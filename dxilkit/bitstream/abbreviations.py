@@ -33,6 +33,7 @@ class Field(NamedTuple):
 
 
 _LITERAL, _FIXED, _VBR, _ARRAY, _CHAR6, _BLOB = Encoding
+_WITHOUT_WIDTH: dict[int, Field] = {_ARRAY: Field(_ARRAY), _CHAR6: Field(_CHAR6, 6), _BLOB: Field(_BLOB)}
 _OPERATOR = (Field(_VBR, 6), Field(_VBR, 6), Field(_FIXED, 4))
 _OPERATOR_WITH_FLAGS = (*_OPERATOR, Field(_FIXED, 7))
 
@@ -50,8 +51,8 @@ class Abbreviation:
             self.scalars, self.tail = fields[:-2], fields[-1]
         elif len(fields) > 1 and fields[-1].encoding is _BLOB:
             self.scalars, self.tail = fields[:-1], fields[-1]
-        is_usable = all(field.encoding is not _ARRAY and field.encoding is not _BLOB for field in self.scalars)
-        self._steps = [_step(field) for field in self.scalars] if is_usable else None
+        # Most of the abbreviations that a module defines are never used.
+        self._steps: list[tuple[int, int, int, Field]] | None = None
 
     def __str__(self) -> str:
         return ", ".join(map(str, self.fields))
@@ -59,7 +60,9 @@ class Abbreviation:
     def read(self, bits: Bits, position: int) -> tuple[int, list[int], int]:
         """The record's code and operands, and the position after them."""
         if self._steps is None:
-            raise StreamError(f"a record uses the abbreviation [{self}], which has an array or a blob out of place")
+            if any(field.encoding is _ARRAY or field.encoding is _BLOB for field in self.scalars):
+                raise StreamError(f"a record uses the abbreviation [{self}], which has an array or a blob out of place")
+            self._steps = [_step(field) for field in self.scalars]
         windows, numbers = bits.windows, []
         for width, mask, ceiling, field in self._steps:
             if not width:
@@ -163,8 +166,8 @@ def read_field_definition(bits: Bits, position: int) -> tuple[Field, int]:
         value, position = bits.vbr(position + 1, 8)
         return Field(_LITERAL, value), position
     number, position = window >> 1 & 7, position + 4
-    if number in (_ARRAY, _CHAR6, _BLOB):
-        return Field(Encoding(number), 6 if number == _CHAR6 else 0), position
+    if number in _WITHOUT_WIDTH:
+        return _WITHOUT_WIDTH[number], position
     if number not in (_FIXED, _VBR):
         raise StreamError(f"an abbreviation's field has encoding {number}; only 1 to 5 exist")
     width, position = bits.vbr(position, 5)

@@ -18,8 +18,12 @@ class Type:
     def __init__(self, children: tuple["Type", ...] = ()) -> None:
         self.children = children
         self._text: str | None = None
-        self._depth: int = 1 + max((child._depth for child in children), default=0)
-        self._nodes: int = 1 + sum(child._nodes for child in children)
+        self._depth: int = 1
+        self._nodes: int = 1
+        for child in children:
+            self._nodes += child._nodes
+            if child._depth >= self._depth:
+                self._depth = child._depth + 1
         if self._depth > MAX_NESTING_DEPTH:
             raise LimitError(f"a type is nested more than {MAX_NESTING_DEPTH} levels deep")
         if self._nodes > MAX_EXPANDED_NODES:

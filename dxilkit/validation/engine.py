@@ -95,13 +95,11 @@ def _run(check: Check, ctx: Context, exercised: set[Rule]) -> str:
     ctx.allowed_rules = check.rules
     try:
         subjects = list(check.over(ctx))
-        if subjects:
-            run = check.run
-            for subject in subjects:
-                run(ctx, subject)
-            exercised.update(
-                [rule for rule in check.rules if rule not in exercised and (not rule.applies or rule.applies(ctx))]
-            )
+        for subject in subjects:
+            check.run(ctx, subject)
+        for rule in check.rules if subjects else ():
+            if rule not in exercised and (not rule.applies or rule.applies(ctx)):
+                exercised.add(rule)
     except Exception as error:  # Whatever went wrong must become a visible non-pass, and not hide other rules.
         return _note_failure(check, ctx, error)
     return ""
