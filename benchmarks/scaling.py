@@ -3,10 +3,13 @@
 python -m benchmarks.scaling
 """
 
+import gc
 import time
 from collections.abc import Callable
 
 import dxilkit
+from dxilkit.ir.collector import collector_paused
+from tests.support import cbuffers
 
 _HEAD = """
 target datalayout = "e-m:e-p:32:32-i1:32-i8:32-i16:32-i32:32-i64:64-f16:32-f32:32-f64:64-n8:16:32:64"
@@ -40,7 +43,26 @@ def many_blocks(count: int) -> str:
         _LOOP.format(n=n, before=f"latch{n - 1}" if n else "entry", after=f"head{n + 1}" if n + 1 < loops else "exit")
         for n in range(loops)
     )
-    return f"{_HEAD}define void @f0(i32 %x) {{\nentry:\n  br label %head0{body}exit:\n  ret void\n}}\n"
+    return _function(f"br label %head0{body}exit:")
+
+
+def nested_loops(count: int) -> str:
+    heads = "".join(f"head{n}:\n  br label %head{n + 1}\n" for n in range(count))
+    latches = "".join(f"latch{n + 1}:\n  br i1 %c, label %head{n}, label %latch{n}\n" for n in reversed(range(count)))
+    start = "%y = add i32 %x, 1\n  %c = icmp eq i32 %y, 0\n  br label %head0"
+    return _function(f"{start}\n{heads}head{count}:\n  br label %latch{count}\n{latches}latch0:")
+
+
+def many_cases(count: int) -> str:
+    """One switch, whose cases meet in one phi."""
+    cases = " ".join(f"i32 {n}, label %case{n}" for n in range(count))
+    blocks = "".join(f"case{n}:\n  br label %exit\n" for n in range(count))
+    values = "".join(f", [ {n}, %case{n} ]" for n in range(count))
+    return _function(f"switch i32 %x, label %exit [ {cases} ]\n{blocks}exit:\n  %y = phi i32 [ 0, %entry ]{values}")
+
+
+def _function(body: str) -> str:
+    return f"{_HEAD}define void @f0(i32 %x) {{\nentry:\n  {body}\n  ret void\n}}\n"
 
 
 def many_functions(count: int) -> str:
@@ -81,7 +103,22 @@ def cbuffer_steps(count: int) -> dict[str, Callable[[], object]]:
     }
 
 
+def read_steps(count: int) -> dict[str, Callable[[], object]]:
+    """Of a shader that reads every row of its cbuffer."""
+    members = "; ".join(f"float4 m{n}" for n in range(count))
+    shader = cbuffers.shader(members, *(cbuffers.load(n, name=f"row{n}") for n in range(count)))
+    return {
+        "disassemble": shader.disassemble,
+        "validate": shader.validate,
+        "tables": lambda: (shader.cbuffer_fields, shader.cbuffer_reads),
+        "picture": lambda: shader.cbuffer()._repr_html_(),
+    }
+
+
+@collector_paused()
 def timed(steps: dict[str, Callable[[], object]]) -> dict[str, float]:
+    """A full collection would be charged to whichever step it fell in."""
+    gc.collect()
     times = {}
     for name, step in steps.items():
         start = time.perf_counter()
@@ -93,9 +130,12 @@ def timed(steps: dict[str, Callable[[], object]]) -> dict[str, float]:
 def main() -> None:
     subjects: dict[str, tuple[Callable[[int], dict[str, Callable[[], object]]], int]] = {
         "blocks": (lambda count: shader_steps(many_blocks(count)), 3000),
+        "nested loops": (lambda count: shader_steps(nested_loops(count)), 1000),
+        "cases": (lambda count: shader_steps(many_cases(count)), 1000),
         "functions": (lambda count: shader_steps(many_functions(count)), 300),
         # Ten times this many fill the 65,536 bytes that a cbuffer can have.
         "cbuffer members": (cbuffer_steps, 600),
+        "rows read": (read_steps, 409),
     }
     for subject, (steps, count) in subjects.items():
         timed(steps(10))

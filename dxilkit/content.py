@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from dxilkit.assembly.printer import Listing
 from dxilkit.bitcode.reader import read_module
 from dxilkit.cbuffer.reads import read_comments
-from dxilkit.container.decode import source_info
 from dxilkit.container.file import Container
 from dxilkit.container.program import ProgramPart, is_program_part, read_program_part
 from dxilkit.dxil.code import Code
@@ -147,6 +146,9 @@ class Content:
 
     @cached_property
     def sources(self) -> list[Source]:
+        # Importing the readers of all parts would be a third of the first `load`.
+        from dxilkit.container.decode import source_info
+
         for container in self._containers:
             if (info := source_info(container)) and info.files:
                 return [Source(file.name, file.text) for file in info.files]
