@@ -49,7 +49,7 @@ class ResourceProperties:
     def stride(self) -> int:
         return self.detail if self.kind == ResourceKind.StructuredBuffer else 0
 
-    @property
+    @cached_property
     def cbuffer_size(self) -> int:
         return self.detail if self.kind in (ResourceKind.CBuffer, ResourceKind.TBuffer) else 0
 
