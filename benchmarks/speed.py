@@ -5,6 +5,8 @@ python -m benchmarks.speed [FOLDER]
 
 import argparse
 import gc
+import os
+import platform
 import shutil
 import statistics
 import subprocess
@@ -69,6 +71,10 @@ def run_all(*commands: list[str | Path]) -> None:
 def compare(folder: Path, scratch: Path) -> None:
     print("load + disassemble + validate")
     llvm_dis = shutil.which("llvm-dis-14") or shutil.which("llvm-dis")
+    has_dxc = bool(shutil.which("dxc") and shutil.which("dxv"))
+    for tools, is_found in (("llvm-dis", llvm_dis), ("dxc with dxv", has_dxc)):
+        if not is_found:
+            print(f"  not on PATH, and left out: {tools}")
     works: dict[str, Callable[[], object]] = {}
     for name in TARGETS:
         path, bitcode = folder / f"{name}.dxil", scratch / f"{name}.bc"
@@ -76,7 +82,7 @@ def compare(folder: Path, scratch: Path) -> None:
         works[name] = partial(job, path.read_bytes())
         if llvm_dis:
             works[f"{name} llvm-dis"] = partial(run_all, [llvm_dis, bitcode, "-o", "-"])
-        if shutil.which("dxc") and shutil.which("dxv"):
+        if has_dxc:
             works[f"{name} dxc + dxv"] = partial(run_all, ["dxc", "-dumpbin", path], ["dxv", path])
     times = in_turns(works, rounds=11)
     for name, target in TARGETS.items():
@@ -128,6 +134,7 @@ def main() -> None:
     parser.add_argument("folder", nargs="?", type=Path, default=SHADERS)
     parser.add_argument("--quick", action="store_true", help="only the comparison with the native tools")
     options = parser.parse_args()
+    print(f"Python {platform.python_version()} on {platform.platform()}, {os.cpu_count()} cores")
     if not options.quick:
         # First, because a child process inherits this one's peak.
         memory(options.folder)
