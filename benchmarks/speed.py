@@ -25,8 +25,8 @@ SHADERS = Path(__file__).parents[1] / "tests" / "corpus" / "valid"
 # As a multiple of llvm-dis.
 TARGETS = {"demo_pbr_ps": 1, "big_10k": 4, "big_100k": 8}
 _TABLES = (
-    "parts functions blocks edges instructions resources cbuffers cbuffer_fields cbuffer_reads signatures "
-    "root_signature records sources"
+    "parts functions blocks edges instructions operands resources cbuffers cbuffer_fields cbuffer_reads signatures "
+    "properties flags root_signature records sources"
 )
 _PEAK = """
 import sys, psutil, dxilkit, pandas

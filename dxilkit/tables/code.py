@@ -120,7 +120,10 @@ def _call_columns(code: Code, call: Call) -> tuple[str | None, str | None, str |
 
 
 def operands_table(code: Code) -> pd.DataFrame:
-    rows = []
+    return from_rows(OPERANDS, _operand_rows(code))
+
+
+def _operand_rows(code: Code) -> Iterator[tuple[object, ...]]:
     for function in code.module.definitions:
         for instruction in function.instructions:
             operation = operation_of(instruction)
@@ -130,8 +133,7 @@ def operands_table(code: Code) -> pd.DataFrame:
                 meaning = _meaning(code, instruction, position) if isinstance(instruction, Call) and name else None
                 spelling = code.printer.type(value.type), code.printer.value(value)
                 definition = value.index if isinstance(value, Instruction) else None
-                rows.append((function.name, instruction.index, position, name, *spelling, meaning, definition))
-    return from_rows(OPERANDS, rows)
+                yield function.name, instruction.index, position, name, *spelling, meaning, definition
 
 
 def _meaning(code: Code, call: Call, position: int) -> str | None:

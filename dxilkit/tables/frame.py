@@ -1,6 +1,7 @@
 """Building DataFrames that have the same columns and dtypes however many rows they have."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ from dxilkit.ir.collector import collector_paused
 TEXT, INTEGER, OPTIONAL_INTEGER, FLAG, NUMBER = "string", "int64", "Int64", "bool", "float64"
 
 Schema = Mapping[str, str]
+_BATCH_ROWS = 1024
 _INTEGER_RANGE = range(-(1 << 63), 1 << 63)
 
 
@@ -21,7 +23,12 @@ def from_columns(schema: Schema, columns: Mapping[str, Sequence[Any]]) -> pd.Dat
 
 @collector_paused()
 def from_rows(schema: Schema, rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
-    columns = list(zip(*rows, strict=True)) or [()] * len(schema)
+    """Takes the rows a batch at a time, since all their tuples would need more memory than the table does."""
+    columns: list[list[Any]] = [[] for _ in schema]
+    remaining = iter(rows)
+    while batch := list(islice(remaining, _BATCH_ROWS)):
+        for column, values in zip(columns, zip(*batch, strict=True), strict=True):
+            column += values
     return from_columns(schema, dict(zip(schema, columns, strict=True)))
 
 

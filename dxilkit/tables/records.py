@@ -1,10 +1,11 @@
 """The raw bitstream as a table."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from dxilkit.bitcode.context import text
 from dxilkit.bitcode.records import Node, RecordTree
-from dxilkit.ir.collector import collector_paused
 from dxilkit.tables.frame import INTEGER, OPTIONAL_INTEGER, TEXT, from_rows
 
 _SCHEMA = {
@@ -25,19 +26,20 @@ _SCHEMA = {
 
 def records_table(bitcode: bytes) -> pd.DataFrame:
     """A row for each block, abbreviation, record and end marker, in the order of their bits."""
-    rows = []
+    return from_rows(_SCHEMA, _rows(bitcode))
+
+
+def _rows(bitcode: bytes) -> Iterator[tuple[object, ...]]:
     functions: list[str | None] = [None]
-    with collector_paused():
-        for node, depth in RecordTree(bitcode).walk():
-            function = functions[depth]
-            if node.kind == "block":
-                function = node.note or function
-                functions[depth + 1 :] = [function]
-            block = node.parent.name if node.parent else None
-            place = node.bit, node.end, node.bits, depth, block, function
-            content = node.code, node.abbreviation_id, tuple(node.operands or ()), _text(node)
-            rows.append((*place, node.kind, node.name, *content))
-        return from_rows(_SCHEMA, rows)
+    for node, depth in RecordTree(bitcode).walk():
+        function = functions[depth]
+        if node.kind == "block":
+            function = node.note or function
+            functions[depth + 1 :] = [function]
+        block = node.parent.name if node.parent else None
+        place = node.bit, node.end, node.bits, depth, block, function
+        content = node.code, node.abbreviation_id, tuple(node.operands or ()), _text(node)
+        yield *place, node.kind, node.name, *content
 
 
 def _text(node: Node) -> str | None:

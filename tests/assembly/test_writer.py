@@ -40,7 +40,7 @@ def test_dxc_reads_a_shader_back(name):
     ids=["newer", "dangling", "ill-typed", "no record"],
 )
 def test_what_dxc_could_not_read_is_refused(text, line, said):
-    with pytest.raises(DxilError, match="cannot be written") as caught:
+    with pytest.raises(DxilError, match="cannot be assembled") as caught:
         write_module(parse_module(text))
     assert caught.value.line == line
     assert said in caught.value.message

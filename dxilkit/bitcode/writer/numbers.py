@@ -25,7 +25,7 @@ PREDICATES = {"icmp": numbers_of(codes.INTEGER_PREDICATES), "fcmp": numbers_of(c
 
 
 def unwritable(what: str) -> DxilError:
-    return DxilError(f"the module cannot be written as DXIL bitcode: it has {what}")
+    return DxilError(f"the module cannot be assembled: it has {what}")
 
 
 def number_of(word: str, numbers: Mapping[str, int], what: str) -> int:
