@@ -93,6 +93,7 @@ class _OperatorAbbreviation(Abbreviation):
         self._has_flags = fields[1:] == _OPERATOR_WITH_FLAGS
 
     def read(self, bits: Bits, position: int) -> tuple[int, list[int], int]:
+        # The start of `vbr6` is written out for each value, to save two calls.
         chunks = bits.chunks
         if (left := chunks[position]) < MORE:
             position += 6
