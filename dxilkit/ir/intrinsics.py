@@ -3,7 +3,6 @@
 from dxilkit.ir.attributes import Attribute, AttributeList
 from dxilkit.ir.instructions import Call, Instruction
 from dxilkit.ir.module import Function
-from dxilkit.ir.values import Value
 
 _DEBUG = AttributeList((Attribute("nounwind"), Attribute("readnone")))
 _LIFETIME = AttributeList((Attribute("nounwind"),), (), {1: (Attribute("nocapture"),)})
@@ -20,9 +19,6 @@ def reset_intrinsic_attributes(function: Function) -> None:
     function.attributes = _ATTRIBUTES.get(function.name, function.attributes)
 
 
-def is_debug_intrinsic(value: Value) -> bool:
-    return isinstance(value, Function) and value.name.startswith("llvm.dbg.")
-
-
 def is_debug_call(instruction: Instruction) -> bool:
-    return isinstance(instruction, Call) and is_debug_intrinsic(instruction.callee)
+    callee = instruction.callee if isinstance(instruction, Call) else None
+    return isinstance(callee, Function) and callee.name.startswith("llvm.dbg.")

@@ -56,6 +56,10 @@ def both_forms(text):
         (body(DIAMOND + "%w = phi i32 [%v, %a], [%v, %entry]"), "does not dominate that block"),
         (body(DIAMOND + "%u = add i32 1, %x\n%w = phi i32 [%v, %a], [0, %entry]"), "stands after the add"),
         (body("br i1 %c, label %a, label %a\na:\n%w = phi i32 [1, %entry], [2, %entry]"), "both i32 1 and i32 2"),
+        (
+            body("br i1 %c, label %a, label %a\na:\n%w = phi i32 [1, %entry], [%v, %entry]\n%v = add i32 %x, 1"),
+            "takes both i32 1 and",
+        ),
         (body("br label %entry\nnext:"), "branches to the entry block"),
         (body("%v = alloca %T", "%T = type opaque"), "size of %T"),
         (body("%v = alloca %T", "%T = type { [2 x %T] }"), "size of %T"),

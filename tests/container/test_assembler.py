@@ -5,12 +5,15 @@ import pytest
 
 import dxilkit
 from dxilkit.assembly.parser import parse_module
+from dxilkit.bitcode.reader import read_module
+from dxilkit.bitcode.writer.module import write_module
 from dxilkit.container.decode import decode_part
 from dxilkit.container.file import read_container, write_container
 from dxilkit.container.pdb import pdb_shader_hash, read_pdb
 from dxilkit.container.program import read_program_part
 from dxilkit.container.rdat_shaders import SHADER_RECORDS
 from dxilkit.dxil.assembler import assemble
+from dxilkit.dxil.derive.modules import strip_debug_info
 from dxilkit.dxil.program import read_program
 from tests.support import corpus, dxc
 from tests.support.containers import (
@@ -26,6 +29,7 @@ from tests.support.containers import (
     words,
 )
 from tests.support.dxc import needs_dxc
+from tests.support.ir_text import in_function
 
 DERIVED = ("SFI0", "ISG1", "OSG1", "PSG1", "PSV0", "RDAT", "RTS0")
 
@@ -272,3 +276,9 @@ def test_an_element_with_more_indices_than_rows_is_never_signed():
     data = dxilkit.parse(text + "\n!9000 = !{i32 0, i32 1, i32 2}\n").to_bytes()
     assert read_container(data).digest_state == "unsigned"
     assert any("1 rows and 3 semantic indices" in message for message in errors(data))
+
+
+def test_stripping_keeps_a_debug_function_that_it_does_not_know():
+    text = in_function("%v = call i32 @llvm.dbg.mine()\n%w = add i32 %v, 1", "declare i32 @llvm.dbg.mine()")
+    stripped = read_module(strip_debug_info(write_module(parse_module(text))))
+    assert [each.opcode for each in stripped.functions[0].instructions] == ["call", "add", "ret"]

@@ -6,13 +6,15 @@ from dxilkit.bitcode.reader import read_module
 from dxilkit.bitcode.writer.module import write_module
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.program import read_program
-from dxilkit.ir.intrinsics import is_debug_call, is_debug_intrinsic
+from dxilkit.ir.instructions import Call, Instruction
 from dxilkit.ir.metadata import MDNode, MDString, MDTuple, MDValue
 from dxilkit.ir.module import Module
 from dxilkit.ir.types import I32
 from dxilkit.ir.values import ConstantInt
 from dxilkit.spec.shader_models import LATEST_VALIDATOR
 
+# Narrower than `is_debug_call`: another `llvm.dbg.*` function may have a result that the code uses.
+_STRIPPED_INTRINSICS = ("llvm.dbg.declare", "llvm.dbg.value")
 DEBUG_METADATA = ("llvm.dbg.", "dx.source.", "dx.binding.table")
 _DEBUG_FLAGS = ("Dwarf Version", "Debug Info Version")
 _MODULE_FLAGS = "llvm.module.flags"
@@ -47,11 +49,11 @@ def strip_debug_info(bitcode: bytes) -> bytes:
     module = read_module(bitcode)
     for function in module.definitions:
         for block in function.blocks:
-            block.instructions[:] = [each for each in block.instructions if not is_debug_call(each)]
+            block.instructions[:] = [each for each in block.instructions if not _is_stripped(each)]
         function.instructions[:] = [each for block in function.blocks for each in block.instructions]
         for index, instruction in enumerate(function.instructions):
             instruction.index, instruction.location = index, None
-    module.functions = [function for function in module.functions if not is_debug_intrinsic(function)]
+    module.functions = [function for function in module.functions if function.name not in _STRIPPED_INTRINSICS]
     named = {name: nodes for name, nodes in module.named_metadata.items() if not name.startswith(DEBUG_METADATA)}
     if flags := [flag for flag in named.pop(_MODULE_FLAGS, ()) if not _is_debug_flag(flag)]:
         named[_MODULE_FLAGS] = flags
@@ -71,6 +73,10 @@ def reflection_bitcode(bitcode: bytes, program: Program) -> bytes:
         if copy.node is not None:
             copy.node.operands[_RESOURCE_NAME] = MDString(program.name_of(original))
     return write_module(module)
+
+
+def _is_stripped(instruction: Instruction) -> bool:
+    return isinstance(instruction, Call) and getattr(instruction.callee, "name", "") in _STRIPPED_INTRINSICS
 
 
 def _is_debug_flag(flag: MDNode) -> bool:

@@ -286,11 +286,11 @@ def debug_info_fits_the_module(ctx: Context, nodes: list[DINode]) -> None:
     if any(_kind(unit) != "DICompileUnit" for unit in ctx.module.named_metadata.get("llvm.dbg.cu", ())):
         ctx.report(VALID, "!llvm.dbg.cu lists a node that is not a DICompileUnit", hint=_HINT)
     described = {_described_function(node) for node in nodes if node.kind == "DISubprogram"}
-    for location, instruction in (item for each in ctx.inventories.values() for item in each.locations.items()):
-        function = instruction.block.function
-        if location.kind != "DILocation":
+    for instruction in (each for inventory in ctx.inventories.values() for each in inventory.annotated):
+        function, location = instruction.block.function, instruction.location
+        if location is not None and location.kind != "DILocation":
             ctx.report(VALID, f"!dbg is a {location.kind}, not a DILocation", hint=_HINT, at=instruction)
-        elif function in described:
+        elif location is not None and function in described:
             owner = _follow(ctx, _follow(ctx, location, "inlinedAt"), "scope")
             name = owner.fields.get("linkageName") or owner.fields.get("name")
             if owner.kind == "DISubprogram" and name != function.name and _described_function(owner) is not function:

@@ -35,7 +35,6 @@ def check_phis(ctx: Context, function: Function) -> None:
 def _check_block(ctx: Context, phis: list[Phi], edges: list[Value]) -> None:
     block, damaged = phis[0].block, ctx.shared(damaged_instructions)
     dominates = ctx.control_flow(block.function).dominators.dominates
-    has_repeats = len(set(edges)) < len(edges)
     # A block's phis usually list its edges in one order.
     accepted = edges
     for position, phi in enumerate(phis):
@@ -50,12 +49,14 @@ def _check_block(ctx: Context, phis: list[Phi], edges: list[Value]) -> None:
             _report_sources(ctx, phi, edges)
             return
         accepted = phi.sources
-        if has_repeats:
-            _check_repeated_edges(ctx, phi)
-        for slot, value in enumerate(phi.operands):
-            source = accepted[slot]
+        chosen: dict[Value, Value] = {}
+        for value, source in zip(phi.operands, phi.sources, strict=True):
             assert isinstance(source, BasicBlock)
-            if (
+            first = chosen.setdefault(source, value)
+            if first is not value and _identity(first) != _identity(value):
+                message = f"the phi takes both {describe(first)} and {describe(value)} from {block_title(ctx, source)}"
+                ctx.report(VALID, message, hint="Two edges from one block must carry the same value.", at=phi)
+            elif (
                 isinstance(value, Instruction)
                 and value.block is not source
                 and not dominates(value.block.index, source.index)
@@ -69,15 +70,6 @@ def _report_undominated(ctx: Context, phi: Phi, value: Instruction, source: Basi
         f"{block_title(ctx, value.block)}, which does not dominate that block"
     )
     ctx.report(VALID, message, hint=DOMINANCE_HINT, at=phi)
-
-
-def _check_repeated_edges(ctx: Context, phi: Phi) -> None:
-    chosen: dict[Value, Value] = {}
-    for value, source in zip(phi.operands, phi.sources, strict=True):
-        first = chosen.setdefault(source, value)
-        if first is not value and _identity(first) != _identity(value):
-            message = f"the phi takes both {describe(first)} and {describe(value)} from {block_title(ctx, source)}"
-            ctx.report(VALID, message, hint="Two edges from one block must carry the same value.", at=phi)
 
 
 def _identity(value: Value) -> Hashable:
