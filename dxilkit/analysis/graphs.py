@@ -65,8 +65,7 @@ class Dominators:
 
     def dominates(self, dominator: int, node: int) -> bool:
         """As in LLVM, a node dominates itself, and everything dominates an unreachable node."""
-        number = self.tree.number
-        return number[node] < 0 or 0 <= number[dominator] <= number[node] <= self.tree.last[dominator]
+        return self.walk.number[node] < 0 or self.tree.is_ancestor(dominator, node)
 
 
 def _immediate_dominators(walk: DepthFirst, predecessors: Graph) -> list[int | None]:

@@ -104,8 +104,7 @@ class Printer:
         marks, other_faults = self._place_faults()
         bodies = {function: self._instruction_lines(function).copy() for function in self.module.definitions}
         for instruction, comment in {**(comments or {}), **marks}.items():
-            shown = comment if comment.isprintable() else one_line(comment)
-            bodies[instruction.block.function][instruction.index] += f"  ; {shown}"
+            bodies[instruction.block.function][instruction.index] += f"  ; {one_line(comment)}"
         listing = Listing()
         listing.add_paragraph([_PARTIAL_NOTE] if self.module.is_partial else [])
         for section in self._declarations.sections():

@@ -35,6 +35,7 @@ from dxilkit.ir.values import (
 from dxilkit.phrases import counted
 
 _SETTYPE, _INTEGER, _FLOAT = int(ConstantCode.SETTYPE), int(ConstantCode.INTEGER), int(ConstantCode.FLOAT)
+# LLVM 3.7 stores arrays and vectors of these as plain numbers.
 DATA_ELEMENTS = (types.I8, types.I16, types.I32, types.I64, types.FLOAT, types.DOUBLE)
 
 

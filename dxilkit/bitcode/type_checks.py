@@ -64,7 +64,6 @@ _FORBIDDEN_ORDERINGS = {
     "cmpxchg": ("notatomic", "unordered"),
     "fence": ("notatomic", "unordered", "monotonic"),
 }
-_FLOAT_OPCODES = frozenset(codes.FLOAT_OPERATORS.values())
 
 
 def operand_role(instruction: Instruction, position: int, operand_name: OperandNamer | None = None) -> str:
@@ -161,7 +160,7 @@ def _address_space(type_: Type) -> int:
 
 def _binary(instruction: Instruction) -> Problems:
     first = instruction.operands[0].type
-    is_float = instruction.opcode in _FLOAT_OPCODES
+    is_float = instruction.opcode in vocabulary.FLOAT_OPERATORS
     if not isinstance(types.scalar_of(first), FloatType if is_float else IntType):
         yield _must_be(instruction, 0, "floating-point" if is_float else "an integer", _CONVERT)
     else:
@@ -374,7 +373,7 @@ def _atomicity(access: MemoryAccess) -> Problems:
 # These have no type when their operands are at fault; any other has none because its type's id was.
 _TYPED_BY_OPERANDS = frozenset({"extractvalue", "extractelement", "shufflevector", "getelementptr", "load"})
 _CHECKS: dict[str, Callable[[Instruction], Problems]] = {
-    **dict.fromkeys((*vocabulary.INTEGER_OPERATORS, *_FLOAT_OPCODES), _binary),
+    **dict.fromkeys((*vocabulary.INTEGER_OPERATORS, *vocabulary.FLOAT_OPERATORS), _binary),
     **dict.fromkeys(type_rules.CAST_OPCODES, _cast),
     **dict.fromkeys(_FORBIDDEN_ORDERINGS, _memory_access),
     "icmp": _compare,

@@ -243,8 +243,6 @@ def _lowest_bit(number: int) -> int:
 
 def sum_text(total: Sum, name_of: Callable[[Value], str]) -> str:
     """`%3`, `2 * %3 + 1` or `3 - %3`."""
-    if not total.constant and len(total.terms) == 1 and total.terms[0][1] == 1:
-        return name_of(total.terms[0][0])
     parts = [(factor, f"{abs(factor)} * " * (abs(factor) != 1) + name_of(value)) for value, factor in total.terms]
     if total.constant or not parts:
         parts.append((total.constant, str(abs(total.constant))))

@@ -121,7 +121,7 @@ def _sources(handle: Handle | None) -> tuple[Source, ...]:
 
 
 def _add_components(code: Code, loads: dict[Value, Load]) -> None:
-    sizes = {call.type: _lane_size(call.type) for call in loads}
+    sizes = {type_: _lane_size(type_) for type_ in {call.type for call in loads}}
     merged: dict[Value, list[Load]] = {}
     for taken in cast(list[AggregateAccess], code.index.by_opcode.get("extractvalue", ())):
         row = taken.operands[0]

@@ -22,7 +22,6 @@ Lanes: TypeAlias = tuple[tuple[int, int], ...]
 class FieldMap:
     def __init__(self, layout: Layout) -> None:
         self.fields = flatten(layout)
-        self._extents = [(field.offset, field.offset + field.size) for field in self.fields]
         self._by_row: dict[int, list[int]] = {}
         self._shapes: dict[int, Shape] = {}
         self._found: dict[tuple[int, int], tuple[Place, ...]] = {}
@@ -40,9 +39,7 @@ class FieldMap:
         if found is None:
             places = []
             for number in self._by_row.get(offset // ROW_BYTES, ()):
-                start, end = self._extents[number]
-                if offset < end and start < offset + size:
-                    places += self.shape(number).places(number, offset, size)
+                places += self.shape(number).places(number, offset, size)
             if len(places) > 1:
                 places.sort(key=lambda place: (place.offset, -self.fields[place.field].offset))
             found = self._found[offset, size] = tuple(places)

@@ -82,7 +82,7 @@ class ResourceProperties:
         """Close to HLSL: `RWTexture2D<float4>`, `StructuredBuffer<stride=16>`, `SamplerComparisonState`."""
         if self.kind == ResourceKind.Sampler:
             return "SamplerComparisonState" if self.is_comparison_sampler else "SamplerState"
-        text = _HLSL_KINDS.get(self.kind, self.kind.label)
+        text = "resource of no kind" if self.kind == ResourceKind.Invalid else kind_name(self.kind)
         if self.is_uav and not self.kind.is_feedback:
             text = ("RasterizerOrdered" if self.is_rasterizer_ordered else "RW") + text
         if self.kind.is_typed:
@@ -94,13 +94,18 @@ class ResourceProperties:
 
 
 _HLSL_KINDS = {
-    ResourceKind.Invalid: "resource of no kind",
     ResourceKind.TypedBuffer: "Buffer",
     ResourceKind.RawBuffer: "ByteAddressBuffer",
     ResourceKind.CBuffer: "cbuffer",
     ResourceKind.TBuffer: "tbuffer",
     ResourceKind.RTAccelerationStructure: "RaytracingAccelerationStructure",
 }
+
+
+def kind_name(kind: ResourceKind) -> str:
+    """As HLSL calls its read-only form."""
+    return _HLSL_KINDS.get(kind, kind.label)
+
 
 # Shared, so that what is derived from the words is worked out once.
 _properties = lru_cache(maxsize=1024)(ResourceProperties)

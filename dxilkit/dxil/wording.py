@@ -2,15 +2,8 @@
 
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_resources import Resource
+from dxilkit.dxil.resource_properties import kind_name
 from dxilkit.spec.enums import ComponentType, ResourceClass, ResourceKind, SamplerKind
-
-_HLSL_KINDS = {
-    ResourceKind.RawBuffer: "ByteAddressBuffer",
-    ResourceKind.TypedBuffer: "Buffer",
-    ResourceKind.RTAccelerationStructure: "RaytracingAccelerationStructure",
-    ResourceKind.CBuffer: "cbuffer",
-    ResourceKind.TBuffer: "tbuffer",
-}
 
 
 def mask_letters(mask: int) -> str:
@@ -31,7 +24,7 @@ def resource_element(program: Program, resource: Resource) -> str | None:
 def resource_kind(resource: Resource) -> str:
     if resource.resource_class == ResourceClass.Sampler:
         return "SamplerComparisonState" if resource.sampler_kind == SamplerKind.Comparison else "SamplerState"
-    name = _HLSL_KINDS.get(resource.kind, resource.kind.label)
+    name = kind_name(resource.kind)
     writes = resource.resource_class == ResourceClass.UAV and "Feedback" not in resource.kind.label
     return ("RasterizerOrdered" if resource.is_rasterizer_ordered else "RW" if writes else "") + name
 

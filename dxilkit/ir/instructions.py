@@ -4,7 +4,7 @@ A plain `Instruction` is any whose operands say it all: binary operators, casts,
 instructions, `va_arg`, `fneg`, `freeze`, and `"invalid"` for a record that could not be decoded.
 Operands are in the order of the listing.
 
-The commonest subclasses set the fields of `Instruction` themselves, which makes them twice as quick to build.
+The commonest subclasses set the fields of `Instruction` themselves, which saves a call for each.
 """
 
 from collections.abc import Callable

@@ -230,6 +230,10 @@ def scalar_of(type_: Type) -> Type:
     return type_.element if isinstance(type_, VectorType) else type_
 
 
+def pointee_or_self(type_: Type) -> Type:
+    return type_.pointee if isinstance(type_, PointerType) and type_.pointee is not None else type_
+
+
 VOID = KeywordType("void")
 LABEL = KeywordType("label")
 METADATA = KeywordType("metadata")

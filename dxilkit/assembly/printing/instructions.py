@@ -152,8 +152,6 @@ class BodySpeller:
 
     def _memory_access(self, access: MemoryAccess) -> str:
         opcode = access.opcode
-        if opcode == "load" and access.alignment and not access.flags and not access.orderings:
-            return f"load {self._types[access.type]}, {self._list(access.operands)}, align {access.alignment}"
         text = spaced(
             opcode,
             "atomic" if access.orderings and opcode in ("load", "store") else "",

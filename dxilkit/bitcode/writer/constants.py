@@ -28,7 +28,6 @@ from dxilkit.ir.values import (
 Record = tuple[int, list[int]]
 
 _WORD = (1 << 64) - 1
-# LLVM 3.7 stores arrays and vectors of these as plain numbers.
 
 
 class ValueTable(dict[Value, int]):

@@ -4,12 +4,13 @@ import math
 
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_entries import Entry
+from dxilkit.ir.types import pointee_or_self
 from dxilkit.spec.enums import NodeIOFlags, NodeLaunchType, ShaderKind
 from dxilkit.spec.shader_models import RAY_STAGES, THREAD_GROUP_STAGES
 from dxilkit.validation.context import Context
 from dxilkit.validation.declared import all_entries, entries
 from dxilkit.validation.rule import Needs, check, rule
-from dxilkit.validation.rules.functions import RAY_PARAMETERS, pointee_or_self
+from dxilkit.validation.rules.functions import RAY_PARAMETERS
 from dxilkit.validation.subjects import the_program
 
 ENTRY_FUNCTION = rule(

@@ -5,7 +5,7 @@ import re
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.model_entries import Entry
 from dxilkit.ir.module import Function
-from dxilkit.ir.types import VOID, ArrayType, PointerType, StructType, Type
+from dxilkit.ir.types import VOID, ArrayType, PointerType, StructType, Type, pointee_or_self
 from dxilkit.spec.enums import ShaderKind
 from dxilkit.validation.context import Context
 from dxilkit.validation.declared import entries
@@ -85,10 +85,6 @@ _OBJECT_NAME = re.compile(
           | (?:RW)? (?: (?:Dispatch|Thread)NodeInputRecord | GroupNodeInputRecords ) ) < (?!.*_slice_type\Z) )""",
     re.VERBOSE,
 )
-
-
-def pointee_or_self(type_: Type) -> Type:
-    return type_.pointee if isinstance(type_, PointerType) and type_.pointee is not None else type_
 
 
 @check(RETURN_VOID, over=shader_functions, needs=Needs.METADATA)

@@ -7,7 +7,7 @@ from dxilkit.dxil.overloads import HANDLE_TYPE, is_matrix_type, is_result_struct
 from dxilkit.ir import types
 from dxilkit.ir.instructions import Alloca, Call, Instruction
 from dxilkit.ir.module import Function
-from dxilkit.ir.types import ArrayType, IntType, PointerType, StructType, Type, VectorType
+from dxilkit.ir.types import ArrayType, IntType, PointerType, StructType, Type, VectorType, pointee_or_self
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Rule, check, rule
 from dxilkit.validation.rules.code.common import report_once
@@ -96,7 +96,7 @@ class TypeProblems:
             if isinstance(type_, PointerType) and (is_member or isinstance(type_.pointee, PointerType)):
                 yield NO_NESTED_POINTERS, f"{self._spell(type_)} keeps a pointer in memory"
                 continue
-            type_ = _pointee(type_)
+            type_ = pointee_or_self(type_)
             if isinstance(type_, ArrayType) and isinstance(type_.element, ArrayType) and not is_member:
                 yield NO_NESTED_ARRAYS, f"{self._spell(type_)} has more than one dimension"
                 continue
@@ -129,10 +129,6 @@ class TypeProblems:
         return self._ctx.printer.type(type_)
 
 
-def _pointee(type_: Type) -> Type:
-    return type_.pointee or type_ if isinstance(type_, PointerType) else type_
-
-
 def innermost(type_: Type) -> Type:
     while isinstance(type_, ArrayType):
         type_ = type_.element
@@ -150,7 +146,7 @@ def _types_in_memory(ctx: Context) -> list[tuple[Type, Instruction]]:
     found.update({each.operands[0].type: each for each in reversed(by_opcode.get("store", []))})
     found.update({each.type: each for each in reversed(by_opcode.get("load", []))})
     addresses = {each.type: each for each in reversed(by_opcode.get("getelementptr", []))}
-    found.update({_pointee(type_): each for type_, each in addresses.items()})
+    found.update({pointee_or_self(type_): each for type_, each in addresses.items()})
     allocations = [each for each in reversed(by_opcode.get("alloca", [])) if isinstance(each, Alloca)]
     found.update({each.allocated_type: each for each in allocations})
     return list(reversed(found.items()))
@@ -171,7 +167,7 @@ def _is_odd(type_: Type) -> bool:
 
 def _may_have_odd_integers(inventory: Inventory) -> bool:
     """Nearly every function has `i8` constants, but only as arguments."""
-    if any(_is_odd(innermost(_pointee(type_))) for type_ in inventory.result_types):
+    if any(_is_odd(innermost(pointee_or_self(type_))) for type_ in inventory.result_types):
         return True
     odd = set(filter(_is_odd, inventory.types))
     users = inventory.users_of([each for each in inventory.inputs if each.type in odd])
@@ -183,7 +179,7 @@ def integers_have_usual_widths(ctx: Context, groups: list[Group]) -> None:
     if not any(map(_may_have_odd_integers, ctx.inventories.values())):
         return
     group = [instruction for _, alike in groups for instruction in alike]
-    results = {type_: innermost(_pointee(type_)) for type_ in {each.type for each in group}}
+    results = {type_: innermost(pointee_or_self(type_)) for type_ in {each.type for each in group}}
     operands = {operand.type for each in group for operand in each.operands}
     odd = set(filter(_is_odd, (*results.values(), *operands)))
     pairs = [
