@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 
 import dxilkit
-from dxilkit.ir.collector import collector_paused
+from dxilkit.common.collector import collector_paused
 from tests.support import cbuffers
 
 _HEAD = """

@@ -102,7 +102,7 @@ def declarations(folder: Path) -> None:
         works: dict[str, Callable[[], object]] = {
             "job": partial(job, data),
             "resources": lambda load=load: load().resources,
-            "cbuffer_fields without is_read": lambda load=load: fields_table(load()._content.compiled, False),
+            "cbuffer_fields without is_read": lambda load=load: fields_table(load()._content.runtime_code, False),
             "cbuffer_fields": lambda load=load: load().cbuffer_fields,
         }
         times = in_turns(works, rounds=3)

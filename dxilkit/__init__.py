@@ -7,44 +7,86 @@ The submodules are internal. Each name is imported on first use, which keeps `im
 import importlib
 from typing import TYPE_CHECKING
 
-from dxilkit.ir.collector import collector_paused
+from dxilkit.common.collector import collector_paused
 
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from dxilkit.batch.scanning import scan
-    from dxilkit.comparison.difference import diff
-    from dxilkit.comparison.linkage import link
+    from dxilkit.api.comparing import diff, link
+    from dxilkit.api.exploring import explore
+    from dxilkit.api.layouts import layout
+    from dxilkit.api.opening import load, load_all, parse, validate
+    from dxilkit.api.rules import explain, rules
+    from dxilkit.api.samples import sample, samples
+    from dxilkit.api.scanning import scan
+    from dxilkit.batch.result import Scan
     from dxilkit.compiler import CompileError, compile
-    from dxilkit.errors import DxilError, DxilWarning
-    from dxilkit.opening import load, load_all, parse, validate
+    from dxilkit.errors import DxilError, DxilWarning, LimitError, NotAShaderError
     from dxilkit.report import Report
-    from dxilkit.rulebook import explain, rules
-    from dxilkit.sample_library import sample, samples
     from dxilkit.shader import Shader
-    from dxilkit.shortcuts import explore, layout
+    from dxilkit.views.bitstream import BitstreamView
+    from dxilkit.views.cbuffer.view import CBufferView, Declarations
+    from dxilkit.views.comparison.diff import Diff
+    from dxilkit.views.comparison.link import Link
+    from dxilkit.views.explanation import Explanation
+    from dxilkit.views.graphs.cfg import CfgView
+    from dxilkit.views.graphs.view import GraphView
+    from dxilkit.views.parts import PartView
+    from dxilkit.views.view import View
+    from dxilkit.widgets.explorer import Explorer
+    from dxilkit.widgets.selection import Selection
+    from dxilkit.widgets.start import StartPage
 
 _HOMES = {
-    "errors": ("DxilError", "DxilWarning"),
-    "opening": ("load", "load_all", "parse", "validate"),
+    "errors": ("DxilError", "DxilWarning", "LimitError", "NotAShaderError"),
+    "api.opening": ("load", "load_all", "parse", "validate"),
+    "api.samples": ("sample", "samples"),
+    "api.rules": ("rules", "explain"),
+    "api.layouts": ("layout",),
+    "api.exploring": ("explore",),
+    "api.comparing": ("diff", "link"),
+    "api.scanning": ("scan",),
+    "compiler": ("compile", "CompileError"),
     "shader": ("Shader",),
     "report": ("Report",),
-    "sample_library": ("sample", "samples"),
-    "compiler": ("compile", "CompileError"),
-    "rulebook": ("rules", "explain"),
-    "shortcuts": ("layout", "explore"),
-    "batch.scanning": ("scan",),
-    "comparison.difference": ("diff",),
-    "comparison.linkage": ("link",),
+    "views.view": ("View",),
+    "views.bitstream": ("BitstreamView",),
+    "views.parts": ("PartView",),
+    "views.explanation": ("Explanation",),
+    "views.graphs.view": ("GraphView",),
+    "views.graphs.cfg": ("CfgView",),
+    "views.cbuffer.view": ("CBufferView", "Declarations"),
+    "views.comparison.diff": ("Diff",),
+    "views.comparison.link": ("Link",),
+    "batch.result": ("Scan",),
+    "widgets.explorer": ("Explorer",),
+    "widgets.selection": ("Selection",),
+    "widgets.start": ("StartPage",),
     "magics": ("load_ipython_extension",),
 }
 
 __all__ = [
+    "BitstreamView",
+    "CBufferView",
+    "CfgView",
     "CompileError",
+    "Declarations",
+    "Diff",
     "DxilError",
     "DxilWarning",
+    "Explanation",
+    "Explorer",
+    "GraphView",
+    "LimitError",
+    "Link",
+    "NotAShaderError",
+    "PartView",
     "Report",
+    "Scan",
+    "Selection",
     "Shader",
+    "StartPage",
+    "View",
     "compile",
     "diff",
     "explain",

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from dxilkit.common.text import printable
+
 
 class DxilError(Exception):
     """Input that dxilkit cannot use. The text says what is wrong, where, and what to do.
@@ -79,13 +81,3 @@ class Fault:
     column: int | None = None
     # DXC reads past this one silently, so it is advice and not an error.
     is_tolerated: bool = False
-
-
-def printable(text: str) -> str:
-    """Make text encodable: bytes of a name that were not UTF-8 become `\\xNN`."""
-    if text.isascii():
-        return text
-    try:
-        return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
-    except UnicodeEncodeError:
-        return text.encode("utf-8", "backslashreplace").decode("utf-8")

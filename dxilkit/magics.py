@@ -9,12 +9,13 @@ from IPython.core.error import UsageError
 from IPython.display import display
 
 from dxilkit import compiler
+from dxilkit.api.layouts import layout
+from dxilkit.api.opening import load, parse, validate
 from dxilkit.cbuffer.hlsl.options import split_command
-from dxilkit.errors import DxilError, DxilWarning, printable
-from dxilkit.opening import load, parse, validate
+from dxilkit.common.text import printable
+from dxilkit.errors import DxilError, DxilWarning
 from dxilkit.report import Report
 from dxilkit.shader import Shader
-from dxilkit.shortcuts import layout
 from dxilkit.views.html import Html, note, tag
 from dxilkit.views.view import View
 

@@ -3,9 +3,9 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from dxilkit.content import Content
 from dxilkit.dxil.debug import SourceLocation
 from dxilkit.errors import DxilError
+from dxilkit.loading.content import Content
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,7 +81,7 @@ class Report:
         instruction = content.instruction(finding.function, finding.instruction) if content else None
         if content is None or instruction is None:
             return PlacedFinding(finding, content.text_line(finding.line) if content else None, None)
-        text = content.code.printer.instruction_texts(instruction.block.function)[instruction.index]
+        text = content.shown_code.printer.instruction_texts(instruction.block.function)[instruction.index]
         return PlacedFinding(finding, content.text_line(finding.line) or text, content.source_location(instruction))
 
     def _repr_html_(self) -> str:

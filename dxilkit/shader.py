@@ -4,14 +4,14 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from dxilkit.common.collector import collector_paused
+from dxilkit.common.saving import write_new
 from dxilkit.container.digest import sign
 from dxilkit.container.file import read_container
-from dxilkit.content import Content
 from dxilkit.errors import DxilError
-from dxilkit.ir.collector import collector_paused
+from dxilkit.loading.content import Content
 from dxilkit.loading.forms import Found
 from dxilkit.report import Report
-from dxilkit.saving import write_new
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,7 +50,7 @@ class Shader:
     @property
     def validator_version(self) -> tuple[int, int] | None:
         """The validator that the shader was made for, such as `(1, 8)`. None if it has no DXIL metadata."""
-        program = self._content.compiled.program if self._content.has_code else None
+        program = self._content.runtime_code.program if self._content.has_code else None
         return program.validator_version if program and program.stage else None
 
     @property
@@ -61,7 +61,9 @@ class Shader:
     @property
     def is_partial(self) -> bool:
         """True if damage stopped the reading, so that the tables and the listing hold only part of the code."""
-        return bool(self._content.has_code and (module := self._content.compiled.module).damage() and module.is_partial)
+        return bool(
+            self._content.has_code and (module := self._content.runtime_code.module).damage() and module.is_partial
+        )
 
     @cached_property
     def parts(self) -> "pd.DataFrame":
@@ -75,21 +77,21 @@ class Shader:
         """Every function, defined or declared."""
         from dxilkit.tables.code import functions_table
 
-        return functions_table(self._content.code)
+        return functions_table(self._content.shown_code)
 
     @cached_property
     def blocks(self) -> "pd.DataFrame":
         """Every basic block, with its dominator and loop depth."""
         from dxilkit.tables.code import blocks_table
 
-        return blocks_table(self._content.code)
+        return blocks_table(self._content.shown_code)
 
     @cached_property
     def edges(self) -> "pd.DataFrame":
         """Every edge of the control flow graphs; a `switch` has one for each case."""
         from dxilkit.tables.code import edges_table
 
-        return edges_table(self._content.code)
+        return edges_table(self._content.shown_code)
 
     @cached_property
     def instructions(self) -> "pd.DataFrame":
@@ -103,56 +105,56 @@ class Shader:
         """Every operand of every instruction, with its DXIL name and meaning where it has them."""
         from dxilkit.tables.code import operands_table
 
-        return operands_table(self._content.code)
+        return operands_table(self._content.shown_code)
 
     @cached_property
     def resources(self) -> "pd.DataFrame":
         """Every declared binding."""
         from dxilkit.tables.interface import resources_table
 
-        return resources_table(self._content.compiled.program)
+        return resources_table(self._content.runtime_code.program)
 
     @cached_property
     def signatures(self) -> "pd.DataFrame":
         """Every row of every input, output, patch constant and primitive signature element."""
         from dxilkit.tables.interface import signatures_table
 
-        return signatures_table(self._content.compiled.program)
+        return signatures_table(self._content.runtime_code.program)
 
     @cached_property
     def properties(self) -> "pd.DataFrame":
         """Each entry point's stage and properties, such as its thread group or payload size."""
         from dxilkit.tables.interface import properties_table
 
-        return properties_table(self._content.compiled.program)
+        return properties_table(self._content.runtime_code.program)
 
     @cached_property
     def flags(self) -> "pd.DataFrame":
         """The shader flags that are declared or that the code needs, each with its cause."""
         from dxilkit.tables.interface import flags_table
 
-        return flags_table(self._content.code)
+        return flags_table(self._content.shown_code)
 
     @cached_property
     def cbuffers(self) -> "pd.DataFrame":
         """Every cbuffer and tbuffer, with its size and padding."""
         from dxilkit.tables.cbuffers import cbuffers_table
 
-        return cbuffers_table(self._content.compiled)
+        return cbuffers_table(self._content.runtime_code)
 
     @cached_property
     def cbuffer_fields(self) -> "pd.DataFrame":
         """Every cbuffer member that is not a struct, with its offset and whether the code reads it."""
         from dxilkit.tables.cbuffers import fields_table
 
-        return fields_table(self._content.compiled)
+        return fields_table(self._content.runtime_code)
 
     @cached_property
     def cbuffer_reads(self) -> "pd.DataFrame":
         """Every component that the code takes from a cbuffer load, with its field."""
         from dxilkit.tables.cbuffers import reads_table
 
-        return reads_table(self._content.code)
+        return reads_table(self._content.shown_code)
 
     @cached_property
     def root_signature(self) -> "pd.DataFrame":
@@ -189,7 +191,7 @@ class Shader:
             return self._content.container.data
         from dxilkit.dxil.assembler import assemble
 
-        unsigned = assemble(self._content.compiled.program)
+        unsigned = assemble(self._content.runtime_code.program)
         is_valid = Content("", Found("container", read_container(unsigned))).outcome.ok
         return sign(unsigned) if is_valid else unsigned
 
@@ -222,19 +224,19 @@ class Shader:
         """The control flow graph of a function, by default the entry point."""
         from dxilkit.views.graphs.cfg import cfg_view
 
-        return cfg_view(self._content.code, function)
+        return cfg_view(self._content.shown_code, function)
 
     def call_graph(self) -> "GraphView":
         """Which function calls which."""
         from dxilkit.views.graphs.calls import call_graph_view
 
-        return call_graph_view(self._content.code)
+        return call_graph_view(self._content.shown_code)
 
     def cbuffer(self, name: str | None = None) -> "CBufferView":
         """The register layout of a cbuffer. The name may be left out if there is only one."""
         from dxilkit.views.cbuffer import cbuffer_view
 
-        return cbuffer_view(self._content.code, name)
+        return cbuffer_view(self._content.shown_code, name)
 
     def plot_efficiency(self, ax: "Axes | None" = None) -> "Axes":
         """Plot how much of each cbuffer is padding."""

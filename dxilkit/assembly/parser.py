@@ -11,8 +11,8 @@ from dxilkit.assembly.parsing.globals import GlobalReader, ReadRest
 from dxilkit.assembly.parsing.outline import find_statements
 from dxilkit.assembly.parsing.readers import Readers
 from dxilkit.assembly.parsing.tokens import is_name
+from dxilkit.common.collector import collector_paused
 from dxilkit.errors import DxilError, Fault, LimitError
-from dxilkit.ir.collector import collector_paused
 from dxilkit.ir.instructions import Instruction, OperandNamer
 from dxilkit.ir.intrinsics import reset_intrinsic_attributes
 from dxilkit.ir.module import Module

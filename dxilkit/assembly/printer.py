@@ -11,8 +11,8 @@ from dxilkit.assembly.printing.declarations import DeclarationSpeller
 from dxilkit.assembly.printing.instructions import BodySpeller, CallFrames
 from dxilkit.assembly.printing.operands import Operands
 from dxilkit.assembly.printing.words import attribute_words, metadata_name, one_line
+from dxilkit.common.collector import collector_paused
 from dxilkit.errors import Fault
-from dxilkit.ir.collector import collector_paused
 from dxilkit.ir.instructions import BasicBlock, Instruction
 from dxilkit.ir.metadata import MDNode, Metadata
 from dxilkit.ir.module import Function, Module

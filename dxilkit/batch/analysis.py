@@ -10,10 +10,11 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from dxilkit.content import Content
+from dxilkit.dxil.instruction_kinds import operation_counts
 from dxilkit.errors import DxilError, NotAShaderError
+from dxilkit.loading.content import Content
 from dxilkit.loading.forms import Found, find_shaders
-from dxilkit.loading.source import read_source
+from dxilkit.loading.inputs import read_input
 from dxilkit.report import Report
 from dxilkit.spec.shader_models import version_text
 from dxilkit.tables.cbuffers import CBUFFERS, FIELDS, buffer_rows, field_rows
@@ -21,7 +22,6 @@ from dxilkit.tables.frame import FLAG, INTEGER, OPTIONAL_INTEGER, TEXT, Schema, 
 from dxilkit.tables.interface import RESOURCES, resource_rows
 from dxilkit.tables.validation import FINDINGS
 from dxilkit.validation.context import Finding
-from dxilkit.views.instruction_kinds import operation_counts
 
 Tables: TypeAlias = dict[str, pd.DataFrame]
 _Rows: TypeAlias = dict[str, list[Sequence[object]]]
@@ -75,7 +75,7 @@ def _analyse_file(path: str) -> list[tuple[str | None, _Rows]]:
             raise DxilError("the folder could not be listed")
         if not stat.S_ISREG(mode):
             raise NotAShaderError("this is not a regular file")
-        data = read_source(path)[1]
+        data = read_input(path)[1]
         found = find_shaders(data)
         return [(each.place if len(found) > 1 else None, _analyse_shader(each, len(data))) for each in found]
     except NotAShaderError as error:
@@ -102,7 +102,7 @@ def _analyse_shader(found: Found, file_size: int) -> _Rows:
     with contextlib.suppress(DxilError):
         stage, model = content.profile
         facts |= {"stage": stage, "shader_model": version_text(model) if model else None}
-        code = content.compiled
+        code = content.runtime_code
         operations = operation_counts(code)
         facts["instructions"] = operations.total()
         rows["operations"] = [(*operation, times) for operation, times in operations.most_common()]

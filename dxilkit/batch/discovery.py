@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from dxilkit.limits import MAX_FILE_BYTES
+from dxilkit.common.limits import MAX_FILE_BYTES
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Targets: TypeAlias = PathLike | Iterable[PathLike]

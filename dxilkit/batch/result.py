@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from dxilkit.api.opening import load_all
 from dxilkit.batch.analysis import Tables
 from dxilkit.errors import DxilError
-from dxilkit.opening import load_all
 from dxilkit.shader import Shader
 from dxilkit.tables.frame import INTEGER, TEXT, from_rows
 from dxilkit.views.html import Html

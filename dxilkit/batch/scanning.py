@@ -1,4 +1,4 @@
-"""`scan`: from a folder to tables."""
+"""From a folder to tables."""
 
 import os
 from concurrent.futures import Executor
@@ -8,7 +8,6 @@ from tqdm.auto import tqdm
 
 from dxilkit.batch.analysis import SCHEMAS, Tables, failed_files
 from dxilkit.batch.discovery import Targets, find_files, first_copies
-from dxilkit.batch.result import Scan
 from dxilkit.batch.running import Workers
 from dxilkit.tables.frame import INTEGER, TEXT, from_rows
 
@@ -16,16 +15,7 @@ _FRAMES_TO_JOIN = 64
 _SHADER_SUFFIXES = (".dxil", ".cso", ".dxbc", ".dxo", ".bc", ".ll")
 
 
-def scan(
-    paths: Targets, executor: Executor | None = None, *, workers: int | None = None, progress: bool = True
-) -> Scan:
-    """Validate and tabulate every shader in a folder, a glob, or a list of files, folders and globs.
-
-    The work runs on `executor`, or else in `workers` processes, by default one for each core. A file that
-    is bad or unreadable gets a row with its `error`; one that is no shader at all is listed in `skipped`.
-    """
-    if workers is not None and workers < 1:
-        raise ValueError(f"workers must be at least 1, not {workers}")
+def scan_tables(paths: Targets, executor: Executor | None, workers: int | None, progress: bool) -> Tables:
     files = find_files(paths)
     firsts = first_copies(files)
     # A worker may have another current folder.
@@ -39,7 +29,7 @@ def scan(
                 bar.update(count)
     finally:
         pool.stop()
-    return Scan(_with_paths(pieces, files, firsts))
+    return _with_paths(pieces, files, firsts)
 
 
 class _Pieces:

@@ -7,6 +7,7 @@ from dxilkit.bitcode.context import (
     ForwardReference,
 )
 from dxilkit.bitcode.wording import brief, describe
+from dxilkit.common.limits import MAX_EXPANDED_NODES, MAX_NESTING_DEPTH
 from dxilkit.errors import LimitError
 from dxilkit.ir import type_rules, types
 from dxilkit.ir.values import (
@@ -19,7 +20,6 @@ from dxilkit.ir.values import (
     Zero,
     is_zero,
 )
-from dxilkit.limits import MAX_EXPANDED_NODES, MAX_NESTING_DEPTH
 
 Compound = ConstantAggregate | ConstantExpr
 

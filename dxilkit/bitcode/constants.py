@@ -17,6 +17,7 @@ from dxilkit.bitcode.context import (
 from dxilkit.bitcode.wording import brief
 from dxilkit.bitstream.bits import UINT64
 from dxilkit.bitstream.reader import Block
+from dxilkit.common.phrases import counted
 from dxilkit.ir import type_rules, types
 from dxilkit.ir.instructions import BasicBlock, BlockAddress
 from dxilkit.ir.module import Function
@@ -32,7 +33,6 @@ from dxilkit.ir.values import (
     Value,
     Zero,
 )
-from dxilkit.phrases import counted
 
 _SETTYPE, _INTEGER, _FLOAT = int(ConstantCode.SETTYPE), int(ConstantCode.INTEGER), int(ConstantCode.FLOAT)
 # LLVM 3.7 stores arrays and vectors of these as plain numbers.

@@ -8,6 +8,7 @@ from dxilkit.bitcode.record_names import NEWER_BLOCKS, NEWER_HINT, block_name, n
 from dxilkit.bitcode.wording import WRITER_HINT
 from dxilkit.bitstream.bits import StreamError
 from dxilkit.bitstream.reader import SUB_BLOCK, Bitstream, Block, TruncatedError
+from dxilkit.common.phrases import counted
 from dxilkit.errors import Fault
 from dxilkit.ir import names, types, vocabulary
 from dxilkit.ir.attributes import NO_ATTRIBUTES, AttributeList
@@ -16,7 +17,6 @@ from dxilkit.ir.metadata import FIXED_KINDS, Metadata, MetadataOperand
 from dxilkit.ir.module import Function, Module
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import InvalidValue, Value
-from dxilkit.phrases import counted
 
 MAX_FAULTS = 1000
 # Each failure may have scanned far ahead before the reader goes back to the block's stated end.

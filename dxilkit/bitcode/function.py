@@ -3,22 +3,22 @@
 from dxilkit.bitcode.codes import BlockId, FunctionCode
 from dxilkit.bitcode.constants import ConstantReader
 from dxilkit.bitcode.context import BadRecord, Context, require
+from dxilkit.bitcode.fast_instructions import fast_decoders
 from dxilkit.bitcode.instructions import DECODERS, NEWER_FNEG, NEWER_FREEZE
 from dxilkit.bitcode.linking import BodyLinker
 from dxilkit.bitcode.metadata import MetadataReader
 from dxilkit.bitcode.operands import Operands
 from dxilkit.bitcode.record_names import NEWER_HINT, newer_record, record_name
-from dxilkit.bitcode.shortcuts import shortcuts
 from dxilkit.bitcode.symbols import check_use_lists, read_symbols
 from dxilkit.bitcode.wording import brief
 from dxilkit.bitstream.reader import SUB_BLOCK, Block
+from dxilkit.common.phrases import counted
 from dxilkit.errors import LimitError
 from dxilkit.ir import types
 from dxilkit.ir.instructions import BasicBlock, Instruction, Invoke, OperandNamer, Phi, Terminator
 from dxilkit.ir.metadata import DINode
 from dxilkit.ir.module import Function
 from dxilkit.ir.values import InvalidValue, Value
-from dxilkit.phrases import counted
 
 _Code = FunctionCode
 _DEBUG_LOC, _DEBUG_LOC_AGAIN = int(_Code.DEBUG_LOC), int(_Code.DEBUG_LOC_AGAIN)
@@ -81,11 +81,11 @@ class BodyReader:
 
     def _read_records(self, block: Block) -> None:
         """The loop that most of a shader's bits go through, so `_place` is written out in it."""
-        shortcut_for = shortcuts(self._context, self._blocks, self._awaiting).get
+        fast_decoder_for = fast_decoders(self._context, self._blocks, self._awaiting).get
         values, instructions, void = self._context.values, self._instructions, types.VOID
         current: BasicBlock | None = None
         for code, operands, bit in self._context.stream.entries(block, self._context.limit):
-            shortcut = shortcut_for(code)
+            shortcut = fast_decoder_for(code)
             if shortcut is not None and current is not None:
                 try:
                     instruction = shortcut(operands)

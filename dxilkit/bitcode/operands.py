@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from dxilkit.bitcode.context import UINT32, BadRecord, Context, ForwardReference, signed
 from dxilkit.bitcode.metadata import MetadataReader
+from dxilkit.common.phrases import counted
 from dxilkit.ir import types
 from dxilkit.ir.instructions import BasicBlock, Instruction
 from dxilkit.ir.metadata import MetadataOperand
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import InvalidValue, Value
-from dxilkit.phrases import counted
 
 
 @dataclass(slots=True)

@@ -16,11 +16,11 @@ from dxilkit.bitcode.type_table import TypeTableReader
 from dxilkit.bitcode.wording import symbol
 from dxilkit.bitstream.bits import StreamError, next_word
 from dxilkit.bitstream.reader import END_BLOCK, SUB_BLOCK, Block
+from dxilkit.common.collector import collector_paused
+from dxilkit.common.phrases import counted
 from dxilkit.errors import DxilError
-from dxilkit.ir.collector import collector_paused
 from dxilkit.ir.instructions import BasicBlock, Instruction, OperandNamer
 from dxilkit.ir.module import Function, Module
-from dxilkit.phrases import counted
 
 _ONCE_ONLY = (BlockId.BLOCKINFO, BlockId.ATTRIBUTES, BlockId.ATTRIBUTE_GROUPS, BlockId.TYPES)
 _AFTER_A_BODY = (BlockId.FUNCTION, BlockId.SYMBOLS, BlockId.USE_LISTS, BlockId.METADATA)

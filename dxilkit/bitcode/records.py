@@ -21,8 +21,8 @@ from dxilkit.bitstream.reader import (
     Bitstream,
     Block,
 )
+from dxilkit.common.collector import collector_paused
 from dxilkit.errors import DxilError
-from dxilkit.ir.collector import collector_paused
 from dxilkit.ir.types import Type
 
 _MAX_BROKEN_BLOCKS = 20

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from dxilkit.bitcode import codes
 from dxilkit.bitcode.wording import brief, describe
+from dxilkit.common.phrases import counted
 from dxilkit.ir import type_rules, types, vocabulary
 from dxilkit.ir.instructions import (
     AggregateAccess,
@@ -23,7 +24,6 @@ from dxilkit.ir.instructions import (
 from dxilkit.ir.module import GlobalValue
 from dxilkit.ir.types import ArrayType, FloatType, FunctionType, IntType, PointerType, StructType, Type, VectorType
 from dxilkit.ir.values import ConstantAggregate, ConstantInt, InvalidValue, Undef, Value, Zero
-from dxilkit.phrases import counted
 
 Problem = tuple[str, str]
 Problems = Iterator[Problem]

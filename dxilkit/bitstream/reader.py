@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from dxilkit.bitstream.abbreviations import Abbreviation, read_definition
 from dxilkit.bitstream.bits import Bits, StreamError, next_word
 from dxilkit.bitstream.unabbreviated import read_unabbreviated
+from dxilkit.common.limits import MAX_NESTING_DEPTH
 from dxilkit.errors import LimitError
-from dxilkit.limits import MAX_NESTING_DEPTH
 
 # The abbreviation ids that every block has.
 END_BLOCK, ENTER_BLOCK, DEFINE_ABBREVIATION, UNABBREVIATED, FIRST_ABBREVIATION = range(5)

@@ -2,8 +2,8 @@
 
 import re
 
-from dxilkit import limits
 from dxilkit.cbuffer.model import Array, Bits, Kind, Matrix, Member, Numeric, Opaque, Scalar, Struct, Type, Vector
+from dxilkit.common import limits
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_annotations import FieldAnnotation
 from dxilkit.errors import DxilError, LimitError

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 
-from dxilkit import limits
 from dxilkit.cbuffer.model import (
     Array,
     Bits,
@@ -21,6 +20,7 @@ from dxilkit.cbuffer.model import (
     strip_arrays,
     type_text,
 )
+from dxilkit.common import limits
 from dxilkit.errors import LimitError
 
 

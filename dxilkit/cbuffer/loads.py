@@ -25,7 +25,7 @@ class HeapBuffer(NamedTuple):
     is_texture: bool
 
 
-Source: TypeAlias = Resource | HeapBuffer
+LoadedBuffer: TypeAlias = Resource | HeapBuffer
 
 
 @dataclass(slots=True, eq=False)
@@ -45,7 +45,7 @@ class Load:
     call: Call
     handle: Handle | None
     # None where the handle cannot be traced; several after a `phi` or `select` of handles.
-    sources: tuple[Source, ...]
+    sources: tuple[LoadedBuffer, ...]
     index: Value
     scale: int
     offset: int | None
@@ -109,10 +109,10 @@ def _load(code: Code, call: Call, scale: int) -> Load:
     return Load(call, handle, _sources(handle), index, scale, None, spreads)
 
 
-def _sources(handle: Handle | None) -> tuple[Source, ...]:
+def _sources(handle: Handle | None) -> tuple[LoadedBuffer, ...]:
     if handle is None:
         return ()
-    found: list[Source] = [resource for resource in handle.resources if is_buffer(resource)]
+    found: list[LoadedBuffer] = [resource for resource in handle.resources if is_buffer(resource)]
     if handle.heap:
         index = handle.index if handle.element is None else handle.element
         size = handle.properties.cbuffer_size if handle.properties else 0

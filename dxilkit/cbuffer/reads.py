@@ -9,8 +9,8 @@ from dxilkit.cbuffer.loads import Component, Load, buffer_loads, indices_of
 from dxilkit.cbuffer.places import Reach
 from dxilkit.cbuffer.shape import Place
 from dxilkit.cbuffer.stored import Buffer, buffers
+from dxilkit.common.collector import collector_paused
 from dxilkit.dxil.code import Code
-from dxilkit.ir.collector import collector_paused
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.values import Value
 

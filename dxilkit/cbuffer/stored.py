@@ -4,14 +4,14 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from dxilkit import limits
 from dxilkit.cbuffer.annotated import AnnotatedStructs
 from dxilkit.cbuffer.commented import buffer_comments, commented_members
 from dxilkit.cbuffer.fields import check_expansion
 from dxilkit.cbuffer.inferred import inferred_members
-from dxilkit.cbuffer.loads import HeapBuffer, Load, Source, buffer_loads, is_buffer
+from dxilkit.cbuffer.loads import HeapBuffer, Load, LoadedBuffer, buffer_loads, is_buffer
 from dxilkit.cbuffer.model import BufferKind, Layout, Member, Origin, Struct
 from dxilkit.cbuffer.places import FieldMap
+from dxilkit.common import limits
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_annotations import StructAnnotation
@@ -28,7 +28,7 @@ _LOADS = ("dx.op.cbufferLoad", "dx.op.bufferLoad.i32")
 class Buffer:
     """A layout with where it came from. `problem` says why a stored layout could not be used."""
 
-    source: Source
+    source: LoadedBuffer
     layout: Layout
     annotation: StructAnnotation | None = None
     problem: str = ""
@@ -112,7 +112,7 @@ class _Finder:
         layout = self._layout(resource, self._guessed(resource), "inferred")
         return Buffer(resource, replace(layout, size=resource.size or layout.size))
 
-    def _guessed(self, source: Source) -> tuple[Member, ...]:
+    def _guessed(self, source: LoadedBuffer) -> tuple[Member, ...]:
         members = inferred_members(self._loads.get(source, ()), source.size, max(self._rows_left, 1))
         self._rows_left -= check_expansion(Layout("inferred", "cbuffer", None, None, 0, members, "inferred"))
         return members
@@ -144,8 +144,8 @@ class _Finder:
         return buffer_comments(self._code.module.header_comments)
 
     @cached_property
-    def _loads(self) -> dict[Source, list[Load]]:
-        found: dict[Source, list[Load]] = {}
+    def _loads(self) -> dict[LoadedBuffer, list[Load]]:
+        found: dict[LoadedBuffer, list[Load]] = {}
         for load in buffer_loads(self._code):
             for source in load.sources:
                 found.setdefault(source, []).append(load)

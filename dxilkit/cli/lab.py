@@ -8,7 +8,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from dxilkit.cli.output import FINE, say
-from dxilkit.saving import write_new
+from dxilkit.common.saving import write_new
 
 DEFAULT_FOLDER = "dxilkit-notebooks"
 # Declared here too, or the value in `--port 8890` would be taken for the folder.

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from dxilkit.common.text import visible
 from dxilkit.errors import DxilError
-from dxilkit.views.html import visible
 
 if TYPE_CHECKING:
     import pandas as pd

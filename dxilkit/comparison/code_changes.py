@@ -4,15 +4,15 @@ import hashlib
 from collections import Counter
 from collections.abc import Hashable, Iterator
 
+from dxilkit.common.phrases import counted
 from dxilkit.comparison.alignment import Alignment, Line, Shapes, align
 from dxilkit.comparison.change import Change, changed, changes_between, pair_up
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
+from dxilkit.dxil.instruction_kinds import operation_counts
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.module import Function
 from dxilkit.ir.names import encode
-from dxilkit.phrases import counted
-from dxilkit.views.instruction_kinds import operation_counts
 
 _LONGEST_VALUE = 120
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 
 import pandas as pd
 
+from dxilkit.common.phrases import counted
 from dxilkit.comparison.change import Change, changed, changes_between, pair_up
 from dxilkit.container.small_parts import read_compiler_version
-from dxilkit.content import Content
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_entries import Entry
@@ -17,7 +17,7 @@ from dxilkit.dxil.properties import entry_properties
 from dxilkit.dxil.wording import mask_letters, resource_details, resource_kind
 from dxilkit.errors import DxilError
 from dxilkit.ir.metadata import MDString, MDTuple
-from dxilkit.phrases import counted
+from dxilkit.loading.content import Content
 from dxilkit.spec.flags import ShaderFlag, bit_names
 from dxilkit.spec.shader_models import version_text
 from dxilkit.tables.root_signature import root_signature_table

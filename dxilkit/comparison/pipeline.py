@@ -9,8 +9,9 @@ from dxilkit.cbuffer.stored import Buffer, buffers
 from dxilkit.comparison.cbuffer_changes import layout_facts
 from dxilkit.comparison.change import changes_between
 from dxilkit.container.root_signature import RootSignature, Visibility
-from dxilkit.content import Content
 from dxilkit.dxil.model_entries import Entry
+from dxilkit.errors import DxilError
+from dxilkit.loading.content import Content
 from dxilkit.validation.rules.cbuffer_advice import ROOT_CONSTANTS
 from dxilkit.validation.rules.root_signature_checks import root_signature_problems
 
@@ -64,11 +65,11 @@ def root_problems(root: RootSignature, shaders: list[Content]) -> Iterator[Probl
     own = root_signature_problems(root)
     yield from (Problem("error", "root signature", "", "root signature", *problem) for problem in own)
     for content in () if own else shaders:
-        program = content.compiled.program
+        program = content.runtime_code.program
         for problem in root_signature_problems(root, program):
             yield Problem("error", "root signature", program.stage or "", content.name, *problem)
-        for supplied in root_buffers(content.compiled, root):
-            if found := overrun(content.compiled, supplied):
+        for supplied in root_buffers(content.runtime_code, root):
+            if found := overrun(content.runtime_code, supplied):
                 name = supplied.buffer.layout.name
                 yield Problem("advice", "root signature", program.stage or "", name, found[0], ROOT_CONSTANTS.fix)
 
@@ -76,12 +77,12 @@ def root_problems(root: RootSignature, shaders: list[Content]) -> Iterator[Probl
 def shared_slots(shaders: list[Content], root: RootSignature | None) -> Iterator[SharedSlot]:
     users: dict[tuple[int, int], list[tuple[Content, Buffer]]] = defaultdict(list)
     for content in shaders:
-        for buffer in buffers(content.compiled):
+        for buffer in buffers(content.runtime_code):
             layout = buffer.layout
             if layout.kind != "tbuffer" and layout.space is not None and layout.register is not None:
                 users[layout.space, layout.register].append((content, buffer))
     for (space, register), (first, *others) in users.items():
-        stage = first[0].compiled.program.stage
+        stage = first[0].runtime_code.program.stage
         supplier = root.supplier_of("CBV", space, register, 1, stage) if root else None
         # A root signature may give each stage a buffer of its own at one register.
         if supplier is None or supplier.visibility == Visibility.ALL:
@@ -92,7 +93,7 @@ def shared_slots(shaders: list[Content], root: RootSignature | None) -> Iterator
 def _compare(
     slot: str, first: tuple[Content, Buffer], second: tuple[Content, Buffer], is_one_buffer: bool
 ) -> SharedSlot | None:
-    one, other = (content.compiled.program.stage for content, _ in (first, second))
+    one, other = (content.runtime_code.program.stage for content, _ in (first, second))
     layouts = first[1].layout, second[1].layout
     if any(layout.origin == "inferred" for layout in layouts):
         fields, differences = set(), [("the size", *(f"{layout.size} bytes" for layout in layouts))]
@@ -117,3 +118,19 @@ def _compare(
 
 def _moved(one: dict[str, str], other: dict[str, str]) -> bool:
     return any(one[path] != other[path] for path in one.keys() & other.keys())
+
+
+def in_pipeline_order(shaders: list[Content]) -> list[Content]:
+    if not shaders:
+        raise DxilError("there is no shader to link")
+    programs = [content.runtime_code.program for content in shaders]
+    for content, program in zip(shaders, programs, strict=True):
+        name = content.name or "one shader"
+        if program.stage is None or program.faults:
+            raise DxilError(f"{name} has no usable DXIL metadata", hint="Its validate() says why.")
+        if len(shaders) > 1 and program.stage not in STAGE_ORDER:
+            hint = "Such a shader links only with a root signature: link(shader, root_signature=...)."
+            raise DxilError(f"{name} is a {program.stage}, which is no stage of a graphics pipeline", hint=hint)
+        if sum(other.stage == program.stage for other in programs) > 1:
+            raise DxilError(f"a pipeline has one {program.stage}, but several were given")
+    return sorted(shaders, key=lambda content: (*STAGE_ORDER, content.profile[0]).index(content.profile[0]))

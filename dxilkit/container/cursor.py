@@ -4,8 +4,8 @@ import struct
 import zlib
 from typing import Any
 
+from dxilkit.common.limits import MAX_DECOMPRESSED_BYTES
 from dxilkit.errors import DxilError, LimitError
-from dxilkit.limits import MAX_DECOMPRESSED_BYTES
 
 DAMAGE_HINT = "The part is damaged, or was written by a faulty tool. Build the shader again."
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dxilkit.common.limits import MAX_NESTING_DEPTH
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.metadata import DINode, MDString, MDTuple
 from dxilkit.ir.module import Module
-from dxilkit.limits import MAX_NESTING_DEPTH
 
 
 class SourceLocation(NamedTuple):
@@ -17,7 +17,7 @@ class SourceLocation(NamedTuple):
     column: int
 
 
-class Source(NamedTuple):
+class HlslFile(NamedTuple):
     name: str
     text: str
 
@@ -40,8 +40,8 @@ def inlined_at(instruction: Instruction) -> list[SourceLocation]:
     return calls
 
 
-def embedded_sources(module: Module) -> list[Source]:
-    return [Source(texts[0], texts[1]) for texts in _string_tuples(module, "contents") if len(texts) >= 2]
+def embedded_sources(module: Module) -> list[HlslFile]:
+    return [HlslFile(texts[0], texts[1]) for texts in _string_tuples(module, "contents") if len(texts) >= 2]
 
 
 def _string_tuples(module: Module, name: str) -> Iterator[list[str]]:

@@ -11,14 +11,14 @@ class Twins:
     """A function has twins only if its two versions differ by nothing but debug calls."""
 
     def __init__(self, compiled: Code, debug: Code) -> None:
-        self.compiled = compiled
+        self.runtime_code = compiled
         self.debug = debug
         self._by_function: dict[str, dict[int, Instruction]] = {}
 
     def find(self, function: str, index: int) -> Instruction | None:
         """The debug module's instruction for one of the compiled module."""
         if function not in self._by_function:
-            own, theirs = (_without_debug_calls(code, function) for code in (self.compiled, self.debug))
+            own, theirs = (_without_debug_calls(code, function) for code in (self.runtime_code, self.debug))
             pairs = zip(own, theirs, strict=True) if len(own) == len(theirs) else ()
             self._by_function[function] = {instruction.index: twin for instruction, twin in pairs}
         return self._by_function[function].get(index)
@@ -28,7 +28,7 @@ class TwinPrinter(Printer):
     """Spells the compiled module's values and blocks as the debug module's listing names them."""
 
     def __init__(self, twins: Twins) -> None:
-        super().__init__(twins.compiled.module, twins.compiled.inventories)
+        super().__init__(twins.runtime_code.module, twins.runtime_code.inventories)
         self._twins = twins
 
     def value(self, value: Value) -> str:

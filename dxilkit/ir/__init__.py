@@ -6,7 +6,7 @@ Invariants:
 - Types are interned, so `is` compares them. Values and metadata also compare by identity, and equal
   constants need not be one object.
 - No operand is None: a reference that leads nowhere is an `InvalidValue`.
-- Names are lossless: bytes that are not UTF-8 are surrogate escapes (see `errors.printable`).
+- Names are lossless: bytes that are not UTF-8 are surrogate escapes (see `common.text.printable`).
   An unnamed value has the name "", and only the printer numbers it.
 - Named structs and metadata can be cyclic or very deep: walk them without recursion.
 - Derived facts (uses, predecessors, dominators) live in `analysis`, not here.

@@ -5,9 +5,9 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar, cast
 from weakref import WeakValueDictionary
 
+from dxilkit.common.limits import MAX_EXPANDED_NODES, MAX_NESTING_DEPTH
 from dxilkit.errors import LimitError
 from dxilkit.ir.names import quote_name, quote_string
-from dxilkit.limits import MAX_EXPANDED_NODES, MAX_NESTING_DEPTH
 
 
 class Type:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from dxilkit.content import Content
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.operations import operand_meaning, operation_of
 from dxilkit.ir.instructions import Call, Instruction
 from dxilkit.ir.module import GlobalValue
 from dxilkit.ir.types import VOID
+from dxilkit.loading.content import Content
 from dxilkit.tables.frame import FLAG, INTEGER, OPTIONAL_INTEGER, TEXT, from_rows
 
 FUNCTIONS = {
@@ -90,7 +90,7 @@ def instructions_table(content: Content) -> pd.DataFrame:
 
 
 def _instruction_rows(content: Content) -> Iterator[tuple[object, ...]]:
-    code = content.code
+    code = content.shown_code
     printer = code.printer
     for function in code.module.definitions:
         for instruction, text in zip(function.instructions, printer.instruction_texts(function), strict=True):

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from dxilkit.container.decode import describe_part
-from dxilkit.content import Content
+from dxilkit.loading.content import Content
 from dxilkit.tables.frame import INTEGER, TEXT, from_rows
 
 PARTS = {"fourcc": TEXT, "offset": INTEGER, "size": INTEGER, "description": TEXT}

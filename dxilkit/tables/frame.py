@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from dxilkit.errors import printable
-from dxilkit.ir.collector import collector_paused
+from dxilkit.common.collector import collector_paused
+from dxilkit.common.text import printable
 
 TEXT, INTEGER, OPTIONAL_INTEGER, FLAG, NUMBER = "string", "int64", "Int64", "bool", "float64"
 

@@ -16,9 +16,9 @@ from dxilkit.container.root_signature import (
     Supplier,
     read_root_signature,
 )
-from dxilkit.content import Content
 from dxilkit.dxil.model import Program
 from dxilkit.errors import DxilError
+from dxilkit.loading.content import Content
 from dxilkit.spec.enums import OpenEnum
 from dxilkit.spec.shader_models import version_text
 from dxilkit.tables.frame import OPTIONAL_INTEGER, TEXT, from_rows
@@ -73,7 +73,7 @@ def root_signatures(content: Content) -> dict[str, RootSignature]:
 
 def _readable_program(content: Content) -> Program | None:
     try:
-        return content.compiled.program
+        return content.runtime_code.program
     except DxilError:
         return None  # A root signature needs no module.
 

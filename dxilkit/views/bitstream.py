@@ -4,16 +4,17 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from dxilkit.bitcode.records import Node, RecordTree
+from dxilkit.common.phrases import counted
+from dxilkit.common.text import visible
 from dxilkit.dxil.demangle import demangle
 from dxilkit.errors import DxilError
-from dxilkit.phrases import counted
 from dxilkit.views import html
 from dxilkit.views.bitstream_record import RecordView, record_title
 from dxilkit.views.html import Html, tag
 from dxilkit.views.view import View
 
 if TYPE_CHECKING:
-    from dxilkit.content import Content
+    from dxilkit.loading.content import Content
 
 _ENTRIES_PER_BLOCK = 24
 _BLOCKS_PER_BLOCK = 20
@@ -30,8 +31,8 @@ class BitstreamView(View):
         if content.bitcode is None:
             hint = "Assemble it first: dxilkit.load(shader.to_bytes())."
             raise DxilError("this shader was read from text, so it has no bitstream", hint=hint)
-        self._code = content.code
-        self._part = (content.main_part if content.code is content.compiled else "ILDB") or "Bitcode"
+        self._code = content.shown_code
+        self._part = (content.main_part if content.shown_code is content.runtime_code else "ILDB") or "Bitcode"
         self._tree = RecordTree(content.bitcode)
 
     def record(
@@ -90,7 +91,7 @@ class BitstreamView(View):
             lines.append(f"{node.bit:9} {node.bits:9} {node.bits / size:6.1%}  {'  ' * depth}{record_title(node)}")
         if len(blocks) > 60:
             lines.append(f"... {len(blocks) - 60:,} more blocks in shader.records")
-        return "\n".join(map(html.visible, lines))
+        return "\n".join(map(visible, lines))
 
 
 class _Drawing:

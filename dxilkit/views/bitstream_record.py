@@ -9,10 +9,11 @@ from dxilkit.bitcode.record_layouts import Role, operand_roles
 from dxilkit.bitcode.records import Node, RecordTree
 from dxilkit.bitcode.wording import brief
 from dxilkit.bitstream.fields import Span, digits, split_entry
+from dxilkit.common.phrases import counted
+from dxilkit.common.text import visible
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.operations import operand_name
 from dxilkit.ir.instructions import Call, Compare, Instruction
-from dxilkit.phrases import counted
 from dxilkit.views import html
 from dxilkit.views.html import Html, tag
 from dxilkit.views.view import View
@@ -155,7 +156,7 @@ class RecordView(View):
             line = f"{span.bit:9}  {' '.join(chunks):{width}}  {span.encoding:10} {span.value:>6}  {name}"
             lines.append(f"{line}: {meaning}" if meaning else line)
         lines += [f"... and {counted(self._bits_left, 'bit')} more"] if self._bits_left else []
-        return "\n".join(map(html.visible, lines))
+        return "\n".join(map(visible, lines))
 
 
 def _chunks(row: _Row, position: int) -> Html:

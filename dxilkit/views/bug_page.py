@@ -2,8 +2,8 @@
 
 from dxilkit import __version__
 from dxilkit.cbuffer.stored import cbuffer_layouts
-from dxilkit.content import Content
-from dxilkit.phrases import counted
+from dxilkit.common.phrases import counted
+from dxilkit.loading.content import Content
 from dxilkit.shader import Shader
 from dxilkit.views.html import Html, code, fold, muted, page, tag
 from dxilkit.views.parts import byte_map_html
@@ -24,7 +24,7 @@ def bug_page(shader: Shader, with_source: bool) -> str:
         _section("Validation", report_html(shader.validate(), with_source=with_source)),
     ]
     if content.has_code:
-        layouts = cbuffer_layouts(content.code)[:_MOST_CBUFFERS]
+        layouts = cbuffer_layouts(content.shown_code)[:_MOST_CBUFFERS]
         body.append(_section("Constant buffers", [shader.cbuffer(layout.name)._html() for layout in layouts]))
         body.append(_section("Control flow", _control_flow(shader)))
         body.append(_section("Listing", _listing(content, with_source)))
@@ -40,7 +40,7 @@ def _section(title: str, body: object) -> list[object] | None:
 
 def _control_flow(shader: Shader) -> Html | None:
     """Of the function with the first finding, or else of the first entry point."""
-    shown = shader._content.code
+    shown = shader._content.shown_code
     named = [finding.function for finding in shader._content.outcome.findings]
     entries = [entry.function.name for entry in shown.program.entries if entry.function]
     defined = dict.fromkeys(function.name for function in shown.module.definitions)
@@ -51,8 +51,10 @@ def _control_flow(shader: Shader) -> Html | None:
 def _listing(content: Content, with_source: bool) -> Html:
     listing = content.listing
     lines = listing.lines.copy()
-    named = content.code.module.named_metadata
+    named = content.shown_code.module.named_metadata
     for node in () if with_source else [node for name in _SOURCE_METADATA for node in named.get(name, ())]:
         if node in listing.metadata_lines:
-            lines[listing.metadata_lines[node]] = f"{content.code.printer.metadata(node)} = !{{}}  ; HLSL left out"
+            lines[listing.metadata_lines[node]] = (
+                f"{content.shown_code.printer.metadata(node)} = !{{}}  ; HLSL left out"
+            )
     return fold(counted(len(lines), "line"), tag("pre", "\n".join(lines)), is_open=len(lines) <= _OPEN_LISTING_LINES)

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from dxilkit.phrases import counted
+from dxilkit.common.phrases import counted
 from dxilkit.validation.rule import Rule
 from dxilkit.views.html import Html, badge, code, escape, fold, heading, muted, prose, tag
 from dxilkit.views.view import View

@@ -6,20 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib import resources
 
-from dxilkit.errors import printable
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ufffe\uffff]")
+from dxilkit.common.text import visible
 
 
 class Html(str):
     """Markup that is safe to emit as it is."""
 
     __slots__ = ()
-
-
-def visible(text: str) -> str:
-    """Text with its control characters and stray bytes spelled as a listing spells them."""
-    return _CONTROL.sub(lambda match: f"\\{ord(match[0]):02X}", printable(text))
 
 
 def escape(content: object) -> Html:

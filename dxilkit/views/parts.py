@@ -6,10 +6,10 @@ import pprint
 from collections.abc import Mapping
 from typing import TypeAlias
 
+from dxilkit.common.phrases import counted
 from dxilkit.container.decode import RawPart, decode_part, describe_part
 from dxilkit.container.file import PART_HEADER_SIZE, Container, Part
 from dxilkit.errors import DxilError
-from dxilkit.phrases import counted
 from dxilkit.spec.flags import bit_names
 from dxilkit.spec.shader_models import version_text
 from dxilkit.views.html import Html, badge, code, escape, fold, heading, muted, note, shorten, table, tag

@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from dxilkit.content import Content
+from dxilkit.common.phrases import counted
+from dxilkit.common.text import visible
 from dxilkit.dxil.demangle import demangle
-from dxilkit.phrases import counted
+from dxilkit.loading.content import Content
 from dxilkit.validation.engine import FAILED, NOT_APPLICABLE, NOT_CHECKED, PASSED
 from dxilkit.validation.rule import Rule
 from dxilkit.views.explanation import explanation_html
-from dxilkit.views.html import Html, badge, code, escape, fold, heading, muted, prose, shorten, tag, visible
+from dxilkit.views.html import Html, badge, code, escape, fold, heading, muted, prose, shorten, tag
 
 if TYPE_CHECKING:
     from dxilkit.report import PlacedFinding, Report

@@ -2,10 +2,10 @@
 
 from dxilkit.cbuffer.root_constants import own_root_signature
 from dxilkit.container.root_signature import RootSignature
-from dxilkit.content import Content
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_resources import UNBOUNDED, Resource
 from dxilkit.dxil.wording import resource_details, resource_kind
+from dxilkit.loading.content import Content
 from dxilkit.spec.enums import ResourceClass
 from dxilkit.views.html import Html, badge, code, escape, muted, shorten, tag
 
@@ -14,7 +14,7 @@ _CLASS_COLOURS = {ResourceClass.SRV: 0, ResourceClass.UAV: 5, ResourceClass.CBV:
 
 def resources_html(content: Content, limit: int = 200, root: RootSignature | None = None) -> Html:
     """`root` stands in for the shader's own root signature."""
-    program = content.compiled.program
+    program = content.runtime_code.program
     if not program.resources:
         return muted("This shader binds no resources.")
     root = root or own_root_signature(content.container, program)

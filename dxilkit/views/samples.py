@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from dxilkit.phrases import counted
+from dxilkit.common.phrases import counted
 from dxilkit.views.html import Html, code, fold, muted, styled, table, tag
 
 

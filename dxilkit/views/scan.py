@@ -5,9 +5,10 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from dxilkit.phrases import counted
-from dxilkit.views.html import Html, badge, code, escape, heading, muted, prose, sections, shorten, table, tag, visible
-from dxilkit.views.instruction_kinds import KINDS
+from dxilkit.common.phrases import counted
+from dxilkit.common.text import visible
+from dxilkit.dxil.instruction_kinds import KINDS
+from dxilkit.views.html import Html, badge, code, escape, heading, muted, prose, sections, shorten, table, tag
 from dxilkit.views.shares import Share, shares_html
 
 _MOST_ROWS = 8

@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from dxilkit.views.html import shorten, visible
+from dxilkit.common.text import visible
+from dxilkit.views.html import shorten
 from dxilkit.views.scan import Tables, instruction_mix, size_classes, wasteful_cbuffers
 
 _BLUE, _ORANGE = "#56b4e9", "#e69f00"

@@ -3,10 +3,10 @@
 import re
 from itertools import groupby
 
+from dxilkit.common.phrases import counted
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_signatures import Signature, SignatureElement
-from dxilkit.phrases import counted
 from dxilkit.spec.enums import InterpolationMode, SemanticKind
 from dxilkit.views.html import Html, escape, fold, muted, shorten, tag
 

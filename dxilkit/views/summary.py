@@ -2,30 +2,17 @@
 
 from collections import Counter
 
-from dxilkit.content import Content
+from dxilkit.common.phrases import counted
+from dxilkit.common.text import visible
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
+from dxilkit.dxil.instruction_kinds import KINDS, operation_counts
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.properties import entry_properties
 from dxilkit.errors import DxilError
-from dxilkit.phrases import counted
+from dxilkit.loading.content import Content
 from dxilkit.spec.flags import ShaderFlag, bit_names
-from dxilkit.views.html import (
-    Html,
-    badge,
-    code,
-    escape,
-    heading,
-    muted,
-    note,
-    prose,
-    sections,
-    shorten,
-    table,
-    tag,
-    visible,
-)
-from dxilkit.views.instruction_kinds import KINDS, operation_counts
+from dxilkit.views.html import Html, badge, code, escape, heading, muted, note, prose, sections, shorten, table, tag
 from dxilkit.views.parts import byte_map_html, digest_badge, parts_html
 from dxilkit.views.resources import resources_html
 from dxilkit.views.shares import Share, shares_html
@@ -37,7 +24,7 @@ _MOST_ROWS = 10
 def summary_line(content: Content) -> str:
     words = [content.name, _profile(content)]
     if content.has_code:
-        program = content.compiled.program
+        program = content.runtime_code.program
         entries = demangle(program.entry.name) if program.entry else counted(len(program.entries), "entry point")
         words += [entries, counted(len(program.resources), "resource")] if program.stage else []
     return visible(", ".join(filter(None, words)))
@@ -47,7 +34,7 @@ def summary_html(content: Content) -> Html:
     container = content.container
     badges = [badge(_profile(content), "info"), digest_badge(container) if container else badge(content.form)]
     try:
-        program = content.compiled.program
+        program = content.runtime_code.program
     except DxilError as error:
         explanation = note(prose(f"{error.message[:1].upper()}{error.message[1:]}. {error.hint}"))
         return escape([heading(content.name or "Container", badges), explanation, parts_html(container)])
@@ -57,7 +44,7 @@ def summary_html(content: Content) -> Html:
         "Parts": byte_map_html(container) if container else None,
         "Resources": resources_html(content, _MOST_ROWS) if program.resources else None,
         "Signatures": signatures_html(program) if has_signatures(program) else None,
-        "Code": _instruction_mix(content.compiled),
+        "Code": _instruction_mix(content.runtime_code),
     }
     title = heading(content.name or "Shader", badges, muted(_facts(content)))
     return escape([title, _damage(content), sections(bodies)])
@@ -68,23 +55,23 @@ def _profile(content: Content) -> str:
     if stage and model:
         return "{}_{}_{}".format(stage, *model)
     if content.has_code:
-        return "LLVM IR, not yet DXIL" if content.compiled.module.modern_constructs else "no profile"
+        return "LLVM IR, not yet DXIL" if content.runtime_code.module.modern_constructs else "no profile"
     return "FXC bytecode" if content.container and content.container.is_fxc else "no code"
 
 
 def _facts(content: Content) -> str:
-    program = content.compiled.program
+    program = content.runtime_code.program
     facts = [
         counted(len(content.container.data), "byte") if content.container else None,
         "DXIL {}.{}".format(*program.dxil_version) if program.dxil_version else None,
         "validator {}.{}".format(*program.validator_version) if program.stage else None,
-        "debug info" if "llvm.dbg.cu" in (content.debug or content.compiled).module.named_metadata else None,
+        "debug info" if "llvm.dbg.cu" in (content.debug_code or content.runtime_code).module.named_metadata else None,
     ]
     return " \u00b7 ".join(filter(None, facts))
 
 
 def _damage(content: Content) -> list[Html]:
-    module = content.compiled.module
+    module = content.runtime_code.module
     notes = [note(text, tone="warn") for text in content.side_damage]
     if faults := module.damage():
         extent = "Only part of it could be read." if module.is_partial else "The rest was read."

@@ -1,6 +1,6 @@
 """The base of everything that shows itself as a cell's last expression."""
 
-from dxilkit.errors import printable
+from dxilkit.common.text import printable
 from dxilkit.views.html import Html, styled
 
 

@@ -7,15 +7,16 @@ from typing import NamedTuple, TypeAlias
 
 from dxilkit.analysis.uses import users_of
 from dxilkit.cbuffer.reads import cbuffer_reads
-from dxilkit.content import Content, file_key
-from dxilkit.dxil.debug import Source
+from dxilkit.common.text import printable
+from dxilkit.dxil.debug import HlslFile
 from dxilkit.dxil.model_resources import Resource
-from dxilkit.errors import DxilError, printable
+from dxilkit.errors import DxilError
 from dxilkit.ir.instructions import BasicBlock, Call, Instruction, Phi, Terminator
 from dxilkit.ir.metadata import MDNode
 from dxilkit.ir.module import Function, GlobalValue
 from dxilkit.ir.types import VOID
 from dxilkit.ir.values import Argument, ConstantExpr, Value
+from dxilkit.loading.content import Content, file_key
 
 Named: TypeAlias = Value | MDNode
 Listed: TypeAlias = Function | BasicBlock | Instruction | MDNode
@@ -37,19 +38,19 @@ class CrossReferences:
     @cached_property
     def has_code(self) -> bool:
         try:
-            return self.content.code is not None
+            return self.content.shown_code is not None
         except DxilError:
             return False
 
     @cached_property
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[HlslFile]:
         with contextlib.suppress(DxilError):
             return self.content.sources
         return []
 
     @cached_property
     def function_numbers(self) -> dict[Function, int]:
-        return {function: number for number, function in enumerate(self.content.code.module.functions)}
+        return {function: number for number, function in enumerate(self.content.shown_code.module.functions)}
 
     def line_of(self, thing: Named) -> int | None:
         """Where the listing defines it, from 0."""
@@ -62,10 +63,10 @@ class CrossReferences:
             return listing.function_lines[thing]
         if isinstance(thing, MDNode):
             return listing.metadata_lines.get(thing)
-        return self._global_lines.get(self.content.code.printer.value(thing))
+        return self._global_lines.get(self.content.shown_code.printer.value(thing))
 
     def last_line_of(self, instruction: Instruction) -> int:
-        text = self.content.code.printer.instruction_texts(instruction.block.function)[instruction.index]
+        text = self.content.shown_code.printer.instruction_texts(instruction.block.function)[instruction.index]
         return self.content.listing.instruction_lines[instruction] + text.count("\n")
 
     def at_line(self, line: int) -> Listed | None:
@@ -89,7 +90,7 @@ class CrossReferences:
         if function not in self._locals:
             results = [instruction for instruction in function.instructions if instruction.type is not VOID]
             values = [*function.arguments, *function.blocks, *results]
-            self._locals[function] = {self.content.code.printer.value(value): value for value in values}
+            self._locals[function] = {self.content.shown_code.printer.value(value): value for value in values}
         return self._locals[function].get(spelling)
 
     def users(self, thing: Named, function: Function | None) -> list[Instruction]:
@@ -103,14 +104,14 @@ class CrossReferences:
         """The rows in `resources` of the handles that a call makes or takes."""
         if not isinstance(instruction, Call):
             return []
-        handles = filter(None, map(self.content.code.handles.resolve, (instruction, *instruction.operands)))
+        handles = filter(None, map(self.content.shown_code.handles.resolve, (instruction, *instruction.operands)))
         rows = (self._resource_rows.get(_key(resource)) for handle in handles for resource in handle.resources)
         return list(dict.fromkeys(row for row in rows if row is not None))
 
     @cached_property
     def by_resource(self) -> dict[int, list[Instruction]]:
         found: dict[int, list[Instruction]] = {}
-        for call in self.content.code.index.by_opcode.get("call", ()):
+        for call in self.content.shown_code.index.by_opcode.get("call", ()):
             for row in self.resources_at(call):
                 found.setdefault(row, []).append(call)
         return found
@@ -120,7 +121,7 @@ class CrossReferences:
         """The cbuffer and path of each field that a load, or an instruction that takes from one, reads."""
         found: dict[Instruction, list[tuple[str, str]]] = {}
         with contextlib.suppress(DxilError):
-            for read in cbuffer_reads(self.content.code).all:
+            for read in cbuffer_reads(self.content.shown_code).all:
                 if read.buffer is not None:
                     fields = read.buffer.field_map.fields
                     paths = [(read.buffer.layout.name, fields[place.field].path) for place in read.places]
@@ -155,7 +156,7 @@ class CrossReferences:
     @cached_property
     def _resource_rows(self) -> dict[tuple[int, int], int]:
         """The debug module has its own copy of each resource."""
-        return {_key(resource): row for row, resource in enumerate(self.content.compiled.program.resources)}
+        return {_key(resource): row for row, resource in enumerate(self.content.runtime_code.program.resources)}
 
     @cached_property
     def _starts(self) -> tuple[list[int], list[Listed]]:
@@ -174,7 +175,7 @@ class CrossReferences:
 
     @cached_property
     def _module_names(self) -> dict[str, Named]:
-        module, printer = self.content.code.module, self.content.code.printer
+        module, printer = self.content.shown_code.module, self.content.shown_code.printer
         return {
             **{printer.value(value): value for value in (*module.globals, *module.aliases, *module.functions)},
             **{printer.metadata(node): node for node in self.content.listing.metadata_lines},

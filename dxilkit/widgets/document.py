@@ -4,15 +4,16 @@ import json
 import zlib
 from typing import Any
 
-from dxilkit.content import Content
+from dxilkit.common.text import visible
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
 from dxilkit.ir.instructions import BasicBlock
 from dxilkit.ir.metadata import MDValue
 from dxilkit.ir.values import ConstantInt
+from dxilkit.loading.content import Content
 from dxilkit.spec.meanings import meaning_of
 from dxilkit.views.graphs.calls import is_built_in
-from dxilkit.views.html import shorten, visible
+from dxilkit.views.html import shorten
 from dxilkit.views.listings.metadata import Operand, metadata_roles
 from dxilkit.views.listings.text import PlainText, decoded
 
@@ -27,7 +28,7 @@ def packed(data: object) -> bytes:
 
 def listing_document(content: Content) -> dict[str, Any]:
     """A long listing opens sooner without its `plain` lines, which the browser then asks for."""
-    code, listing = content.code, content.listing
+    code, listing = content.shown_code, content.listing
     names = [*code.index.by_opcode, *code.index.by_operation]
     return {
         "lines": _bounded(listing.lines),
@@ -45,7 +46,7 @@ def _bounded(lines: list[str]) -> list[str]:
 
 
 def _functions(content: Content) -> list[dict[str, Any]]:
-    code = content.code
+    code = content.shown_code
     return [
         {
             "number": number,
@@ -62,7 +63,7 @@ def _functions(content: Content) -> list[dict[str, Any]]:
 
 def plain_lines(content: Content) -> list[str]:
     """Each line's readable form, or "" where that is the line itself."""
-    code, listing = content.code, content.listing
+    code, listing = content.shown_code, content.listing
     lines, plain = listing.lines, [""] * len(listing.lines)
     for function in code.module.definitions:
         texts = zip(code.shared(PlainText).texts(function), code.printer.instruction_texts(function), strict=True)

@@ -9,7 +9,7 @@ import ipywidgets
 
 from dxilkit.cbuffer.hlsl.declarations import declared_layouts
 from dxilkit.cbuffer.hlsl.options import Arguments
-from dxilkit.cbuffer.hlsl.preprocessor import read_source
+from dxilkit.cbuffer.hlsl.preprocessor import read_input
 from dxilkit.errors import DxilError
 from dxilkit.views.cbuffer.view import Declarations
 from dxilkit.views.html import Html, note, styled, tag
@@ -37,7 +37,7 @@ class LayoutEditor(ipywidgets.Box):  # type: ignore[misc]
         command = args if isinstance(args, str) else shlex.join(os.fspath(arg) for arg in args)
         if isinstance(source, os.PathLike):
             command = f"{command} -I {shlex.quote(str(Path(source).parent))}".strip()
-            source = read_source(Path(source))
+            source = read_input(Path(source))
         source = _EXAMPLE if source is None else source
         rows = min(32, max(14, source.count("\n") + 3))
         self._source = ipywidgets.Textarea(source, rows=rows, placeholder="HLSL", layout={"width": "auto"})

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import anywidget
 import traitlets
 
+from dxilkit.common.collector import collector_paused
+from dxilkit.common.text import visible
+from dxilkit.dxil.lookup import find_function
 from dxilkit.errors import DxilError
-from dxilkit.ir.collector import collector_paused
-from dxilkit.views.graphs.cfg import find_function
-from dxilkit.views.html import Html, escape, muted, styled, tag, visible
+from dxilkit.views.html import Html, escape, muted, styled, tag
 from dxilkit.views.summary import summary_html, summary_line
 from dxilkit.widgets import assets
 from dxilkit.widgets.cross_references import CrossReferences
@@ -111,16 +112,16 @@ class Explorer(WithFallback, anywidget.AnyWidget):
     def _first_tab(self, views: Sequence[str]) -> str:
         if views or "cfg" not in self._views:
             return self._views[0]
-        return "cfg" if len(find_function(self._references.content.code, None).blocks) > 1 else "listing"
+        return "cfg" if len(find_function(self._references.content.shown_code, None).blocks) > 1 else "listing"
 
     def _describe(self) -> dict[str, Any]:
         content = self._references.content
         described: dict[str, Any] = {"title": visible(content.name or "Shader"), "views": self._views}
         if self._references.has_code:
             described |= listing_document(content)
-            described["profile"] = visible(content.compiled.program.profile or "")
-            if content.code.module.definitions:
-                described["entry"] = self._references.function_numbers[find_function(content.code, None)]
+            described["profile"] = visible(content.runtime_code.program.profile or "")
+            if content.shown_code.module.definitions:
+                described["entry"] = self._references.function_numbers[find_function(content.shown_code, None)]
         return described
 
     def _fallback_html(self) -> Html:

@@ -1,5 +1,6 @@
 """The strip under the explorer's views: what is selected, and the instructions that go with it."""
 
+from dxilkit.common.phrases import counted
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.operations import complete_operation_of
 from dxilkit.ir.instructions import BasicBlock, Call, Instruction
@@ -7,7 +8,6 @@ from dxilkit.ir.metadata import DINode, MDNode, MDTuple
 from dxilkit.ir.module import Function, GlobalValue
 from dxilkit.ir.types import VOID
 from dxilkit.ir.values import Undef, Value
-from dxilkit.phrases import counted
 from dxilkit.spec.meanings import meaning_of
 from dxilkit.views.graphs.calls import is_built_in
 from dxilkit.views.graphs.cfg import function_facts
@@ -79,7 +79,7 @@ class _Inspector:
 
     def _row(self, instruction: Instruction) -> Html:
         line = self._references.line_of(instruction) or 0
-        text = self._content.code.shared(PlainText).texts(instruction.block.function)[instruction.index]
+        text = self._content.shown_code.shared(PlainText).texts(instruction.block.function)[instruction.index]
         text = shorten(text.partition("\n")[0], 200)
         current = "dk-row dk-current" if instruction is self._linked.instruction else "dk-row"
         where = f"{shorten(demangle(instruction.block.function.name), 60)}: {text}"
@@ -88,7 +88,7 @@ class _Inspector:
         )
 
     def _name(self, value: Value) -> str:
-        return demangle(value.name) if isinstance(value, Function) else self._content.code.printer.value(value)
+        return demangle(value.name) if isinstance(value, Function) else self._content.shown_code.printer.value(value)
 
     def _link(self, thing: Value | MDNode, text: str) -> Html:
         line = self._references.line_of(thing) if isinstance(thing, _DEFINED) else None
@@ -114,9 +114,9 @@ class _Inspector:
         if selection.cbuffer is not None:
             return [_title(tag("b", code(selection.cbuffer)), muted("cbuffer"))]
         if linked.resource is not None:
-            program = self._content.compiled.program
+            program = self._content.runtime_code.program
             resource = program.resources[linked.resource]
-            kind = self._content.compiled.handles.properties_of(resource).description
+            kind = self._content.runtime_code.handles.properties_of(resource).description
             return [_title(tag("b", code(program.label_of(resource))), code(kind), muted(resource.binding))]
         if linked.source:
             source = self._references.sources[linked.source.file]
@@ -125,7 +125,7 @@ class _Inspector:
         return []
 
     def _instruction(self, instruction: Instruction) -> list[Html]:
-        shown, operation = self._content.code, complete_operation_of(instruction)
+        shown, operation = self._content.shown_code, complete_operation_of(instruction)
         name = operation.name if operation else instruction.opcode
         location = self._content.source_location(instruction)
         where = _facts(
@@ -153,7 +153,7 @@ class _Inspector:
         return [title, _facts(*operands, ("undef:", ", ".join(undefined)), ("returns", result)), where]
 
     def _block(self, block: BasicBlock) -> list[Html]:
-        flow, blocks = self._content.code.control_flow(block.function), block.function.blocks
+        flow, blocks = self._content.shown_code.control_flow(block.function), block.function.blocks
         dominator, loop = flow.dominators.immediate[block.index], flow.innermost_loop[block.index]
         size = f"block {block.index}, {counted(len(block.instructions), 'instruction')}"
         state = None if flow.is_reachable(block.index) else badge("unreachable", "warn")
@@ -166,7 +166,7 @@ class _Inspector:
         return [_title(tag("b", code(self._name(block))), muted(size), state), facts]
 
     def _function(self, function: Function) -> list[Html]:
-        shown = self._content.code
+        shown = self._content.shown_code
         entry = shown.program.entry_of(function)
         size = "only declared" if function.is_declaration else function_facts(shown, function)
         title = _title(tag("b", code(self._name(function))), badge(entry.stage, "good") if entry else None, muted(size))
@@ -181,9 +181,9 @@ class _Inspector:
         ]
 
     def _metadata(self, node: MDNode) -> list[Html]:
-        printer = self._content.code.printer
+        printer = self._content.shown_code.printer
         name = tag("b", self._link(node, printer.metadata(node)))
-        roles = self._content.code.shared(metadata_roles).get(node, []) if isinstance(node, MDTuple) else []
+        roles = self._content.shown_code.shared(metadata_roles).get(node, []) if isinstance(node, MDTuple) else []
         if not roles:
             kind = "debug info" if isinstance(node, DINode) else "metadata that DXIL gives no meaning"
             return [_title(name, muted(kind)), tag("code", shorten(printer.metadata_body(node), 2000), data_ir=True)]
@@ -193,7 +193,7 @@ class _Inspector:
         ]
 
     def _operand(self, operand: Operand) -> tuple[str, object]:
-        text = shorten(self._content.code.printer.metadata(operand.metadata), 80)
+        text = shorten(self._content.shown_code.printer.metadata(operand.metadata), 80)
         value = self._link(operand.metadata, text) if isinstance(operand.metadata, MDNode) else code(text)
         name = operand.slot.name if operand.tag is None else f"{operand.slot.name} (tag {operand.tag})"
         return name, [value, _meaning(operand.meaning)]

@@ -6,14 +6,14 @@ from typing import TypeVar
 
 from dxilkit.cbuffer.stored import cbuffer_layouts
 from dxilkit.cbuffer.usage import FieldUsage, field_usage
+from dxilkit.common.text import visible
 from dxilkit.dxil.code import Code
+from dxilkit.dxil.lookup import find_function
 from dxilkit.errors import DxilError
 from dxilkit.ir.instructions import BasicBlock, Instruction
 from dxilkit.ir.metadata import MDNode
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import VOID
-from dxilkit.views.graphs.cfg import find_function
-from dxilkit.views.html import visible
 from dxilkit.widgets.cross_references import CrossReferences, Named, SourceLine
 from dxilkit.widgets.selection import Selection
 
@@ -86,7 +86,7 @@ def _is_called(name: str, wanted: str) -> bool:
 def _go_to_finding(references: CrossReferences, linked: Linked) -> None:
     selection, content = linked.selection, references.content
     finding = _item(content.outcome.findings, selection.finding, "finding")
-    function = content.code.functions.get(finding.function or "") if references.has_code else None
+    function = content.shown_code.functions.get(finding.function or "") if references.has_code else None
     if function is None or selection.function is not None or selection.line is not None:
         return
     instruction = content.instruction(finding.function, finding.instruction)
@@ -100,7 +100,7 @@ def _go_to_finding(references: CrossReferences, linked: Linked) -> None:
 
 
 def _find_place(references: CrossReferences, linked: Linked) -> None:
-    selection, code = linked.selection, references.content.code
+    selection, code = linked.selection, references.content.shown_code
     line, listed = selection.line, None
     if line is not None:
         _item(references.content.listing.lines, line, "line", 1)
@@ -170,7 +170,7 @@ def _go_to_definition(references: CrossReferences, linked: Linked, value: Named)
 
 
 def _link_resource(references: CrossReferences, linked: Linked) -> None:
-    program, wanted = references.content.compiled.program, linked.selection.resource
+    program, wanted = references.content.runtime_code.program, linked.selection.resource
     labels = [program.label_of(resource) for resource in program.resources]
     if isinstance(wanted, str) and wanted not in labels:
         raise DxilError(f"there is no resource {wanted!r}", hint=f"It has: {', '.join(labels[:20]) or 'none'}.")
@@ -180,7 +180,7 @@ def _link_resource(references: CrossReferences, linked: Linked) -> None:
 
 
 def _link_field(references: CrossReferences, linked: Linked) -> None:
-    code, name, path = references.content.code, linked.selection.cbuffer, linked.selection.field
+    code, name, path = references.content.shown_code, linked.selection.cbuffer, linked.selection.field
     layouts = [layout for layout in cbuffer_layouts(code) if name is None or _is_called(layout.name, name)]
     if not layouts:
         raise DxilError(f"there is no cbuffer {name!r}" if name else "this shader has no cbuffer")

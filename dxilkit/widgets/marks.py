@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from dxilkit.errors import printable
+from dxilkit.common.text import printable, visible
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.metadata import MDNode
 from dxilkit.ir.module import Function
 from dxilkit.ir.values import Argument
-from dxilkit.views.html import visible
 from dxilkit.widgets.cross_references import CrossReferences
 from dxilkit.widgets.inspector import inspector_html
 from dxilkit.widgets.linking import Linked
@@ -37,7 +36,7 @@ def _plain(part: str | int) -> str | int:
 
 
 def _listing_marks(references: CrossReferences, linked: Linked) -> dict[str, Any]:
-    printer, value, block = references.content.code.printer, linked.value, linked.block
+    printer, value, block = references.content.shown_code.printer, linked.value, linked.block
     marks: dict[str, Any] = {
         "line": None if linked.selection.line is None else int(linked.selection.line) - 1,
         "related": [references.line_of(instruction) for instruction in linked.related],

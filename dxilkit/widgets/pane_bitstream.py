@@ -1,9 +1,9 @@
 """The bitstream tree, a page of one block at a time."""
 
 from dxilkit.bitcode.records import Node, RecordTree
+from dxilkit.common.phrases import counted
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
-from dxilkit.phrases import counted
 from dxilkit.views.bitstream_record import RecordView
 from dxilkit.views.html import Html, code, escape, muted, shorten, tag
 

@@ -5,11 +5,12 @@ from typing import Any
 
 from dxilkit.cbuffer.stored import cbuffer_layouts
 from dxilkit.cbuffer.usage import field_usage
+from dxilkit.common.text import visible
 from dxilkit.errors import DxilError
 from dxilkit.report import Report
 from dxilkit.views.cbuffer import cbuffer_html
 from dxilkit.views.graphs.blocks import Style
-from dxilkit.views.html import muted, visible
+from dxilkit.views.html import muted
 from dxilkit.views.parts import parts_html
 from dxilkit.views.report import report_html
 from dxilkit.views.resources import resources_html
@@ -36,7 +37,7 @@ def views_with_content(references: CrossReferences) -> list[str]:
         "source": references.sources,
     }
     if references.has_code:
-        program, definitions = content.compiled.program, content.code.module.definitions
+        program, definitions = content.runtime_code.program, content.shown_code.module.definitions
         has |= {
             "listing": True,
             "cfg": definitions,
@@ -51,7 +52,7 @@ def views_with_content(references: CrossReferences) -> list[str]:
 
 def _may_have_cbuffers(references: CrossReferences) -> bool:
     try:
-        return bool(cbuffer_layouts(references.content.code))
+        return bool(cbuffer_layouts(references.content.shown_code))
     except DxilError:
         # The view will say what is wrong with them.
         return True
@@ -76,19 +77,19 @@ class Panes:
         return parts_html(self._content.container)
 
     def signatures(self) -> str:
-        return signatures_html(self._content.compiled.program)
+        return signatures_html(self._content.runtime_code.program)
 
     def resources(self) -> str:
         return resources_html(self._content, _MOST_RESOURCES)
 
     def cbuffer_names(self) -> list[str]:
-        return [visible(layout.name) for layout in cbuffer_layouts(self._content.code)]
+        return [visible(layout.name) for layout in cbuffer_layouts(self._content.shown_code)]
 
     def cbuffer(self, number: int) -> str:
-        layouts = cbuffer_layouts(self._content.code)
+        layouts = cbuffer_layouts(self._content.shown_code)
         if not layouts:
             return muted("This shader has no cbuffer.")
-        return cbuffer_html(layouts[number], field_usage(self._content.code, layouts[number]))
+        return cbuffer_html(layouts[number], field_usage(self._content.shown_code, layouts[number]))
 
     def validation(self) -> str:
         return report_html(Report._of(self._content), every_explanation=True)
@@ -116,11 +117,11 @@ class Panes:
         return {"lines": lines, "counts": counts, "hasLineInfo": bool(found)}
 
     def cfg(self, number: int, **style: Any) -> pane_graphs.Drawing:
-        code = self._content.code
+        code = self._content.shown_code
         return pane_graphs.control_flow(code, code.module.functions[number], Style(**style))
 
     def calls(self, focus: int | None) -> pane_graphs.Drawing:
-        code = self._content.code
+        code = self._content.shown_code
         return pane_graphs.calls(code, None if focus is None else code.module.functions[focus])
 
     def bitstream(self, bit: int | None) -> str:
@@ -135,4 +136,4 @@ class Panes:
 
     @cached_property
     def _pages(self) -> BitstreamPages:
-        return BitstreamPages(self._content.bitcode or b"", self._content.code)
+        return BitstreamPages(self._content.bitcode or b"", self._content.shown_code)

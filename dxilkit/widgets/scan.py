@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import ipywidgets
 
+from dxilkit.common.phrases import counted
+from dxilkit.common.text import visible
 from dxilkit.errors import DxilError, DxilWarning
-from dxilkit.phrases import counted
-from dxilkit.views.html import Html, note, shorten, styled, visible
+from dxilkit.views.html import Html, note, shorten, styled
 from dxilkit.widgets.live import WithFallback, name_in_page
 
 if TYPE_CHECKING:

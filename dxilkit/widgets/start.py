@@ -9,10 +9,10 @@ import anywidget
 import ipywidgets
 import traitlets
 
+from dxilkit.api.opening import load
+from dxilkit.api.samples import catalogue, sample
+from dxilkit.common.limits import MAX_FILE_BYTES
 from dxilkit.errors import DxilError
-from dxilkit.limits import MAX_FILE_BYTES
-from dxilkit.opening import load
-from dxilkit.sample_library import _catalogue, sample
 from dxilkit.shader import Shader
 from dxilkit.views.html import Html
 from dxilkit.views.samples import samples_html
@@ -37,7 +37,7 @@ class StartPage(WithFallback, ipywidgets.VBox):  # type: ignore[misc]
 
     def __init__(self) -> None:
         groups: dict[str, list[tuple[str, str]]] = {}
-        for name, entry in _catalogue().items():
+        for name, entry in catalogue().items():
             groups.setdefault(entry["group"], []).append((name, entry["about"]))
         self._name_in_page = name_in_page()
         self._chooser = _Chooser(_samples=groups, _name_in_page=self._name_in_page)
@@ -49,7 +49,7 @@ class StartPage(WithFallback, ipywidgets.VBox):  # type: ignore[misc]
         return "<A notebook page that opens a sample or a file; elsewhere use dxilkit.sample(name) or load(path)>"
 
     def _fallback_html(self) -> Html:
-        return Html(samples_html(_catalogue()))
+        return Html(samples_html(catalogue()))
 
     def _on_choice(self, _widget: object, choice: dict[str, Any], pieces: list[memoryview]) -> None:
         if "sample" in choice:
@@ -80,7 +80,3 @@ class StartPage(WithFallback, ipywidgets.VBox):  # type: ignore[misc]
         self.set_trait("shader", explorer.shader)
         if previous is not None:
             previous.close()
-
-
-def start_page() -> StartPage:
-    return StartPage()

@@ -81,7 +81,7 @@ def test_noise_never_passes(start, noise):
 
 @settings(seeded, max_examples=150)
 @given(names, seeds)
-def test_shortcuts_read_what_the_general_decoders_read(name, seed):
+def test_fast_decoders_read_what_the_general_decoders_read(name, seed):
     data = mutated(corpus.container(name), seed)
 
     def outcome():
@@ -90,12 +90,12 @@ def test_shortcuts_read_what_the_general_decoders_read(name, seed):
         return Printer(module).listing().text, not module.faults
 
     try:
-        with_shortcuts = outcome()
+        with_fast_decoders = outcome()
     except dxilkit.DxilError:
         return
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(function, "shortcuts", lambda *_: {})
-        assert outcome() == with_shortcuts
+        patch.setattr(function, "fast_decoders", lambda *_: {})
+        assert outcome() == with_fast_decoders
 
 
 @dxc.needs_dxc

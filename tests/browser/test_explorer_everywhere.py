@@ -4,8 +4,8 @@ from playwright.sync_api import expect
 
 from tests.browser.lab import CELL_WIDTH
 from tests.browser.window import Window
-from tests.explorer.ir_samples import HOSTILE, chain, hostile_names
 from tests.support import corpus, dxc
+from tests.support.ir_samples import HOSTILE, chain, hostile_names
 
 
 def from_text(lab, notebook, text):

@@ -158,7 +158,7 @@ def test_an_inferred_array_ends_at_its_bound_or_the_next_read(arithmetic, offset
 
 
 def test_stored_layouts_read_no_function_body():
-    code = dxilkit.load(corpus.path("valid/cb_inheritance"))._content.compiled
+    code = dxilkit.load(corpus.path("valid/cb_inheritance"))._content.runtime_code
     assert cbuffer_layouts(code)[0].size == 172
     assert fields_table(code, with_usage=False)["is_read"].isna().all()
     assert all(function.read_body for function in code.module.definitions)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from dxilkit.assembly.floats import nearest_bits
 from dxilkit.assembly.parsing.pool import ConstantPool
+from dxilkit.common.limits import MAX_NESTING_DEPTH
 from dxilkit.ir import types
 from dxilkit.ir.module import GlobalVariable
 from dxilkit.ir.type_rules import CAST_OPCODES, lane_count
@@ -23,7 +24,6 @@ from dxilkit.ir.values import (
     int_value,
     is_zero,
 )
-from dxilkit.limits import MAX_NESTING_DEPTH
 
 _FLOATS = (types.HALF, types.FLOAT, types.DOUBLE)
 _ACROSS_LANES = ("getelementptr", "shufflevector", "insertelement", "extractvalue", "insertvalue")

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from dxilkit.assembly.parsing.hints import did_you_mean
 from dxilkit.assembly.parsing.tokens import Cursor, shorten
+from dxilkit.common.phrases import first_few
 from dxilkit.errors import Fault
 from dxilkit.ir import types
 from dxilkit.ir.module import GlobalValue, Module
 from dxilkit.ir.types import PointerType, Type
 from dxilkit.ir.values import Value
-from dxilkit.phrases import first_few
 
 # A function's name, and the indices of a block and an instruction in it.
 Site = tuple[str | None, int | None, int | None]

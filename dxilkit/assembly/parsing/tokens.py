@@ -7,9 +7,9 @@ from collections.abc import Callable, Container
 from typing import TypeVar
 
 from dxilkit.assembly.parsing.hints import likely_cause
+from dxilkit.common.limits import MAX_NESTING_DEPTH
 from dxilkit.errors import DxilError, LimitError
 from dxilkit.ir import names
-from dxilkit.limits import MAX_NESTING_DEPTH
 
 _T = TypeVar("_T")
 

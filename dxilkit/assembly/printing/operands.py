@@ -11,6 +11,7 @@ from dxilkit.assembly.printing.debug_info import spell_debug_node
 from dxilkit.assembly.printing.numbering import Numbering
 from dxilkit.assembly.printing.structs import listed_structs
 from dxilkit.assembly.printing.words import metadata_name
+from dxilkit.common.limits import MAX_FILE_BYTES
 from dxilkit.errors import LimitError
 from dxilkit.ir import types
 from dxilkit.ir.instructions import BasicBlock, BlockAddress, Instruction
@@ -32,7 +33,6 @@ from dxilkit.ir.values import (
     Value,
     Zero,
 )
-from dxilkit.limits import MAX_FILE_BYTES
 
 _K = TypeVar("_K")
 _UNKNOWN = "<badref>"

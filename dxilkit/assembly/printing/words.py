@@ -3,7 +3,7 @@
 import re
 
 from dxilkit.assembly.keywords import CALLING_CONVENTIONS
-from dxilkit.errors import printable
+from dxilkit.common.text import printable
 from dxilkit.ir.attributes import Attribute, AttributeSet, in_listing_order
 from dxilkit.ir.names import encode, escape
 

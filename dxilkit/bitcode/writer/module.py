@@ -11,8 +11,8 @@ from dxilkit.bitcode.writer.globals import declaration_records
 from dxilkit.bitcode.writer.metadata import MetadataTable
 from dxilkit.bitcode.writer.tables import AttributeTable, TypeTable
 from dxilkit.bitstream.writer import BlockWriter
+from dxilkit.common.collector import collector_paused
 from dxilkit.errors import DxilError, Fault
-from dxilkit.ir.collector import collector_paused
 from dxilkit.ir.module import Module
 from dxilkit.ir.values import Value
 

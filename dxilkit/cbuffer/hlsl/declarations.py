@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from math import prod
 from pathlib import Path
 
-from dxilkit import limits
 from dxilkit.cbuffer.fields import check_expansion
 from dxilkit.cbuffer.hlsl import builtins
 from dxilkit.cbuffer.hlsl.bindings import Binding, read_packoffset, read_register
@@ -28,6 +27,7 @@ from dxilkit.cbuffer.model import (
     strip_arrays,
 )
 from dxilkit.cbuffer.packing import pack_block
+from dxilkit.common import limits
 from dxilkit.errors import DxilError, LimitError
 
 GLOBALS = "$Globals"
@@ -41,11 +41,11 @@ def declared_layouts(source: str | os.PathLike[str], args: Arguments = ()) -> li
     leaves `register` as None where the source names none.
     """
     # pcpp is slow to import, and most users never read source.
-    from dxilkit.cbuffer.hlsl.preprocessor import preprocess, read_source
+    from dxilkit.cbuffer.hlsl.preprocessor import preprocess, read_input
 
     options = read_options(args)
     if isinstance(source, os.PathLike):
-        options.source_folder, source = Path(source).parent, read_source(Path(source))
+        options.source_folder, source = Path(source).parent, read_input(Path(source))
     elif not isinstance(source, str):
         raise TypeError(f"expected HLSL as a str, or a Path to it, not {type(source).__name__}")
     elif re.fullmatch(r"[^\n;{}#*]*\.(hlsli?|fxh?)", source, re.IGNORECASE) and not source.startswith("//"):

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from dxilkit import limits
 from dxilkit.cbuffer.hlsl.expressions import Constant, converted
 from dxilkit.cbuffer.hlsl.names import NameReader
 from dxilkit.cbuffer.hlsl.scopes import NamedType, Scope, Specialisation, Template, Unusable
@@ -10,6 +9,7 @@ from dxilkit.cbuffer.hlsl.skipping import skip_function
 from dxilkit.cbuffer.hlsl.syntax import Specifiers, StructBody, Variable
 from dxilkit.cbuffer.hlsl.tokens import Token
 from dxilkit.cbuffer.model import Bits, Kind, Member, Scalar, Struct, Type
+from dxilkit.common import limits
 from dxilkit.errors import DxilError, LimitError
 
 ANONYMOUS = "(anonymous)"

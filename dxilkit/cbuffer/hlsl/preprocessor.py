@@ -12,10 +12,10 @@ from typing import Any, NoReturn
 
 import pcpp
 
-from dxilkit import limits
 from dxilkit.cbuffer.hlsl.expressions import Constant, Expressions
 from dxilkit.cbuffer.hlsl.options import Options
-from dxilkit.cbuffer.hlsl.tokens import TOKEN, Cursor, Pragmas, Source, Token
+from dxilkit.cbuffer.hlsl.tokens import TOKEN, Cursor, FileLines, Pragmas, Token
+from dxilkit.common import limits
 from dxilkit.errors import DxilError, LimitError
 
 _MAX_SOURCE_BYTES = 16 << 20
@@ -29,7 +29,7 @@ _COMMENT_OR_QUOTE = re.compile(
 _NEEDS_OPERAND = ("define", "undef", "include", "if", "ifdef", "ifndef", "elif")
 
 
-def read_source(path: Path) -> str:
+def read_input(path: Path) -> str:
     """The text of a source file, which may be UTF-8 or UTF-16."""
     if path.stat().st_size > _MAX_SOURCE_BYTES:
         raise LimitError(f"{path} is larger than {_MAX_SOURCE_BYTES >> 20} MB, too large for a source file")
@@ -109,7 +109,7 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         super().__init__()
         self._options = options
         self._skip_missing_includes = skip_missing_includes
-        self._sources: dict[str | None, Source] = {}
+        self._sources: dict[str | None, FileLines] = {}
         self._place: tuple[str | None, int] = (None, 1)
         self._allowance = _BASE_ALLOWANCE
         # For each expansion under way, how many copies of its result will be made.
@@ -133,7 +133,7 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         except RecursionError:
             raise self._error("macros or includes are nested too deeply", kind=LimitError) from None
 
-    def source_named(self, name: str | None) -> Source:
+    def source_named(self, name: str | None) -> FileLines:
         """The file that pcpp knows by this name."""
         return self._sources.get(name) or self._sources[None]
 
@@ -150,7 +150,7 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         """Note the source's lines, and blank what pcpp misreads: comments, odd spaces and open quotes."""
         text = re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a\0"))
         if name not in self._sources:
-            self._sources[name] = Source(name, text.split("\n"))
+            self._sources[name] = FileLines(name, text.split("\n"))
             self._allowance += _ALLOWANCE_PER_CHARACTER * len(text)
         self._spend(_ALLOWANCE_PER_CHARACTER * len(text) // 10)
 
@@ -262,7 +262,7 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
             raise self._error("too many nested or repeated includes", "Does a file include itself?", LimitError)
         if not os.path.isfile(includepath):
             raise FileNotFoundError(errno.ENOENT, "not a file", includepath)
-        return io.StringIO(self._prepare(includepath, read_source(Path(includepath))))
+        return io.StringIO(self._prepare(includepath, read_input(Path(includepath))))
 
     def on_include_not_found(
         self, is_malformed: bool, is_system_include: bool, curdir: str, includepath: str

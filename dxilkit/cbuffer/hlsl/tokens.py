@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from dxilkit import limits
+from dxilkit.common import limits
 from dxilkit.errors import DxilError, LimitError
 
 # `>>` is two tokens, since it may close two templates.
@@ -21,7 +21,7 @@ _MAX_REREAD_TOKENS = 150_000
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class FileLines:
     """A file's lines, for error messages. The text that was passed in has no name."""
 
     name: str | None
@@ -50,7 +50,7 @@ class Token(NamedTuple):
     """A word, number or operator. The last token of the input has no text."""
 
     text: str
-    source: Source
+    source: FileLines
     line: int
     pragmas: Pragmas = Pragmas()
 

@@ -3,8 +3,8 @@
 import ctypes
 from typing import Any
 
-from dxilkit import limits
 from dxilkit.cbuffer.model import Array, Bits, Category, Kind, Member, Scalar, Struct, Type
+from dxilkit.common import limits
 from dxilkit.errors import DxilError, LimitError
 
 _CATEGORIES: dict[str, Category] = {

@@ -4,11 +4,11 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from dxilkit.common.limits import MAX_EXPANDED_NODES
 from dxilkit.errors import DxilError, Fault
 from dxilkit.ir.metadata import MDString, MDTuple, MDValue, Metadata
 from dxilkit.ir.types import ArrayType, IntType
 from dxilkit.ir.values import ConstantAggregate, ConstantFloat, ConstantInt, Value, Zero
-from dxilkit.limits import MAX_EXPANDED_NODES
 
 
 class MetadataError(DxilError):

@@ -24,9 +24,9 @@ from dxilkit.cbuffer.root_constants import RootBuffer, overrun, own_root_signatu
 from dxilkit.cbuffer.shape import Shape
 from dxilkit.cbuffer.stored import Buffer, buffers
 from dxilkit.cbuffer.usage import FieldUsage, field_usage
+from dxilkit.common.phrases import first_few
 from dxilkit.container.root_signature import RootSignature
 from dxilkit.dxil.debug import embedded_sources
-from dxilkit.phrases import first_few
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import check, rule
 

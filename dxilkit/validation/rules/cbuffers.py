@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dxilkit.analysis.sizes import round_up
+from dxilkit.common.limits import MAX_CBUFFER_ROWS, MAX_NESTING_DEPTH
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_annotations import FieldAnnotation, StructAnnotation
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.errors import LimitError
 from dxilkit.ir.types import ArrayType, PointerType, StructType, Type, VectorType
-from dxilkit.limits import MAX_CBUFFER_ROWS, MAX_NESTING_DEPTH
 from dxilkit.spec.enums import MatrixOrientation, ResourceClass
 from dxilkit.validation.context import Context
 from dxilkit.validation.declared import resource_title, resources

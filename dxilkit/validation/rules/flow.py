@@ -1,11 +1,11 @@
 """Loops and recursion."""
 
 from dxilkit.analysis.cfg import ControlFlow
+from dxilkit.common.phrases import first_few
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.model import Program
 from dxilkit.ir.instructions import BasicBlock
 from dxilkit.ir.module import Function
-from dxilkit.phrases import first_few
 from dxilkit.validation.context import Context
 from dxilkit.validation.dead_cycles import irreducible_dead_blocks
 from dxilkit.validation.rule import check, rule

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dxilkit.cbuffer.gaps import Occupancy, occupancy
 from dxilkit.cbuffer.model import ROW_BYTES, Layout
 from dxilkit.cbuffer.usage import FieldUsage
-from dxilkit.phrases import counted
+from dxilkit.common.phrases import counted
 from dxilkit.views.cbuffer.scene import ORIGIN_WORDS, binding_text, declaration_text, totals_text
 from dxilkit.views.cbuffer.shapes import one_line
 from dxilkit.views.cbuffer.svg import picture_svg

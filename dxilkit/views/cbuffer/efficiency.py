@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator, PercentFormatter, StrMethodFormatter
 
-from dxilkit.phrases import counted
+from dxilkit.common.phrases import counted
 from dxilkit.views.cbuffer.shapes import shortened, text_width
 
 _MAX_BARS = 24

@@ -9,7 +9,7 @@ from dxilkit.cbuffer.fields import Field, Run, subscripts
 from dxilkit.cbuffer.gaps import Gap, Occupancy
 from dxilkit.cbuffer.model import ROW_BYTES, Bits, Matrix, strip_arrays, type_text
 from dxilkit.cbuffer.usage import FieldUsage, State
-from dxilkit.phrases import counted
+from dxilkit.common.phrases import counted
 from dxilkit.views.cbuffer.folds import Fold, folds
 
 COLOURS = 6

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dxilkit.cbuffer.gaps import Occupancy
 from dxilkit.cbuffer.model import ROW_BYTES, Layout
-from dxilkit.phrases import counted
+from dxilkit.common.phrases import counted
 from dxilkit.views.cbuffer.bands import BYTE, SLIM, WIDTH, draw_band
 from dxilkit.views.cbuffer.grid import Band, Bracket, Grid
 from dxilkit.views.cbuffer.shapes import Box, Group, Label, Lines, Scene, Shape, hatched, shortened, text_width

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
-from dxilkit.views.html import visible
+from dxilkit.common.text import visible
 
 # The advance of the widest of the usual monospaced fonts, in ems.
 _ADVANCE = 0.605

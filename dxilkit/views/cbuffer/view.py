@@ -11,9 +11,9 @@ from dxilkit.cbuffer.gaps import occupancy
 from dxilkit.cbuffer.model import Layout
 from dxilkit.cbuffer.stored import buffers
 from dxilkit.cbuffer.usage import FieldUsage, field_usage
+from dxilkit.common.saving import write_new
 from dxilkit.dxil.code import Code
 from dxilkit.errors import DxilError
-from dxilkit.saving import write_new
 from dxilkit.views.cbuffer.block import cbuffer_html, cbuffer_text
 from dxilkit.views.html import Html, escape, muted, note, page
 from dxilkit.views.view import View
@@ -101,13 +101,13 @@ class CBufferView(View):
 
     def to_dtype(self) -> "np.dtype[np.void]":
         """A NumPy structured dtype with every member at its offset."""
-        from dxilkit.tables.host import to_dtype
+        from dxilkit.cbuffer.dtypes import to_dtype
 
         return to_dtype(self._layout)
 
     def decode(self, data: object) -> "pd.DataFrame":
         """Each field's value as the shader would read it from `data`: bytes, an array or a ctypes structure."""
-        from dxilkit.tables.host import decode
+        from dxilkit.tables.decoded import decode
 
         return decode(self._layout, data)
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dxilkit.analysis.cfg import Edge, Loop
+from dxilkit.common.phrases import counted
 from dxilkit.dxil.code import Code
 from dxilkit.ir.module import Function
-from dxilkit.phrases import counted
 from dxilkit.views.graphs.model import Graph, Group, Link, Node, Row, add_links, nearest
 from dxilkit.views.html import shorten
 from dxilkit.views.listings.text import PlainText

@@ -2,13 +2,14 @@
 
 from collections import Counter
 
+from dxilkit.common.phrases import counted
+from dxilkit.common.text import visible
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
 from dxilkit.ir.module import Function
-from dxilkit.phrases import counted
 from dxilkit.views.graphs.model import Graph, Link, Node, add_links, nearest
 from dxilkit.views.graphs.view import GraphView
-from dxilkit.views.html import shorten, visible
+from dxilkit.views.html import shorten
 
 _MOST_FUNCTIONS = 60
 _MOST_LONE_FUNCTIONS = 16

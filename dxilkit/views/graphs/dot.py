@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import graphviz
 
+from dxilkit.common.text import visible
 from dxilkit.views.graphs.model import CHARACTER_WIDTH, ROW_HEIGHT, Graph, Link, Node
-from dxilkit.views.html import visible
 
 _POINTS_PER_INCH = 72
 _COLOURS = {"plain": "#666666", "true": "#009e73", "false": "#d55e00", "back": "#0072b2", "irreducible": "#cc79a7"}

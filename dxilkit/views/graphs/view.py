@@ -4,7 +4,7 @@ import os
 from functools import cached_property
 from pathlib import Path
 
-from dxilkit.saving import write_new
+from dxilkit.common.saving import write_new
 from dxilkit.views.graphs.dot import labelled_dot
 from dxilkit.views.graphs.layout import TIME_LIMIT, lay_out
 from dxilkit.views.graphs.model import Graph, cut_long_links, drop_groups

@@ -7,9 +7,10 @@ from dxilkit.cbuffer.host.c_text import read_c_struct
 from dxilkit.cbuffer.host.c_types import is_ctypes_struct, read_ctypes_struct
 from dxilkit.cbuffer.host.matching import Comparison, Match, compare
 from dxilkit.cbuffer.model import Layout, Struct
-from dxilkit.phrases import counted
+from dxilkit.common.phrases import counted
+from dxilkit.common.text import visible
 from dxilkit.views.host.picture import Panel, colours_of, side_by_side
-from dxilkit.views.html import Html, badge, code, escape, fold, heading, note, table, visible
+from dxilkit.views.html import Html, badge, code, escape, fold, heading, note, table
 from dxilkit.views.view import View
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def _read(layout: Layout, host_struct: object) -> Struct:
         return read_c_struct(host_struct, (layout.name, layout.type_name or layout.name))
     if is_ctypes_struct(host_struct):
         return read_ctypes_struct(host_struct)
-    from dxilkit.tables.host import read_dtype_struct
+    from dxilkit.cbuffer.dtypes import read_dtype_struct
 
     struct = read_dtype_struct(host_struct)
     if struct is None:

@@ -6,7 +6,7 @@ from dxilkit.analysis.sizes import round_up
 from dxilkit.cbuffer.fields import Field, flatten
 from dxilkit.cbuffer.hlsl.writer import to_hlsl
 from dxilkit.cbuffer.model import ROW_BYTES, Layout, strip_arrays, type_text
-from dxilkit.phrases import counted
+from dxilkit.common.phrases import counted
 from dxilkit.views.host.picture import Panel, colours_of, side_by_side
 from dxilkit.views.html import Html, badge, escape, fold, heading, muted, note, tag
 

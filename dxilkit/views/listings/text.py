@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from dxilkit.cbuffer.reads import read_comments
+from dxilkit.common.text import visible
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.model_signatures import Signature
@@ -19,7 +20,6 @@ from dxilkit.ir.module import Function
 from dxilkit.ir.types import DOUBLE, FLOAT, HALF, VOID, Type
 from dxilkit.ir.values import ConstantFloat, ConstantInt, Undef, Value
 from dxilkit.spec.operations import Operation
-from dxilkit.views.html import visible
 
 # Operands that many calls have no use for, and then pass `undef`.
 _OPTIONAL = re.compile(r".*\d|gsVertexAxis|clamp|wot|elementOffset|mipLevel.*")

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from dxilkit.content import Content
+from dxilkit.common.text import visible
 from dxilkit.dxil.demangle import demangle
+from dxilkit.dxil.lookup import find_function
 from dxilkit.ir.instructions import BasicBlock, Instruction
 from dxilkit.ir.module import Function
-from dxilkit.views.graphs.cfg import find_function, function_facts
-from dxilkit.views.html import Html, escape, heading, muted, shorten, tag, visible
+from dxilkit.loading.content import Content
+from dxilkit.views.graphs.cfg import function_facts
+from dxilkit.views.html import Html, escape, heading, muted, shorten, tag
 from dxilkit.views.listings.colours import coloured
 from dxilkit.views.listings.text import PlainText
 from dxilkit.views.view import View
@@ -34,7 +36,7 @@ class ListingView(View):
 
     def __init__(self, content: Content, function: Function, raw: bool) -> None:
         self._content, self._function, self._is_raw = content, function, raw
-        self._title, self._facts = demangle(function.name), function_facts(content.code, function)
+        self._title, self._facts = demangle(function.name), function_facts(content.shown_code, function)
 
     def _html(self) -> Html:
         lines, is_cut = self._bounded()
@@ -54,7 +56,7 @@ class ListingView(View):
         return lines[:_MOST_LINES], len(lines) > _MOST_LINES
 
     def _lines(self, block: BasicBlock) -> Iterator[_Line]:
-        content, code = self._content, self._content.code
+        content, code = self._content, self._content.shown_code
         depth = code.control_flow(self._function).loop_depth(block.index)
         yield _Line("label", f"{code.printer.block_label(block)}:" + (f"  ; loop depth {depth}" if depth else ""))
         previous = None
@@ -70,7 +72,7 @@ class ListingView(View):
             )
 
     def _spelled(self, instruction: Instruction) -> str:
-        code = self._content.code
+        code = self._content.shown_code
         if not self._is_raw:
             return code.shared(PlainText).texts(self._function)[instruction.index]
         listing = self._content.listing
@@ -80,7 +82,7 @@ class ListingView(View):
 
 
 def listing_view(content: Content, function: str | None = None, raw: bool = False) -> ListingView:
-    return ListingView(content, find_function(content.code, function), raw)
+    return ListingView(content, find_function(content.shown_code, function), raw)
 
 
 def _row(line: _Line) -> Html:

@@ -1,8 +1,8 @@
 """The coordinates and offsets that each kind of texture takes."""
 
+from dxilkit.common.phrases import listed
 from dxilkit.ir.instructions import Call
 from dxilkit.ir.values import ConstantInt, Undef
-from dxilkit.phrases import listed
 from dxilkit.spec.enums import ResourceKind as Kind
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import rule

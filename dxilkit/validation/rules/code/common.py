@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
+from dxilkit.common.phrases import listed
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.operations import operation_of
 from dxilkit.ir.instructions import Call, Instruction
 from dxilkit.ir.module import Function, GlobalValue
 from dxilkit.ir.values import Undef, int_value
-from dxilkit.phrases import listed
 from dxilkit.spec.shader_models import STAGE_KINDS, stage_title
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Rule, rule

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+from dxilkit.common.phrases import listed
 from dxilkit.dxil.model_entries import Entry
 from dxilkit.dxil.operations import complete_operation_of
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.module import Function, GlobalVariable
 from dxilkit.ir.values import Constant, Value, int_value
-from dxilkit.phrases import listed
 from dxilkit.spec.enums import AddressSpace
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import check, rule

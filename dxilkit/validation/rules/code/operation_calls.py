@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from dxilkit.common.phrases import listed
 from dxilkit.dxil.operations import is_operation_function, operation_of
 from dxilkit.dxil.overloads import describe_overloads, expected_declaration, is_legal_overload, overload_types
 from dxilkit.ir.instructions import Call
 from dxilkit.ir.module import Function
 from dxilkit.ir.values import Value, int_value
-from dxilkit.phrases import listed
 from dxilkit.spec.operations import Operation, operations_by_name
 from dxilkit.spec.shader_models import LATEST_SHADER_MODEL, OFFLINE_MINOR, STAGE_KINDS, version_text
 from dxilkit.validation.context import Context

@@ -1,11 +1,11 @@
 """Loads from and stores to buffers and textures."""
 
+from dxilkit.common.phrases import listed
 from dxilkit.dxil.operations import operand
 from dxilkit.dxil.resource_properties import ResourceProperties
 from dxilkit.ir import types
 from dxilkit.ir.instructions import Call
 from dxilkit.ir.values import ConstantInt, Undef
-from dxilkit.phrases import listed
 from dxilkit.spec.enums import ResourceClass
 from dxilkit.spec.enums import ResourceKind as Kind
 from dxilkit.validation.context import Context

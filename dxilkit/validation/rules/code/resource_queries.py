@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable
 
+from dxilkit.common.phrases import listed
 from dxilkit.dxil.overloads import is_resource_result
 from dxilkit.ir.instructions import AggregateAccess, Call, Instruction, Phi
 from dxilkit.ir.values import Undef, Value, int_value
-from dxilkit.phrases import listed
 from dxilkit.spec.enums import ResourceClass
 from dxilkit.spec.enums import ResourceKind as Kind
 from dxilkit.validation.context import Context

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dxilkit.common.phrases import listed
 from dxilkit.dxil.model_entries import Entry
 from dxilkit.dxil.model_signatures import Signature, SignatureElement
 from dxilkit.dxil.operations import operation_of
 from dxilkit.ir.instructions import Call
 from dxilkit.ir.module import Function
 from dxilkit.ir.values import ConstantInt, Undef, int_value
-from dxilkit.phrases import listed
 from dxilkit.spec.enums import InterpolationMode, PrimitiveTopology, SemanticKind, TessellatorDomain
 from dxilkit.spec.operations import Operation
 from dxilkit.validation.context import Context

@@ -2,9 +2,9 @@
 
 import re
 
+from dxilkit.common.phrases import first_few
 from dxilkit.errors import Fault
 from dxilkit.ir.module import Module
-from dxilkit.phrases import first_few
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
 from dxilkit.validation.rules.llvm.validity import VALID

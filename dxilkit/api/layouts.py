@@ -1,0 +1,18 @@
+"""Buffer layouts from HLSL, with no compiler."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from dxilkit.views.cbuffer import Declarations
+
+
+def layout(hlsl_text: str, args: Sequence[str] = ()) -> "Declarations":
+    """Lay out the cbuffers that some HLSL declares, as DXC would, with no compiler.
+
+    `args` is a `dxc` command line; the flags that cannot affect packing are ignored.
+    """
+    from dxilkit.cbuffer.hlsl.declarations import declared_layouts
+    from dxilkit.views.cbuffer import Declarations
+
+    return Declarations(declared_layouts(hlsl_text, args), hlsl_text, args)

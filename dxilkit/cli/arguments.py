@@ -1,0 +1,64 @@
+"""The arguments that several commands share. A command's docstring is its help, and its result the exit code."""
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+
+from dxilkit.api.opening import load
+from dxilkit.cli.output import say
+from dxilkit.common.saving import write_new
+from dxilkit.loading.inputs import ShaderInput
+from dxilkit.shader import Shader
+
+SHADER_HELP = "a shader in any form, or - for standard input"
+
+
+class Commands:
+    def __init__(self, parser: ArgumentParser) -> None:
+        self._subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(
+        self,
+        run: Callable[[Namespace], int],
+        *,
+        shader: bool = False,
+        json: bool = False,
+        output: str = "",
+        needs_output: bool = False,
+    ) -> ArgumentParser:
+        """`output` is the help of `-o`, for a command that has it."""
+        # Without abbreviations a later flag cannot change what a script means.
+        command = self._subparsers.add_parser(
+            run.__name__, help=run.__doc__, description=run.__doc__, allow_abbrev=False
+        )
+        command.set_defaults(run=run, debug=None)
+        if shader:
+            command.add_argument("shader", help=SHADER_HELP)
+            command.add_argument("--debug", metavar="FILE", help="its separate PDB or reflection file")
+        if json:
+            command.add_argument("--json", action="store_true", help="print data as JSON")
+        if output:
+            command.add_argument("-o", "--output", metavar="FILE", help=output, required=needs_output)
+            command.add_argument("--force", action="store_true", help="replace the output file if it exists")
+        return command
+
+
+def input_named(name: str) -> ShaderInput:
+    return sys.stdin.buffer if name == "-" else name
+
+
+def load_shader(options: Namespace) -> Shader:
+    return load(input_named(options.shader), debug=options.debug)
+
+
+def emit(options: Namespace, text: str) -> None:
+    if options.output:
+        write_new(options.output, text, overwrite=options.force)
+    else:
+        say(text.removesuffix("\n"))
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a number from 1 up")
+    return int(text)

@@ -1,0 +1,251 @@
+"""What one loaded shader holds, read on first use. `Shader` is its public face."""
+
+import contextlib
+import posixpath
+import warnings
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from dxilkit.assembly.printer import Listing
+from dxilkit.bitcode.reader import read_module
+from dxilkit.cbuffer.reads import read_comments
+from dxilkit.common.collector import collector_paused
+from dxilkit.common.text import printable
+from dxilkit.container.file import Container
+from dxilkit.container.program import ProgramPart, is_program_part, read_program_part
+from dxilkit.dxil.code import Code
+from dxilkit.dxil.comments import operation_comments
+from dxilkit.dxil.debug import HlslFile, SourceLocation, embedded_sources, source_location
+from dxilkit.dxil.operations import operand_name
+from dxilkit.dxil.twins import TwinPrinter, Twins
+from dxilkit.errors import DxilError, DxilWarning
+from dxilkit.ir.instructions import Instruction
+from dxilkit.ir.module import Module
+from dxilkit.loading.foreign import FXC_HINT
+from dxilkit.loading.forms import Found
+
+if TYPE_CHECKING:
+    from dxilkit.validation.context import Finding
+    from dxilkit.validation.engine import Outcome
+
+_MODULE_PARTS = ("DXIL", "ILDB", "STAT")
+
+
+class Content:
+    """A container has up to three modules, and each has its use.
+
+    `runtime_code` is the one that a GPU gets: validation and the tables of declarations read it, with names joined
+    from reflection. `shown_code` is the one that listings show and that instruction numbers refer to.
+    """
+
+    def __init__(self, name: str, found: Found, companion: Found | None = None, *, warns: bool = True) -> None:
+        self.name = name
+        self.form = found.form
+        self.place = found.place
+        self.container = found.payload if isinstance(found.payload, Container) else None
+        # HLSL known from outside the file: a sample's, or what `compile` was given.
+        self.outside_sources: list[HlslFile] = []
+        # What was wrong with the STAT and ILDB parts that have been asked for so far.
+        self.side_damage: list[str] = []
+        self._warns = warns
+        self._found = found
+        self._companion = companion.payload if companion else None
+        self._modules: dict[str, Module | None] = {}
+
+    @cached_property
+    def main_part(self) -> str | None:
+        """The part that `runtime_code` comes from: DXIL, but a PDB or a reflection file has only another."""
+        parts = [self.container.part(name) for name in _MODULE_PARTS] if self.container else []
+        return next(
+            (part.fourcc for part in parts if part and (part.fourcc == "DXIL" or is_program_part(part.data))), None
+        )
+
+    @property
+    def has_code(self) -> bool:
+        return self.container is None or self.main_part is not None
+
+    def refuse_fxc(self) -> None:
+        if self.container is not None and self.container.is_fxc:
+            raise DxilError("this container holds FXC bytecode (shader model 4 or 5), not DXIL", hint=FXC_HINT)
+
+    @cached_property
+    def header(self) -> ProgramPart | None:
+        part = self.container.part(self.main_part) if self.container and self.main_part else None
+        return read_program_part(part.data, part.data_offset) if part else None
+
+    @cached_property
+    def profile(self) -> tuple[str | None, tuple[int, int] | None]:
+        """The stage and shader model: the metadata's, or failing that the part header's."""
+        if not self.has_code:
+            return None, None
+        program = self.runtime_code.program
+        if program.stage is None and self.header is not None:
+            return self.header.stage, self.header.shader_model
+        return program.stage, program.shader_model
+
+    @cached_property
+    def runtime_code(self) -> Code:
+        payload = self._found.payload
+        if isinstance(payload, str):
+            from dxilkit.assembly.parser import parse_module
+            from dxilkit.bitcode.type_checks import type_problems
+
+            module = parse_module("\n" * self._found.lines_before + payload, operand_name, type_problems)
+        else:
+            module = read_module(self._runtime_bitcode(), operand_name)
+        return Code(module, lambda: self._side_module("STAT") or self._side_module("ILDB"))
+
+    @cached_property
+    def debug_code(self) -> Code | None:
+        module = self._side_module("ILDB")
+        return Code(module) if module else None
+
+    @cached_property
+    def shown_code(self) -> Code:
+        """The debug module, as in DXC's listing, unless that would hide damage or is itself damaged."""
+        if self.debug_code is None or self.runtime_code.module.damage():
+            return self.runtime_code
+        return (
+            self.runtime_code if self.debug_code.module.damage() or self.debug_code.program.faults else self.debug_code
+        )
+
+    @property
+    def bitcode(self) -> bytes | None:
+        """The bitcode that `shown_code` was read from; None for text."""
+        if isinstance(self._found.payload, str):
+            return None
+        return self._runtime_bitcode() if self.shown_code is self.runtime_code else self._side_bitcode("ILDB")
+
+    @cached_property
+    @collector_paused()
+    def listing(self) -> Listing:
+        code = self.shown_code
+        comments = operation_comments(code)
+        # A cbuffer that is past a limit must not take the listing with it.
+        with contextlib.suppress(DxilError):
+            comments.update(code.shared(read_comments))
+        return code.printer.listing(comments)
+
+    @cached_property
+    @collector_paused()
+    def outcome(self) -> "Outcome":
+        """Validation, with each finding placed in `shown_code`."""
+        from dxilkit.validation.engine import validate
+
+        if self.container and self.container.part("RTS0") and not self.has_code and not self.container.is_fxc:
+            return validate(self.container, None)
+        container = self.container
+        if container and self.main_part != "DXIL":
+            return validate(container, DxilError("there is no DXIL part"))
+        try:
+            compiled = self.runtime_code
+        except DxilError as error:
+            return validate(container, error)
+        debug = self.debug_code if container and container.part("ILDB") else None
+        printer = TwinPrinter(self._twins) if self._twins and self.shown_code is not compiled else None
+        outcome = validate(container, compiled, debug, printer)
+        return replace(outcome, findings=[self._as_shown(finding) for finding in outcome.findings])
+
+    @cached_property
+    def sources(self) -> list[HlslFile]:
+        # Importing the readers of all parts would be a third of the first `load`.
+        from dxilkit.container.decode import source_info
+
+        for container in self._containers:
+            if (info := source_info(container)) and info.files:
+                return [HlslFile(file.name, file.text) for file in info.files]
+        embedded = embedded_sources((self.debug_code or self.runtime_code).module) if self.has_code else []
+        return embedded or self.outside_sources
+
+    def instruction(self, function: str | None, index: int | None) -> Instruction | None:
+        """The instruction of `shown_code` that a finding or a table row names."""
+        found = None if function is None or index is None else self.shown_code.functions.get(function)
+        return found.instructions[index] if found and index is not None and index < len(found.instructions) else None
+
+    def text_line(self, number: int | None) -> str | None:
+        """A line, counted from 1, of the IR text that the shader was read from."""
+        position = -1 if number is None else number - 1 - self._found.lines_before
+        return self._text_lines[position] if 0 <= position < len(self._text_lines) else None
+
+    def source_location(self, instruction: Instruction) -> SourceLocation | None:
+        """For an instruction of `shown_code`. A damaged module borrows the lines of its debug module."""
+        if instruction.location is None and self._twins and self.shown_code is self.runtime_code:
+            instruction = self._twins.find(instruction.block.function.name, instruction.index) or instruction
+        return source_location(instruction)
+
+    def source_line(self, location: SourceLocation) -> str | None:
+        """The HLSL text at a location, if the file embeds it."""
+        lines = self._source_lines.get(file_key(location.file), [])
+        return lines[location.line - 1] if 0 < location.line <= len(lines) else None
+
+    @cached_property
+    def _source_lines(self) -> dict[str, list[str]]:
+        with contextlib.suppress(DxilError):
+            return {file_key(source.name): source.text.split("\n") for source in self.sources}
+        return {}
+
+    @cached_property
+    def _text_lines(self) -> list[str]:
+        return self._found.payload.split("\n") if isinstance(self._found.payload, str) else []
+
+    @property
+    def _containers(self) -> list[Container]:
+        return [each for each in (self.container, self._companion) if isinstance(each, Container)]
+
+    def _runtime_bitcode(self) -> bytes:
+        if isinstance(self._found.payload, bytes):
+            return self._found.payload
+        if self.header is not None:
+            return self.header.bitcode
+        self.refuse_fxc()
+        names = ", ".join(part.fourcc for part in self.container.parts[:12]) if self.container else ""
+        if names == "RTS0":
+            raise DxilError("this container holds only a root signature", hint="See its `root_signature` table.")
+        hint = "A slim PDB (-Zs) has only sources: see its `sources` table." if self.form == "PDB" else ""
+        raise DxilError(f"this container has no DXIL part; its parts are: {names or 'none'}", hint=hint)
+
+    def _side_bitcode(self, fourcc: str) -> bytes | None:
+        for container in self._containers:
+            part = container.part(fourcc)
+            if part and is_program_part(part.data) and (container is not self.container or fourcc != self.main_part):
+                return read_program_part(part.data, part.data_offset).bitcode
+        return self._companion if fourcc == "STAT" and isinstance(self._companion, bytes) else None
+
+    def _side_module(self, fourcc: str) -> Module | None:
+        """None too if it is damaged: the shader is still of use without its names or lines."""
+        if fourcc not in self._modules:
+            try:
+                bitcode = self._side_bitcode(fourcc)
+                module = None if bitcode is None else read_module(bitcode, operand_name)
+                problem = next((f.message for f in module.faults if not f.is_tolerated), None) if module else None
+            except DxilError as error:
+                module, problem = None, error.message
+            self._modules[fourcc] = None if problem else module
+            if problem:
+                self.side_damage.append(f"The {fourcc} part is damaged and is left out: {problem}")
+            if problem and self._warns:
+                warnings.warn(printable(self.side_damage[-1]), DxilWarning, stacklevel=2)
+        return self._modules[fourcc]
+
+    @cached_property
+    def _twins(self) -> Twins | None:
+        return Twins(self.runtime_code, self.debug_code) if self.debug_code else None
+
+    def _as_shown(self, finding: "Finding") -> "Finding":
+        if (
+            finding.function is None
+            or finding.instruction is None
+            or not self._twins
+            or self.shown_code is self.runtime_code
+        ):
+            return finding
+        twin = self._twins.find(finding.function, finding.instruction)
+        if twin is None:
+            return replace(finding, instruction=None)
+        return replace(finding, block=twin.block.index, instruction=twin.index, bit=twin.bit)
+
+
+def file_key(path: str) -> str:
+    """Debug info and the list of sources may spell one path differently."""
+    return posixpath.normpath(path.replace("\\", "/"))
