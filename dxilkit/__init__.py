@@ -25,15 +25,20 @@ if TYPE_CHECKING:
     from dxilkit.report import Report
     from dxilkit.shader import Shader
     from dxilkit.views.bitstream import BitstreamView
+    from dxilkit.views.bitstream_record import RecordView
     from dxilkit.views.cbuffer.view import CBufferView, Declarations
     from dxilkit.views.comparison.diff import Diff
     from dxilkit.views.comparison.link import Link
     from dxilkit.views.explanation import Explanation
     from dxilkit.views.graphs.cfg import CfgView
     from dxilkit.views.graphs.view import GraphView
+    from dxilkit.views.host.check import HostCheck
+    from dxilkit.views.host.rules import RulesComparison
     from dxilkit.views.parts import PartView
     from dxilkit.views.view import View
+    from dxilkit.widgets.editor import LayoutEditor
     from dxilkit.widgets.explorer import Explorer
+    from dxilkit.widgets.scan import ScanBrowser
     from dxilkit.widgets.selection import Selection
     from dxilkit.widgets.start import StartPage
 
@@ -62,6 +67,11 @@ _HOMES = {
     "widgets.explorer": ("Explorer",),
     "widgets.selection": ("Selection",),
     "widgets.start": ("StartPage",),
+    "views.bitstream_record": ("RecordView",),
+    "views.host.check": ("HostCheck",),
+    "views.host.rules": ("RulesComparison",),
+    "widgets.editor": ("LayoutEditor",),
+    "widgets.scan": ("ScanBrowser",),
     "magics": ("load_ipython_extension",),
 }
 
@@ -77,12 +87,17 @@ __all__ = [
     "Explanation",
     "Explorer",
     "GraphView",
+    "HostCheck",
+    "LayoutEditor",
     "LimitError",
     "Link",
     "NotAShaderError",
     "PartView",
+    "RecordView",
     "Report",
+    "RulesComparison",
     "Scan",
+    "ScanBrowser",
     "Selection",
     "Shader",
     "StartPage",

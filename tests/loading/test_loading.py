@@ -5,6 +5,7 @@ import pytest
 
 import dxilkit
 from dxilkit.container.file import write_container
+from dxilkit.loading import inputs
 from tests.support import corpus, dxc
 from tests.support.tables import code_lines, error_rules
 
@@ -87,7 +88,7 @@ def test_mistaken_sources_get_a_pointer(tmp_path):
 
 
 def test_a_file_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(source, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(inputs, "MAX_FILE_BYTES", 1000)
     with pytest.raises(dxilkit.DxilError, match="limit is 1,000"):
         dxilkit.load(io.BytesIO(CONTAINER))
 
