@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib import resources
 
+from dxilkit.common.spans import Spans
 from dxilkit.common.text import visible
 
 
@@ -38,6 +39,11 @@ def tag(name: str, /, *children: object, **attributes: object) -> Html:
 
 def code(text: object) -> Html:
     return tag("code", text)
+
+
+def coloured(spans: Spans, element: str = "span") -> Html:
+    """A line of code in its syntax colours. In SVG the `element` is "tspan"."""
+    return escape(text if kind == "plain" else tag(element, text, class_=f"dk-t-{kind}") for text, kind, _ in spans)
 
 
 def prose(text: str) -> Html:
