@@ -1,6 +1,7 @@
 """The one error root, and the record of a fault that a reader survived."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from dxilkit.common.text import printable
 
@@ -66,18 +67,27 @@ class DxilWarning(UserWarning):
     """The shader opened, but part of it is damaged or its compiler complained."""
 
 
+class Place(NamedTuple):
+    """Where in a shader something is, as far as that is known. `record` names the bitstream record at `bit`."""
+
+    function: str | None = None
+    block: int | None = None
+    instruction: int | None = None
+    bit: int | None = None
+    line: int | None = None
+    column: int | None = None
+    record: str | None = None
+
+
+NOWHERE = Place()
+
+
 @dataclass(frozen=True, slots=True)
 class Fault:
     """Something wrong that a reader noted and then read past."""
 
     message: str
     hint: str = ""
-    function: str | None = None
-    block: int | None = None
-    instruction: int | None = None
-    bit: int | None = None
-    record: str | None = None
-    line: int | None = None
-    column: int | None = None
+    place: Place = NOWHERE
     # DXC reads past this one silently, so it is advice and not an error.
     is_tolerated: bool = False

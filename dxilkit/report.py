@@ -24,11 +24,12 @@ class PlacedFinding(NamedTuple):
     def as_dict(self) -> dict[str, str | int | None]:
         """A row of `Report.findings`."""
         finding = self.finding
-        own = ("message", "hint", "function", "block", "instruction", "bit", "line", "column", "record")
         return {
             "rule": finding.rule.id,
             "severity": finding.rule.severity,
-            **{name: getattr(finding, name) for name in own},
+            "message": finding.message,
+            "hint": finding.hint,
+            **finding.place._asdict(),
             "text": self.text.strip() if self.text else None,
             "source_file": self.source.file or None if self.source else None,
             "source_line": self.source.line if self.source else None,
@@ -78,11 +79,13 @@ class Report:
 
     def _place(self, finding: "Finding") -> PlacedFinding:
         content = self._content
-        instruction = content.instruction(finding.function, finding.instruction) if content else None
+        instruction = content.instruction(finding.place.function, finding.place.instruction) if content else None
         if content is None or instruction is None:
-            return PlacedFinding(finding, content.text_line(finding.line) if content else None, None)
+            return PlacedFinding(finding, content.text_line(finding.place.line) if content else None, None)
         text = content.shown_code.printer.instruction_texts(instruction.block.function)[instruction.index]
-        return PlacedFinding(finding, content.text_line(finding.line) or text, content.source_location(instruction))
+        return PlacedFinding(
+            finding, content.text_line(finding.place.line) or text, content.source_location(instruction)
+        )
 
     def _repr_html_(self) -> str:
         from dxilkit.views.html import styled

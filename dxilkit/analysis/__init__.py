@@ -1,1 +1,1 @@
-"""Facts derived from the IR: control flow, dominators, loops, calls and uses."""
+"""Facts derived from the IR: control flow, dominators, loops, calls, uses, and the solver for facts about values."""

@@ -99,7 +99,7 @@ def _opened(content: Content) -> Shader:
         faults = content.runtime_code.module.damage()
         if faults:
             more = f" (and {len(faults) - 1:,} more)" if len(faults) > 1 else ""
-            line = "" if faults[0].line is None else f", line {faults[0].line}"
+            line = "" if faults[0].place.line is None else f", line {faults[0].place.line}"
             said = f"{content.name or 'the shader'}{line}: {faults[0].message}{more}. validate() has the details."
             warnings.warn(printable(said), DxilWarning, stacklevel=3)
     return Shader(content)

@@ -4,6 +4,7 @@ import math
 import struct
 
 from dxilkit.ir import types
+from dxilkit.ir.evaluation import nearest_bits
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import ConstantFloat
 
@@ -59,17 +60,6 @@ def bits_of(type_: Type, value: float) -> int | None:
     """None if the type cannot hold the number exactly."""
     bits = nearest_bits(type_, value)
     return bits if ConstantFloat(type_, bits).value == value else None
-
-
-def nearest_bits(type_: Type, value: float) -> int:
-    """Rounds to half, float or double; 0 for the other formats."""
-    layout = {types.HALF: "<e", types.FLOAT: "<f", types.DOUBLE: "<d"}.get(type_)  # type: ignore[call-overload]
-    if layout is None:
-        return 0
-    try:
-        return int.from_bytes(struct.pack(layout, value), "little")
-    except OverflowError:
-        return nearest_bits(type_, math.copysign(math.inf, value))
 
 
 def _narrow_nan(type_: Type, bits: int) -> int | None:

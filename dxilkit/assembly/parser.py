@@ -12,7 +12,7 @@ from dxilkit.assembly.parsing.outline import find_statements
 from dxilkit.assembly.parsing.readers import Readers
 from dxilkit.assembly.parsing.tokens import is_name
 from dxilkit.common.collector import collector_paused
-from dxilkit.errors import DxilError, Fault, LimitError
+from dxilkit.errors import DxilError, Fault, LimitError, Place
 from dxilkit.ir.instructions import Instruction, OperandNamer
 from dxilkit.ir.intrinsics import reset_intrinsic_attributes
 from dxilkit.ir.module import Module
@@ -37,14 +37,14 @@ def parse_module(
             for function in module.functions:
                 reset_intrinsic_attributes(function)
             # Without its declarations, much of a module only looks ill typed.
-            if type_problems is not None and all(fault.function is not None for fault in module.faults):
+            if type_problems is not None and all(fault.place.function is not None for fault in module.faults):
                 _note_type_problems(module, type_problems)
-    module.faults.sort(key=lambda fault: (fault.line, fault.column))
+    module.faults.sort(key=lambda fault: (fault.place.line, fault.place.column))
     return module
 
 
 def _note_type_problems(module: Module, type_problems: TypeProblems) -> None:
-    noted = {(fault.function, fault.instruction) for fault in module.faults}
+    noted = {(fault.place.function, fault.place.instruction) for fault in module.faults}
     for function in module.definitions:
         for instruction in function.instructions:
             if (function.name, instruction.index) in noted:
@@ -52,7 +52,7 @@ def _note_type_problems(module: Module, type_problems: TypeProblems) -> None:
             for message, hint in type_problems(instruction):
                 assert isinstance(instruction.origin, tuple)
                 site, (line, column) = (function.name, instruction.block.index, instruction.index), instruction.origin
-                module.faults.append(Fault(message, hint, *site, line=line, column=column))
+                module.faults.append(Fault(message, hint, Place(*site, line=line, column=column)))
 
 
 class _ModuleReader:

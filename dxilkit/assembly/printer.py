@@ -126,9 +126,9 @@ class Printer:
         marks: dict[Instruction, list[str]] = defaultdict(list)
         others = []
         for fault in self.module.faults:
-            body = bodies.get(fault.function, []) if fault.function is not None else []
-            if fault.instruction is not None and 0 <= fault.instruction < len(body):
-                marks[body[fault.instruction]].append(_fault_note(fault))
+            body = bodies.get(fault.place.function, []) if fault.place.function is not None else []
+            if fault.place.instruction is not None and 0 <= fault.place.instruction < len(body):
+                marks[body[fault.place.instruction]].append(_fault_note(fault))
             else:
                 others.append(fault)
         return {instruction: "; ".join(notes) for instruction, notes in marks.items()}, others

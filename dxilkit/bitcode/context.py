@@ -9,7 +9,7 @@ from dxilkit.bitcode.wording import WRITER_HINT
 from dxilkit.bitstream.bits import StreamError
 from dxilkit.bitstream.reader import SUB_BLOCK, Bitstream, Block, TruncatedError
 from dxilkit.common.phrases import counted
-from dxilkit.errors import Fault
+from dxilkit.errors import Fault, Place
 from dxilkit.ir import names, types, vocabulary
 from dxilkit.ir.attributes import NO_ATTRIBUTES, AttributeList
 from dxilkit.ir.instructions import BasicBlock
@@ -96,7 +96,7 @@ class Context:
                     message, hint = f"more {record} records have faults, from this one on", _ALIKE_HINT
         function = self.function.name if self.function else None
         block, instruction = self.instruction
-        faults.append(Fault(message, hint, function, block, instruction, bit, record, is_tolerated=tolerated))
+        faults.append(Fault(message, hint, Place(function, block, instruction, bit, record=record), tolerated))
 
     def mark_partial(self) -> None:
         self.module.is_partial = True

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from math import gcd
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from dxilkit.ir.instructions import Instruction
+from dxilkit.analysis.solver import Analysis
+from dxilkit.ir.instructions import Instruction, choices_of
 from dxilkit.ir.types import I1
 from dxilkit.ir.values import ConstantInt, Undef, Value, int_value
 
-_Fact = TypeVar("_Fact")
 # Past this many terms, strides or choices an index is just unknown, which keeps the work linear.
 _MAX_PARTS = 16
 _ARITHMETIC = frozenset(("add", "sub", "mul", "shl", "or"))
@@ -63,33 +63,21 @@ def exactly(number: int) -> Spread:
     return Spread(number, frozenset(), number, frozenset((number,)))
 
 
-class Indices:
-    """Follows add, sub, mul, shl, or, select and phi back from an index, and remembers what it finds."""
+class _Sums(Analysis[Value, Sum]):
+    def inputs(self, node: Value) -> Sequence[Value]:
+        if isinstance(node, Instruction) and node.opcode in _ARITHMETIC and len(node.operands) == 2:
+            return node.operands
+        return ()
 
-    def __init__(self) -> None:
-        self._sums: dict[Value, Sum] = {}
-        self._spreads: dict[Value, Spread] = {}
-
-    def sum_of(self, value: Value) -> Sum:
-        return self._sums.get(value) or _settle(value, self._sums, _arithmetic_inputs, self._evaluate_sum)
-
-    def spreads_of(self, value: Value) -> list[Spread]:
-        """One for each arm where the index is itself a choice, since the arms may lead to different members."""
-        if not _is_choice(value) or self._loop_steps(value):
-            return [self._spread_of(value)]
-        arms = list(dict.fromkeys(map(self._spread_of, _arms(value))))
-        return arms if len(arms) <= _MAX_PARTS and not all(arm.choices for arm in arms) else [_either(arms)]
-
-    def _evaluate_sum(self, value: Value) -> Sum:
-        if isinstance(value, ConstantInt):
-            return Sum(_signed(value.signed))
-        itself = Sum(0, ((value, 1),))
-        inputs = _arithmetic_inputs(value)
-        if not isinstance(value, Instruction) or not inputs or any(each not in self._sums for each in inputs):
+    def transfer(self, node: Value, inputs: Sequence[Value]) -> Sum:
+        if isinstance(node, ConstantInt):
+            return Sum(_signed(node.signed))
+        itself = Sum(0, ((node, 1),))
+        if not isinstance(node, Instruction) or not inputs or any(each not in self.known for each in inputs):
             return itself
-        left, right = (self._sums[each] for each in inputs)
+        left, right = (self.known[each] for each in inputs)
         found = itself
-        match value.opcode:
+        match node.opcode:
             case "add":
                 found = left.plus(right)
             case "sub":
@@ -102,31 +90,51 @@ class Indices:
                 found = left.plus(right)
         return found if len(found.terms) <= _MAX_PARTS else itself
 
-    def _spread_of(self, value: Value) -> Spread:
-        return _settle(value, self._spreads, self._spread_inputs, self._evaluate_spread)
+    def revise(self, node: Value, old: Sum, new: Sum, changes: int) -> Sum:
+        # Only unreachable code has arithmetic that feeds itself with no phi between.
+        return old
 
-    def _spread_inputs(self, value: Value) -> Sequence[Value]:
-        total = self.sum_of(value)
-        if total.terms != ((value, 1),):
+
+class Indices(Analysis[Value, Spread]):
+    """Follows add, sub, mul, shl, or, select and phi back from an index."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sum_of = _Sums().of
+
+    def spreads_of(self, value: Value) -> list[Spread]:
+        """One for each arm where the index is itself a choice, since the arms may lead to different members."""
+        if not choices_of(value) or self._loop_steps(value):
+            return [self.of(value)]
+        arms = list(dict.fromkeys(map(self.of, _arms(value))))
+        return arms if len(arms) <= _MAX_PARTS and not all(arm.choices for arm in arms) else [_either(arms)]
+
+    def inputs(self, node: Value) -> Sequence[Value]:
+        total = self.sum_of(node)
+        if total.terms != ((node, 1),):
             return [term for term, _ in total.terms]
-        if _is_choice(value):
-            return [arm for arm in _arms(value) if (value, 1) not in self.sum_of(arm).terms]
-        return value.operands if isinstance(value, Instruction) and value.opcode in ("or", *_CASTS) else ()
+        if choices_of(node):
+            return [arm for arm in _arms(node) if (node, 1) not in self.sum_of(arm).terms]
+        return node.operands if isinstance(node, Instruction) and node.opcode in ("or", *_CASTS) else ()
 
-    def _evaluate_spread(self, value: Value) -> Spread:
-        total = self.sum_of(value)
-        if total.terms != ((value, 1),):
+    def transfer(self, node: Value, inputs: Sequence[Value]) -> Spread:
+        total = self.sum_of(node)
+        if total.terms != ((node, 1),):
             found = exactly(total.constant)
             for term, factor in total.terms:
-                found = found.plus(self._spreads.get(term, _UNKNOWN).times(factor))
+                found = found.plus(self.known.get(term, _UNKNOWN).times(factor))
             return found
-        if not isinstance(value, Instruction):
+        if not isinstance(node, Instruction):
             return _UNKNOWN
-        inputs = [self._spreads.get(each, _UNKNOWN) for each in self._spread_inputs(value)]
-        if _is_choice(value):
-            start, steps = _either(inputs), self._loop_steps(value)
+        spreads = [self.known.get(each, _UNKNOWN) for each in inputs]
+        if choices_of(node):
+            start, steps = _either(spreads), self._loop_steps(node)
             return _spread(start.base, start.steps | steps, None, frozenset()) if steps else start
-        return _spread_of_operation(value, inputs)
+        return _spread_of_operation(node, spreads)
+
+    def revise(self, node: Value, old: Spread, new: Spread, changes: int) -> Spread:
+        # The first way round took what was missing as unknown, which already covers every later way.
+        return old
 
     def _loop_steps(self, value: Value) -> frozenset[int]:
         """What a loop's counter adds to itself each time round."""
@@ -138,38 +146,8 @@ class Indices:
         return frozenset(steps - {0})
 
 
-def _settle(
-    start: Value,
-    known: dict[Value, _Fact],
-    inputs_of: Callable[[Value], Sequence[Value]],
-    evaluate: Callable[[Value], _Fact],
-) -> _Fact:
-    """Evaluate `start` after its inputs. Round a cycle, an input is still missing from `known`."""
-    pending, entered = [start], set()
-    while pending:
-        value = pending[-1]
-        if value in known:
-            pending.pop()
-        elif value in entered:
-            known[value] = evaluate(pending.pop())
-        else:
-            entered.add(value)
-            pending += [each for each in inputs_of(value) if each not in entered]
-    return known[start]
-
-
-def _arithmetic_inputs(value: Value) -> Sequence[Value]:
-    is_followed = isinstance(value, Instruction) and value.opcode in _ARITHMETIC and len(value.operands) == 2
-    return value.operands if is_followed and isinstance(value, Instruction) else ()
-
-
-def _is_choice(value: Value) -> bool:
-    return isinstance(value, Instruction) and value.opcode in ("phi", "select")
-
-
 def _arms(value: Value) -> list[Value]:
-    operands = value.operands[value.opcode == "select" :] if isinstance(value, Instruction) else []
-    return [arm for arm in operands if not isinstance(arm, Undef)]
+    return [arm for arm in choices_of(value) if not isinstance(arm, Undef)]
 
 
 def _mask_of(value: Value) -> int | None:
@@ -243,9 +221,13 @@ def _lowest_bit(number: int) -> int:
 
 def sum_text(total: Sum, name_of: Callable[[Value], str]) -> str:
     """`%3`, `2 * %3 + 1` or `3 - %3`."""
-    parts = [(factor, f"{abs(factor)} * " * (abs(factor) != 1) + name_of(value)) for value, factor in total.terms]
+    parts = [
+        (factor, name_of(value) if abs(factor) == 1 else f"{abs(factor)} * {name_of(value)}")
+        for value, factor in total.terms
+    ]
     if total.constant or not parts:
         parts.append((total.constant, str(abs(total.constant))))
     parts.sort(key=lambda part: part[0] < 0)
     (sign, first), *rest = parts
-    return "-" * (sign < 0) + first + "".join(f" {'-' if each < 0 else '+'} {text}" for each, text in rest)
+    start = f"-{first}" if sign < 0 else first
+    return start + "".join(f" {'-' if each < 0 else '+'} {text}" for each, text in rest)

@@ -1,19 +1,22 @@
 """The loads from constant and texture buffers, and the components that the code takes from each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias, cast
 
+from dxilkit.analysis.inventory import in_order
+from dxilkit.analysis.solver import Analysis
 from dxilkit.cbuffer.indices import Indices, Spread, exactly
 from dxilkit.cbuffer.model import ROW_BYTES
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.handles import Handle
 from dxilkit.dxil.model_resources import Resource
-from dxilkit.ir.instructions import AggregateAccess, Call, Instruction
+from dxilkit.ir.instructions import AggregateAccess, Call, Instruction, choices_of
 from dxilkit.ir.types import FloatType, IntType, StructType, Type
 from dxilkit.ir.values import Value, int_value
 from dxilkit.spec.enums import ResourceClass, ResourceKind
 
-# Of phis and selects between a loaded row and the component taken from it.
+# Of loads that one component may be taken from.
 _MAX_MERGES = 64
 
 
@@ -122,7 +125,7 @@ def _sources(handle: Handle | None) -> tuple[LoadedBuffer, ...]:
 
 def _add_components(code: Code, loads: dict[Value, Load]) -> None:
     sizes = {type_: _lane_size(type_) for type_ in {call.type for call in loads}}
-    merged: dict[Value, list[Load]] = {}
+    merged = _MergedRows()
     for taken in cast(list[AggregateAccess], code.index.by_opcode.get("extractvalue", ())):
         row = taken.operands[0]
         if not (size := sizes.get(row.type)) or len(taken.indices) != 1:
@@ -131,13 +134,9 @@ def _add_components(code: Code, loads: dict[Value, Load]) -> None:
         if offset >= ROW_BYTES:
             continue
         component = Component(taken, offset, size, taken.type)
-        if row in loads:
-            loads[row].components.append(component)
-        elif not isinstance(row, Call):
-            if row not in merged:
-                merged[row] = _loads_behind(row, loads)
-            for load in merged[row]:
-                load.components.append(component)
+        for call in (row,) if isinstance(row, Call) else merged.of(row):
+            if call in loads:
+                loads[call].components.append(component)
 
 
 def _lane_size(row: Type) -> int:
@@ -147,12 +146,13 @@ def _lane_size(row: Type) -> int:
     return ROW_BYTES // len(row.members) if len(row.members) in (2, 8) else 4
 
 
-def _loads_behind(merge: Value, loads: dict[Value, Load]) -> list[Load]:
-    seen, pending = {merge: None}, [merge]
-    while pending and len(seen) <= _MAX_MERGES:
-        value = pending.pop()
-        if isinstance(value, Instruction) and value.opcode in ("phi", "select"):
-            fresh = [operand for operand in value.operands if operand not in seen]
-            seen.update(dict.fromkeys(fresh))
-            pending += fresh
-    return [loads[value] for value in seen if value in loads]
+class _MergedRows(Analysis[Value, tuple[Call, ...]]):
+    """The calls that a row may come from, through phis and selects."""
+
+    def inputs(self, node: Value) -> Sequence[Value]:
+        return choices_of(node)
+
+    def transfer(self, node: Value, inputs: Sequence[Value]) -> tuple[Call, ...]:
+        if isinstance(node, Call):
+            return (node,)
+        return tuple(in_order(*(self.known.get(each, ()) for each in inputs))[:_MAX_MERGES])

@@ -7,7 +7,9 @@ from typing import Any, TypeVar, cast
 from dxilkit.analysis.calls import CallGraph
 from dxilkit.analysis.cfg import ControlFlow
 from dxilkit.analysis.inventory import Inventories
+from dxilkit.analysis.pointers import PointerRoots
 from dxilkit.analysis.sizes import DataLayout
+from dxilkit.analysis.uses import Uses
 from dxilkit.assembly.printer import Printer
 from dxilkit.dxil.flags import Requirements
 from dxilkit.dxil.handles import Handles
@@ -38,6 +40,14 @@ class Code:
     @cached_property
     def index(self) -> OperationIndex:
         return OperationIndex(self.module, self.inventories)
+
+    @cached_property
+    def uses(self) -> Uses:
+        return Uses(self.module, self.inventories)
+
+    @cached_property
+    def pointer_roots(self) -> PointerRoots:
+        return PointerRoots()
 
     @cached_property
     def handles(self) -> Handles:

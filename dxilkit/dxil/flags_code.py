@@ -3,9 +3,10 @@
 A module's flags must match what its own validator version works out, so each version's oversights are kept.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from dxilkit.analysis.inventory import Inventory
+from dxilkit.analysis.solver import Analysis
 from dxilkit.dxil.barriers import BARRIERS, barrier_needs
 from dxilkit.dxil.flags_needs import Cause
 from dxilkit.dxil.handles import Handles
@@ -14,7 +15,7 @@ from dxilkit.dxil.model_resources import Resource
 from dxilkit.dxil.operations import OperationIndex, complete_operation_of, is_operation_function, operand
 from dxilkit.dxil.resource_properties import ResourceProperties, binding_of_constant
 from dxilkit.ir import types
-from dxilkit.ir.instructions import Call, Instruction
+from dxilkit.ir.instructions import Call, Instruction, choices_of
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import PointerType, Type
 from dxilkit.ir.values import Constant, ConstantFloat, Undef, Value, int_value
@@ -86,6 +87,18 @@ def first_in_each_function(calls: list[Call]) -> list[Call]:
     return list({call.block.function: call for call in reversed(calls)}.values())
 
 
+class _Makers(Analysis[Value, Call | None]):
+    """The call behind a handle. Like DXC, this takes the first choice at each phi and select."""
+
+    def inputs(self, node: Value) -> Sequence[Value]:
+        return choices_of(node)[:1]
+
+    def transfer(self, node: Value, inputs: Sequence[Value]) -> Call | None:
+        if isinstance(node, Call):
+            return node
+        return self.known.get(inputs[0]) if inputs else None
+
+
 class OperationNeeds:
     """Iterates over the needs of a module's operations, and fills `atomic64_resources` as it goes."""
 
@@ -94,7 +107,7 @@ class OperationNeeds:
         self._index = index
         self._handles = handles
         self._uavs_by_symbol = {each.symbol: each for each in program.resources_of(ResourceClass.UAV)}
-        self._makers: dict[Value, Call | None] = {}
+        self._makers = _Makers()
         self.atomic64_resources: set[Resource] = set()
 
     def __iter__(self) -> Iterator[Need]:
@@ -177,20 +190,8 @@ class OperationNeeds:
                     if counts_multisampled and found.kind.is_multisampled:
                         yield Flag.WriteableMSAATextures, cause
 
-    def _maker(self, handle: Value) -> Call | None:
-        """The call behind a handle, taking the first choice at each phi and select."""
-        path = []
-        while isinstance(handle, Instruction) and handle.opcode in ("phi", "select") and handle not in self._makers:
-            self._makers[handle] = None
-            path.append(handle)
-            choices = handle.operands[handle.opcode == "select" :]
-            handle = choices[0] if choices else handle
-        maker = handle if isinstance(handle, Call) else self._makers.get(handle)
-        self._makers.update(dict.fromkeys(path, maker))
-        return maker
-
     def _properties(self, handle: Value) -> ResourceProperties | None:
-        call = self._maker(handle)
+        call = self._makers.of(handle)
         return self._stated_by(_name_of(call), call) if call else None
 
     def _stated_by(self, name: str | None, call: Call) -> ResourceProperties | None:
@@ -210,7 +211,7 @@ class OperationNeeds:
         return None
 
     def _annotated_uav(self, handle: Value) -> Resource | None:
-        annotation = self._maker(handle)
+        annotation = self._makers.of(handle)
         if annotation is None or _name_of(annotation) != "AnnotateHandle":
             return None
         maker = annotation.operands[1]

@@ -1,8 +1,10 @@
 """Which resource a handle stands for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 
+from dxilkit.analysis.solver import Analysis
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.dxil.operations import complete_operation_of
@@ -15,13 +17,15 @@ from dxilkit.dxil.resource_properties import (
     properties_of_constant,
     properties_of_resource,
 )
-from dxilkit.ir.instructions import Call, Instruction
+from dxilkit.ir.instructions import Call, Instruction, choices_of
 from dxilkit.ir.module import GlobalVariable
 from dxilkit.ir.values import ConstantExpr, Undef, Value, Zero, int_value
 from dxilkit.spec.enums import ResourceClass
 
 # A handle that could be any of more resources than this is left unresolved, which keeps the work linear.
 _MAX_CANDIDATES = 32
+# Round a loop a handle gains candidates, and may lose its index and its properties.
+_MAX_CHANGES = _MAX_CANDIDATES + 8
 _HEAP_NAMES = {"resource": "ResourceDescriptorHeap", "sampler": "SamplerDescriptorHeap"}
 _PASSES_FIRST_OPERAND = ("load", "getelementptr", "bitcast", "addrspacecast")
 
@@ -61,12 +65,12 @@ class Handle:
         return f"{self.name}[{'dynamic' if self.element is None else self.element}]" if is_indexed else self.name
 
 
-class Handles:
+class Handles(Analysis[Value, Handle | None]):
     """Follows handles back to where they were made. It reads only the instructions on the way, and remembers them."""
 
     def __init__(self, program: Program) -> None:
+        super().__init__()
         self._program = program
-        self._resolved: dict[Value, Handle | None] = {}
         self._properties: dict[Resource, ResourceProperties] = {}
         # Equal handles are shared, so that each label is worked out once.
         self._handle = cache(partial(Handle, program))
@@ -80,9 +84,7 @@ class Handles:
 
     def resolve(self, value: Value) -> Handle | None:
         """None if the value is not a handle, or nothing is known of it."""
-        if value not in self._resolved:
-            self._resolve_from(value)
-        return self._resolved[value]
+        return self.of(value)
 
     def used_by(self, instruction: Instruction) -> Handle | None:
         """The handle that an operation makes, or else the first that it takes."""
@@ -122,56 +124,31 @@ class Handles:
                     found.setdefault(function, position)
         return found
 
-    def _resolve_from(self, start: Value) -> None:
-        inputs = _inputs_of(start)
-        if all(map(self._resolved.__contains__, inputs)):
-            self._resolved[start] = self._evaluate(start, inputs)
-            return
-        order, has_cycle = self._inputs_first(start)
-        for value, inputs in order:
-            self._resolved[value] = self._evaluate(value, inputs)
-        # Round a loop, a phi first saw only some of its inputs. Each pass can only add candidates.
-        for _ in range(_MAX_CANDIDATES if has_cycle else 0):
-            before = [self._resolved[value] for value, _ in order]
-            for value, inputs in order:
-                self._resolved[value] = self._evaluate(value, inputs)
-            if before == [self._resolved[value] for value, _ in order]:
-                break
+    def inputs(self, node: Value) -> Sequence[Value]:
+        """The values that this one passes on."""
+        if isinstance(node, Call):
+            operation = complete_operation_of(node)
+            passes_on = operation is not None and operation.name in ("AnnotateHandle", "CreateHandleForLib")
+            return node.operands[1:2] if passes_on else ()
+        if isinstance(node, Instruction | ConstantExpr) and node.opcode in _PASSES_FIRST_OPERAND:
+            return node.operands[:1]
+        return [choice for choice in choices_of(node) if not isinstance(choice, Undef | Zero)]
 
-    def _inputs_first(self, start: Value) -> tuple[list[tuple[Value, list[Value]]], bool]:
-        """The unresolved values that lead to `start`, each with its inputs and after them; and whether any loop."""
-        order: list[tuple[Value, list[Value]]] = []
-        is_finished = {start: False}
-        has_cycle = False
-        inputs = _inputs_of(start)
-        stack = [(start, inputs, iter(inputs))]
-        while stack:
-            value, inputs, remaining = stack[-1]
-            source = next(remaining, None)
-            if source is None:
-                stack.pop()
-                is_finished[value] = True
-                order.append((value, inputs))
-            elif source in is_finished:
-                has_cycle |= not is_finished[source]
-            elif source not in self._resolved:
-                is_finished[source] = False
-                inputs = _inputs_of(source)
-                stack.append((source, inputs, iter(inputs)))
-        return order, has_cycle
+    def revise(self, node: Value, old: Handle | None, new: Handle | None, changes: int) -> Handle | None:
+        return new if changes < _MAX_CHANGES else None
 
-    def _evaluate(self, value: Value, inputs: list[Value]) -> Handle | None:
-        if isinstance(value, GlobalVariable):
-            return self._of_range(self._by_symbol.get(value), None, 0)
+    def transfer(self, node: Value, inputs: Sequence[Value]) -> Handle | None:
+        if isinstance(node, GlobalVariable):
+            return self._of_range(self._by_symbol.get(node), None, 0)
         if len(inputs) == 1:
-            source = self._resolved.get(inputs[0])
+            source = self.known.get(inputs[0])
         else:
-            source = _merge([self._resolved[each] for each in inputs if each in self._resolved])
-        if isinstance(value, Call):
-            return self._of_call(value, source)
-        if source and isinstance(value, Instruction | ConstantExpr) and value.opcode == "getelementptr":
-            index = value.operands[-1]
-            element = int_value(index) if len(value.operands) <= 3 else None
+            source = _merge([self.known[each] for each in inputs if each in self.known])
+        if isinstance(node, Call):
+            return self._of_call(node, source)
+        if source and isinstance(node, Instruction | ConstantExpr) and node.opcode == "getelementptr":
+            index = node.operands[-1]
+            element = int_value(index) if len(node.operands) <= 3 else None
             return self._handle(source.resources, source.heap, index, element, source.properties)
         return source
 
@@ -201,20 +178,6 @@ class Handles:
         if resource is None:
             return None
         return self._handle((resource,), "", index, element, self.properties_of(resource))
-
-
-def _inputs_of(value: Value) -> list[Value]:
-    """The values that this one passes on."""
-    if isinstance(value, Call):
-        operation = complete_operation_of(value)
-        passes_on = operation is not None and operation.name in ("AnnotateHandle", "CreateHandleForLib")
-        return value.operands[1:2] if passes_on else []
-    if not isinstance(value, Instruction | ConstantExpr):
-        return []
-    if value.opcode in ("phi", "select"):
-        choices = value.operands[value.opcode == "select" :]
-        return [choice for choice in choices if not isinstance(choice, Undef | Zero)]
-    return value.operands[:1] if value.opcode in _PASSES_FIRST_OPERAND else []
 
 
 def _merge(choices: list[Handle | None]) -> Handle | None:

@@ -1,7 +1,6 @@
 """A coarse sorting of instructions, for the instruction mix and the CFG's heat."""
 
 from collections import Counter
-from functools import cache
 
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.operations import operation_of
@@ -9,7 +8,6 @@ from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.intrinsics import is_debug_call
 from dxilkit.ir.type_rules import CAST_OPCODES
 from dxilkit.ir.vocabulary import FLOAT_OPERATORS, INTEGER_OPERATORS
-from dxilkit.spec.operations import Operation
 
 # In the order of the palette's colours.
 KINDS = (
@@ -31,21 +29,23 @@ _BY_OPCODE = {
     **dict.fromkeys(("alloca", "load", "store", "getelementptr", "atomicrmw", "cmpxchg"), MEMORY),
     **dict.fromkeys(("br", "switch", "ret", "phi", "unreachable"), CONTROL_FLOW),
 }
-# Words in an operation's category; the first that matches decides.
-_BY_CATEGORY = (
-    (("Ray", "AnyHit", "Indirect Shader", "Reordering"), RAY_TRACING),
-    (("Wave", "Synchronization", "Helper Lanes"), SYNC),
-    (("Resources", "Sample", "handle from"), RESOURCE),
-    (("shader", "Node", "Work Graph", "Command"), INPUT_OUTPUT),
-    (("ary", "Dot", "Bitcasts", "Double", "float", "Derivatives", "acking", "Algebra", "reduce"), ARITHMETIC),
-)
+_BY_OPERATION_KIND = {
+    "arithmetic": ARITHMETIC,
+    "resource": RESOURCE,
+    "memory": MEMORY,
+    "control": CONTROL_FLOW,
+    "io": INPUT_OUTPUT,
+    "sync": SYNC,
+    "ray": RAY_TRACING,
+    "other": OTHER,
+}
 
 
 def kind_of(instruction: Instruction) -> str:
     if instruction.opcode != "call":
         return _BY_OPCODE.get(instruction.opcode, OTHER)
     operation = operation_of(instruction)
-    return _operation_kind(operation) if operation else OTHER
+    return _BY_OPERATION_KIND[operation.kind] if operation else OTHER
 
 
 def operation_counts(code: Code) -> Counter[tuple[str, str]]:
@@ -58,14 +58,3 @@ def operation_counts(code: Code) -> Counter[tuple[str, str]]:
         elif not is_debug_call(call):
             counts["call", kind_of(call)] += 1
     return counts
-
-
-@cache
-def _operation_kind(operation: Operation) -> str:
-    if operation.name in ("LoadInput", "StoreOutput"):
-        return INPUT_OUTPUT
-    if operation.name == "Discard":
-        return CONTROL_FLOW
-    if "Reg" in operation.name:
-        return MEMORY
-    return next((kind for words, kind in _BY_CATEGORY if any(word in operation.category for word in words)), OTHER)

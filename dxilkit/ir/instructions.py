@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from dxilkit.ir.attributes import NO_ATTRIBUTES, AttributeList
 from dxilkit.ir.metadata import DINode, MDNode
 from dxilkit.ir.types import LABEL, VOID, FunctionType, Type
-from dxilkit.ir.values import Constant, Value
+from dxilkit.ir.values import Constant, ConstantExpr, Value
 
 if TYPE_CHECKING:
     from dxilkit.ir.module import Function
@@ -121,6 +121,15 @@ class Phi(Instruction):
         self.opcode, self.type, self.operands, self.flags = "phi", type_, operands, ()
         self.name, self.location, self.metadata = "", None, None
         self.sources = sources
+
+
+def choices_of(value: Value) -> list[Value]:
+    """The values that a `phi` or `select` picks from; none for anything else."""
+    if not isinstance(value, Instruction | ConstantExpr):
+        return []
+    if value.opcode == "select":
+        return value.operands[1:]
+    return value.operands if value.opcode == "phi" else []
 
 
 class AggregateAccess(Instruction):

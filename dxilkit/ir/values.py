@@ -61,7 +61,7 @@ class ConstantInt(Constant):
         return self.value - (1 << bits) if self.value >> (bits - 1) else self.value
 
 
-_FLOAT_FORMATS: dict[Type, str] = {HALF: "<e", FLOAT: "<f", DOUBLE: "<d"}
+FLOAT_FORMATS: dict[Type, str] = {HALF: "<e", FLOAT: "<f", DOUBLE: "<d"}
 
 
 class ConstantFloat(Constant):
@@ -76,7 +76,7 @@ class ConstantFloat(Constant):
     @property
     def value(self) -> float:
         """NaN for the formats that DXIL does not have."""
-        layout = _FLOAT_FORMATS.get(self.type)
+        layout = FLOAT_FORMATS.get(self.type)
         if layout is None:
             return float("nan")
         size = struct.calcsize(layout)

@@ -233,17 +233,13 @@ class Content:
         return Twins(self.runtime_code, self.debug_code) if self.debug_code else None
 
     def _as_shown(self, finding: "Finding") -> "Finding":
-        if (
-            finding.function is None
-            or finding.instruction is None
-            or not self._twins
-            or self.shown_code is self.runtime_code
-        ):
+        place = finding.place
+        if place.function is None or place.instruction is None or self.shown_code is self.runtime_code:
             return finding
-        twin = self._twins.find(finding.function, finding.instruction)
+        twin = self._twins.find(place.function, place.instruction) if self._twins else None
         if twin is None:
-            return replace(finding, instruction=None)
-        return replace(finding, block=twin.block.index, instruction=twin.index, bit=twin.bit)
+            return replace(finding, place=place._replace(instruction=None))
+        return replace(finding, place=place._replace(block=twin.block.index, instruction=twin.index, bit=twin.bit))
 
 
 def file_key(path: str) -> str:

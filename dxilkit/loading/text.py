@@ -1,15 +1,10 @@
-"""Bytes to text, and finding the IR in what someone pasted."""
+"""Telling text from binary data, and finding the IR in what someone pasted."""
 
-import codecs
 import re
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_CONTROL = re.compile(r"[\x01-\x08\x0e-\x1f]")
+from dxilkit.common.decoding import decode_file
+
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x1f\ufffd]")
 _FENCE = re.compile(r"[ \t]*+(`{3,}+|~{3,}+)[^`]*+")
 _IR_STATEMENT = re.compile(
     r"""^[ \t]*+(?: (?:define|declare)[ \t][^\n@]{0,2000}+@ | target[ \t]++(?:datalayout|triple)\b
@@ -20,13 +15,11 @@ _IR_STATEMENT = re.compile(
 
 def decode_text(data: bytes) -> str | None:
     """None for binary data."""
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
-    start = data[:512].decode(encoding, "ignore").rstrip("\0")
+    start = decode_file(data[:512]).rstrip("\0")
     # A listing's comments can hold a few control bytes: mangled names start with one.
     if "\0" in start or len(_CONTROL.findall(start)) > len(start) // 16:
         return None
-    return normalise(data.decode(encoding, errors))
+    return normalise(decode_file(data))
 
 
 def normalise(text: str) -> str:

@@ -23,6 +23,8 @@ class Operand(NamedTuple):
     is_constant: bool = False
     enum: str = ""
     maximum: int | None = None
+    # It is `undef` where it does not apply, as a 2D texture's third coordinate is.
+    is_optional: bool = False
 
 
 class Overloads(NamedTuple):
@@ -38,16 +40,23 @@ class Operation:
 
     `overloads` has an item for each overloaded type. `stages` holds "ps", "cs", "lib", "anyhit", "node" and so on,
     and is empty when every stage may use it. `min_model_translated` is the model that a linker can lower it to.
-    `flags` holds any of "gradient", "deriv", "wave", "barrier", "feedback" and "reserved".
+    `kind` is "arithmetic", "resource", "memory", "control", "io", "sync", "ray" or "other".
+
+    `flags` holds any of "effect" (it changes something, so it matters even if its result is unused), "gradient" (it
+    reads its quad's neighbours), "deriv", "wave", "barrier", "sample" (gathers too), "compare", "atomic", "feedback"
+    and "reserved". `uniformity` is the widest set of threads that agree on the result whatever the operands are:
+    "dispatch", "group", "wave" or "varying". It is "" where the result is as uniform as the operands and what is read.
     """
 
     opcode: int
     name: str
     op_class: str
     category: str
+    kind: str
     overloads: tuple[Overloads, ...]
     attribute: str
     flags: frozenset[str]
+    uniformity: str
     min_model: tuple[int, int]
     min_model_translated: tuple[int, int]
     stages: frozenset[str]
@@ -91,7 +100,7 @@ def operations_by_name() -> dict[str, Operation]:
 
 
 def _parse_operation(line: str, category: str) -> Operation:
-    head, op_class, overloads, attribute, flags, models, stages, returns, operands = line.split("|")
+    head, op_class, kind, overloads, attribute, flags, uniformity, models, stages, returns, operands = line.split("|")
     opcode, name = head.split()
     versions = [(int(major), int(minor)) for major, minor in (model.split(".") for model in models.split())]
     return Operation(
@@ -99,6 +108,8 @@ def _parse_operation(line: str, category: str) -> Operation:
         name=name,
         op_class=op_class or name,
         category=category,
+        kind=kind,
+        uniformity=uniformity,
         overloads=() if overloads == "v" else tuple(map(_parse_overloads, overloads.split(","))),
         attribute=_ATTRIBUTES[attribute],
         flags=frozenset(flags.split()),
@@ -120,4 +131,5 @@ def _parse_operand(text: str) -> Operand:
     name, _, rest = text.partition(":")
     type_, _, limit = rest.partition("=")
     maximum = int(limit) if limit.isdigit() else None
-    return Operand(name, type_.rstrip("!"), type_.endswith("!"), limit if maximum is None else "", maximum)
+    enum = limit if maximum is None else ""
+    return Operand(name.rstrip("?"), type_.rstrip("!"), type_.endswith("!"), enum, maximum, name.endswith("?"))

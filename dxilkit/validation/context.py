@@ -15,13 +15,13 @@ from dxilkit.dxil.flags import Requirements
 from dxilkit.dxil.handles import Handles
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.operations import OperationIndex
-from dxilkit.errors import DxilError, Fault
+from dxilkit.errors import NOWHERE, DxilError, Fault, Place
 from dxilkit.ir.instructions import BasicBlock, Instruction
 from dxilkit.ir.module import Function, GlobalValue
 from dxilkit.validation.rule import Rule
 
 _Fact = TypeVar("_Fact")
-Place: TypeAlias = Instruction | BasicBlock | GlobalValue | Fault | DxilError | None
+Subject: TypeAlias = Instruction | BasicBlock | GlobalValue | Fault | DxilError | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,39 +29,32 @@ class Finding:
     rule: Rule
     message: str
     hint: str = ""
-    function: str | None = None
-    block: int | None = None
-    instruction: int | None = None
-    bit: int | None = None
-    line: int | None = None
-    column: int | None = None
-    record: str | None = None
+    place: Place = NOWHERE
     since: tuple[int, int] | None = None
 
 
-def locate(rule: Rule, message: str, hint: str, at: Place, since: tuple[int, int] | None = None) -> Finding:
-    if isinstance(at, Fault):
-        return Finding(
-            rule, message, hint, at.function, at.block, at.instruction, at.bit, at.line, at.column, at.record
-        )
-    if isinstance(at, DxilError):
-        return Finding(rule, message, hint, bit=at.bit, line=at.line, column=at.column)
-    block = at.block if isinstance(at, Instruction) else at if isinstance(at, BasicBlock) else None
-    function = block.function if block else at if isinstance(at, Function) else None
-    origin = getattr(at.instructions[0] if isinstance(at, BasicBlock) and at.instructions else at, "origin", None)
-    line, column = origin if isinstance(origin, tuple) else (None, None)
-    return Finding(
-        rule,
-        message,
-        hint,
-        function.name if function else None,
-        block.index if block else None,
-        at.index if isinstance(at, Instruction) else None,
-        origin if isinstance(origin, int) else None,
-        line,
-        column,
-        since=since,
-    )
+def locate(rule: Rule, message: str, hint: str, at: Subject, since: tuple[int, int] | None = None) -> Finding:
+    # What a reader could not read, no version of the validator can.
+    return Finding(rule, message, hint, place_of(at), None if isinstance(at, Fault | DxilError) else since)
+
+
+def place_of(subject: Subject) -> Place:
+    if isinstance(subject, Fault):
+        return subject.place
+    if isinstance(subject, DxilError):
+        return Place(bit=subject.bit, line=subject.line, column=subject.column)
+    if isinstance(subject, Instruction):
+        return Place(subject.block.function.name, subject.block.index, subject.index, *_origin_of(subject))
+    if isinstance(subject, BasicBlock):
+        first = subject.instructions[0] if subject.instructions else None
+        return Place(subject.function.name, subject.index, None, *_origin_of(first))
+    return Place(subject.name if isinstance(subject, Function) else None, None, None, *_origin_of(subject))
+
+
+def _origin_of(subject: Instruction | GlobalValue | None) -> tuple[int | None, int | None, int | None]:
+    """Its bit, line and column."""
+    origin: int | tuple[int, int] | None = getattr(subject, "origin", None)
+    return (None, *origin) if isinstance(origin, tuple) else (origin, None, None)
 
 
 class Context:
@@ -131,7 +124,7 @@ class Context:
             self.unchecked.setdefault(rule, reason)
 
     def report(
-        self, rule: Rule, message: str, *, hint: str = "", at: Place = None, since: tuple[int, int] | None = None
+        self, rule: Rule, message: str, *, hint: str = "", at: Subject = None, since: tuple[int, int] | None = None
     ) -> None:
         """Add a finding. The rule's `fix` and `since` are the defaults for `hint` and `since`."""
         if rule not in self.allowed_rules:

@@ -79,7 +79,7 @@ def _obstacles(code: Code | DxilError | None) -> dict[Needs, str]:
             first, reason = Needs.WHOLE_MODULE, "this IR has not been lowered to DXIL"
         elif module.is_partial:
             first, reason = Needs.WHOLE_MODULE, "only part of the module could be read"
-        elif any(fault.function is None for fault in faults):
+        elif any(fault.place.function is None for fault in faults):
             first, reason = Needs.WHOLE_MODULE, "the module's declarations or metadata are damaged"
         elif code.program.faults or code.program.stage is None:
             first, reason = Needs.METADATA, "the DXIL metadata is missing or malformed"

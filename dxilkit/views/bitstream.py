@@ -68,7 +68,7 @@ class BitstreamView(View):
         module, size = self._code.module, self._tree.stream.size
         module.load_bodies()
         shown = reversed(module.faults[:_FAULTS_SHOWN])
-        faults = {self._tree.find(fault.bit): fault.message for fault in shown if fault.bit}
+        faults = {self._tree.find(fault.place.bit): fault.message for fault in shown if fault.place.bit}
         drawing = _Drawing(size, {node: message for node, message in faults.items() if node})
         kinds = Counter(node.kind for node, _ in self._tree.walk())
         totals = [
@@ -78,7 +78,7 @@ class BitstreamView(View):
         heading = html.heading(f"{self._part} bitstream", html.muted(" \u00b7 ".join(totals)))
         footer = html.muted("Each line starts with its bit. ", html.code(".record(bit)"), " shows how one is encoded.")
         notes = [
-            html.note(f"bit {fault.bit}: {fault.message}", tone="warn" if fault.is_tolerated else "bad")
+            html.note(f"bit {fault.place.bit}: {fault.message}", tone="warn" if fault.is_tolerated else "bad")
             for fault in module.faults[:3]
         ]
         return html.escape([heading, notes, tag("div", drawing.nodes(self._tree.roots), class_="dk-bits-tree"), footer])

@@ -46,7 +46,7 @@ class RecordView(View):
         self._tree, self._node, self._code = tree, node, code
         self._instruction = self._encoded_instruction()
         code.module.load_bodies()
-        self._faults = [fault for fault in code.module.faults if fault.bit == node.bit][:10]
+        self._faults = [fault for fault in code.module.faults if fault.place.bit == node.bit][:10]
         bits, parent = tree.stream.bits, node.parent
         spans = () if node.kind == "unreadable" else split_entry(bits, node.bit, node.id_width, node.abbreviation)
         operands = (node.operands or [])[:_FIELDS_SHOWN]

@@ -41,7 +41,7 @@ def _section(title: str, body: object) -> list[object] | None:
 def _control_flow(shader: Shader) -> Html | None:
     """Of the function with the first finding, or else of the first entry point."""
     shown = shader._content.shown_code
-    named = [finding.function for finding in shader._content.outcome.findings]
+    named = [finding.place.function for finding in shader._content.outcome.findings]
     entries = [entry.function.name for entry in shown.program.entries if entry.function]
     defined = dict.fromkeys(function.name for function in shown.module.definitions)
     name = next((name for name in (*named, *entries, *defined) if name in defined), None)

@@ -61,13 +61,13 @@ def report_text(report: "Report", name: str = "") -> str:
 
 def place_words(placed: "PlacedFinding") -> str:
     finding, source = placed.finding, placed.source
-    numbers = ("block", finding.block), ("instruction", finding.instruction), ("line", finding.line)
+    numbers = ("block", finding.place.block), ("instruction", finding.place.instruction), ("line", finding.place.line)
     words = [
         f"{source.file}:{source.line}" if source else None,
-        shorten(demangle(finding.function), 60) if finding.function else None,
+        shorten(demangle(finding.place.function), 60) if finding.place.function else None,
         *(f"{unit} {number}" for unit, number in numbers if number is not None),
-        f"record {finding.record}" if finding.record else None,
-        f"bit {finding.bit}" if finding.bit is not None and finding.rule.category == "Bitcode" else None,
+        f"record {finding.place.record}" if finding.place.record else None,
+        f"bit {finding.place.bit}" if finding.place.bit is not None and finding.rule.category == "Bitcode" else None,
     ]
     return ", ".join(filter(None, words))
 
@@ -113,7 +113,9 @@ def _failure(sources: Content | None, rule: Rule, findings: "list[tuple[int, Pla
     shown = []
     said_hints = set()
     listed = findings[:_MOST_FINDINGS]
-    places = [(place_words(placed), placed.text, placed.finding.column, placed.finding.hint) for _, placed in listed]
+    places = [
+        (place_words(placed), placed.text, placed.finding.place.column, placed.finding.hint) for _, placed in listed
+    ]
     for at, (position, placed) in enumerate(listed):
         # Findings about one line are listed together, and the last of them shows it.
         if places[at : at + 1] == places[at + 1 : at + 2]:
@@ -144,8 +146,8 @@ def _finding(number: int, placed: "PlacedFinding", details: list[Html | None]) -
         details,
         class_="dk-finding",
         data_finding=number,
-        data_function=finding.function,
-        data_instruction=finding.instruction,
+        data_function=finding.place.function,
+        data_instruction=finding.place.instruction,
     )
 
 
@@ -166,7 +168,7 @@ def _excerpt(placed: "PlacedFinding") -> list[str]:
         return []
     line = placed.text.split("\n")[0].replace("\t", " ")
     indent = len(line) - len(line.lstrip())
-    caret = (placed.finding.column or 1) - 1
+    caret = (placed.finding.place.column or 1) - 1
     start = max(indent, caret - 80)
     shown = shorten(line[start:].rstrip(), 300)
     return [shown, f"{' ' * (caret - start)}^"] if caret > indent else [shown]

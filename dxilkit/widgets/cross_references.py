@@ -5,13 +5,12 @@ import contextlib
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from dxilkit.analysis.uses import users_of
 from dxilkit.cbuffer.reads import cbuffer_reads
 from dxilkit.common.text import printable
 from dxilkit.dxil.debug import HlslFile
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.errors import DxilError
-from dxilkit.ir.instructions import BasicBlock, Call, Instruction, Phi, Terminator
+from dxilkit.ir.instructions import BasicBlock, Call, Instruction
 from dxilkit.ir.metadata import MDNode
 from dxilkit.ir.module import Function, GlobalValue
 from dxilkit.ir.types import VOID
@@ -33,7 +32,6 @@ class CrossReferences:
     def __init__(self, content: Content) -> None:
         self.content = content
         self._locals: dict[Function, dict[str, Value]] = {}
-        self._local_users: dict[Function, dict[Value, list[Instruction]]] = {}
 
     @cached_property
     def has_code(self) -> bool:
@@ -95,9 +93,7 @@ class CrossReferences:
 
     def users(self, thing: Named, function: Function | None) -> list[Instruction]:
         if function is not None and isinstance(thing, Instruction | Argument | BasicBlock):
-            if function not in self._local_users:
-                self._local_users[function] = _local_users(function)
-            return list(dict.fromkeys(self._local_users[function].get(thing, ())))
+            return list(dict.fromkeys(self.content.shown_code.uses.within(function, thing)))
         return list(dict.fromkeys(self._module_users.get(thing, ())))
 
     def resources_at(self, instruction: Instruction) -> list[int]:
@@ -202,12 +198,3 @@ def _globals_in(values: list[Value]) -> list[Value]:
         if isinstance(value, ConstantExpr):
             values += value.operands
     return [value for value in values if isinstance(value, GlobalValue)]
-
-
-def _local_users(function: Function) -> dict[Value, list[Instruction]]:
-    users = users_of(function.instructions)
-    for instruction in function.instructions:
-        if isinstance(instruction, Terminator | Phi):
-            for block in instruction.targets if isinstance(instruction, Terminator) else instruction.sources:
-                users.setdefault(block, []).append(instruction)
-    return users

@@ -86,15 +86,15 @@ def _is_called(name: str, wanted: str) -> bool:
 def _go_to_finding(references: CrossReferences, linked: Linked) -> None:
     selection, content = linked.selection, references.content
     finding = _item(content.outcome.findings, selection.finding, "finding")
-    function = content.shown_code.functions.get(finding.function or "") if references.has_code else None
+    function = content.shown_code.functions.get(finding.place.function or "") if references.has_code else None
     if function is None or selection.function is not None or selection.line is not None:
         return
-    instruction = content.instruction(finding.function, finding.instruction)
-    has_block = instruction is None and finding.block is not None and finding.block < len(function.blocks)
+    instruction = content.instruction(finding.place.function, finding.place.instruction)
+    has_block = instruction is None and finding.place.block is not None and finding.place.block < len(function.blocks)
     linked.selection = replace(
         selection,
         function=function.name,
-        block=finding.block if has_block else None,
+        block=finding.place.block if has_block else None,
         instruction=instruction.index if instruction else None,
     )
 

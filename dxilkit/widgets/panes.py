@@ -103,7 +103,7 @@ class Panes:
                 "line": self._references.line_of(instruction) if instruction else None,
             }
             for finding in self._content.outcome.findings
-            for instruction in [self._content.instruction(finding.function, finding.instruction)]
+            for instruction in [self._content.instruction(finding.place.function, finding.place.instruction)]
         ]
 
     def source_names(self) -> list[str]:

@@ -178,7 +178,7 @@ def test_a_member_of_an_undeclared_struct_takes_its_type_from_its_use():
 def test_wrong_code_is_one_fault_and_reading_goes_on(line, column, said):
     module = parse(in_function(line, "declare void @takes(i32)"))
     (fault,) = module.faults
-    assert (fault.line, fault.column) == (3, column)
+    assert (fault.place.line, fault.place.column) == (3, column)
     assert said in f"{fault.message} {fault.hint}"
     assert module.functions[0].instructions[-1].opcode == "ret"
     assert f"ERROR: {fault.message}" in printed(module)
@@ -186,7 +186,7 @@ def test_wrong_code_is_one_fault_and_reading_goes_on(line, column, said):
 
 def test_independent_faults_are_all_found_in_order():
     module = parse(in_function("%a = add i32 %b, %gone\n%b = add i32 %x, 1"))
-    assert [(fault.line, fault.function, fault.instruction) for fault in module.faults] == [
+    assert [(fault.place.line, fault.place.function, fault.place.instruction) for fault in module.faults] == [
         (3, "main", 0),
         (4, "main", 1),
     ]

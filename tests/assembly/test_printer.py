@@ -1,7 +1,7 @@
 import pytest
 
 from dxilkit.assembly.printer import Printer
-from dxilkit.errors import Fault
+from dxilkit.errors import Fault, Place
 from dxilkit.ir import types
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.module import Module
@@ -85,7 +85,7 @@ def test_damage_is_shown_as_written_and_marked():
     invalid = Instruction("invalid", types.VOID, [InvalidValue(types.INVALID, "CODE56 [1, 2]")])
     invalid.block, invalid.index = function.blocks[0], 2
     function.instructions[2] = function.blocks[0].instructions[2] = invalid
-    module.faults += [Fault("no such\nvalue", function="main", instruction=0), Fault("skipped", is_tolerated=True)]
+    module.faults += [Fault("no such\nvalue", place=Place("main", instruction=0)), Fault("skipped", is_tolerated=True)]
     module.is_partial = True
     lines = Printer(module).listing(dict.fromkeys(function.instructions, "usual")).lines
     assert lines[0].startswith("; PARTIAL")

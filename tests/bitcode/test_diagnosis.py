@@ -66,7 +66,7 @@ def only_fault(module, *words, tolerated=False):
     fault = module.faults[0]
     assert all(word in fault.message for word in words), fault.message
     assert fault.is_tolerated == tolerated
-    assert fault.bit is not None
+    assert fault.place.bit is not None
     assert fault.hint
     return fault
 
@@ -139,8 +139,13 @@ def test_a_bad_instruction_is_located_and_what_follows_is_read(code, operands, w
     module = read(build(R(code, operands)))
     fault = only_fault(module, *words)
     bad, last = module.functions[0].instructions
-    assert (fault.function, fault.block, fault.instruction, fault.bit) == ("main", 0, 0, bad.bit)
-    assert fault.record.startswith("FUNCTION.")
+    assert fault.place[:4] == (
+        "main",
+        0,
+        0,
+        bad.bit,
+    )
+    assert fault.place.record.startswith("FUNCTION.")
     assert last.opcode == "ret"
     assert "ret void" in listing(module)
 
@@ -268,7 +273,7 @@ def test_a_missing_type_that_the_pointer_implies_is_tolerated():
 
 def test_independent_faults_each_have_a_finding():
     module = read(build(R(F.STORE, [cell, one, 0, 0]), R(F.CALL, [*CALL, sink, true]), types=[R(25, [0])]))
-    assert [fault.instruction for fault in module.faults] == [None, 0, 1]
+    assert [fault.place.instruction for fault in module.faults] == [None, 0, 1]
 
 
 def test_a_body_that_cannot_be_followed_hides_nothing_in_the_next():
@@ -291,7 +296,7 @@ def test_a_forward_reference_must_have_the_type_it_was_given():
 def test_miscounted_values_give_one_finding_that_says_so():
     uncounted = R(F.BINOP, [seven, seven, 0])
     fault = only_fault(read(build(uncounted, *[R(F.CALL, [*CALL, sink, seven])] * 9)), "off by 1", "@sink")
-    assert fault.instruction == 1
+    assert fault.place.instruction == 1
     assert "1 value fewer" in fault.hint
 
 

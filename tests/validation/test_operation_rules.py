@@ -45,7 +45,7 @@ def test_one_call(profile, body, rules):
 
 def test_one_cause_is_one_finding():
     (finding,) = findings(module(*[call("Sin", types.DOUBLE, value=1.0)] * 50))
-    assert (finding.rule.id, finding.instruction) == ("Instr.Oload", 1)
+    assert (finding.rule.id, finding.place.instruction) == ("Instr.Oload", 1)
     assert "49 more" in finding.message
 
 
@@ -139,7 +139,7 @@ def matrix_copy(source, result, transposes="false"):
     code = code_of(text)
     # A module that names 6.10 is refused as a whole, so these rules are reached only like this.
     code.program.shader_model = (6, 10)
-    return [each.rule.id for each in validate(None, code).findings if each.instruction is not None]
+    return [each.rule.id for each in validate(None, code).findings if each.place.instruction is not None]
 
 
 @pytest.mark.parametrize(

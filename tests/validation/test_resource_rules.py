@@ -107,4 +107,4 @@ def test_a_finding_names_the_resource_the_operand_and_the_place():
     body = handle("r", "Texture2D"), handle("s", "Sampler", 0, 0), sampled("Sample", coord0=0.5)
     (finding,) = findings(module(*body))
     assert finding.message == "Sample on 'ResourceDescriptorHeap[0]' (Texture2D<float4>) has `undef` for `coord1`"
-    assert (finding.function, finding.block, finding.instruction) == ("main", 0, 5)
+    assert (finding.place.function, finding.place.block, finding.place.instruction) == ("main", 0, 5)

@@ -12,6 +12,7 @@ from dxilkit.assembly.parsing.tokens import is_name, name_of, shorten
 from dxilkit.assembly.parsing.types import TypeReader
 from dxilkit.errors import LimitError
 from dxilkit.ir import types
+from dxilkit.ir.evaluation import nearest_bits
 from dxilkit.ir.instructions import BlockAddress
 from dxilkit.ir.module import Function, GlobalValue, GlobalVariable
 from dxilkit.ir.names import encode
@@ -166,7 +167,7 @@ class ConstantReader:
             return self.pool.real(type_, bits)
         hint = "Hexadecimal gives the bits of the same number as a double; a half's own bits follow 0xH."
         if not token.startswith("0x"):
-            nearest = ConstantFloat(type_, floats.nearest_bits(type_, float(token)))
+            nearest = ConstantFloat(type_, nearest_bits(type_, float(token)))
             hint = f"LLVM does not round. The nearest {type_} is written {floats.spell_float(nearest)}."
         return self._misfit(type_, token, "that type cannot hold it exactly", hint)
 

@@ -3,21 +3,16 @@
 Covers arithmetic, comparisons and casts, members of aggregates, and addresses. The rest stay as written.
 """
 
-import math
-import operator
-from collections.abc import Callable
-
-from dxilkit.assembly.floats import nearest_bits
 from dxilkit.assembly.parsing.pool import ConstantPool
 from dxilkit.common.limits import MAX_NESTING_DEPTH
 from dxilkit.ir import types
+from dxilkit.ir.evaluation import evaluate
 from dxilkit.ir.module import GlobalVariable
 from dxilkit.ir.type_rules import CAST_OPCODES, lane_count
-from dxilkit.ir.types import ArrayType, IntType, PointerType, SequenceType, StructType, Type, VectorType
+from dxilkit.ir.types import ArrayType, PointerType, SequenceType, StructType, Type, VectorType
 from dxilkit.ir.values import (
     ConstantAggregate,
     ConstantExpr,
-    ConstantFloat,
     ConstantInt,
     Undef,
     Value,
@@ -25,17 +20,7 @@ from dxilkit.ir.values import (
     is_zero,
 )
 
-_FLOATS = (types.HALF, types.FLOAT, types.DOUBLE)
 _ACROSS_LANES = ("getelementptr", "shufflevector", "insertelement", "extractvalue", "insertvalue")
-_ARITHMETIC: dict[str, Callable[[float, float], float]] = {
-    "fadd": operator.add,
-    "fsub": operator.sub,
-    "fmul": operator.mul,
-    "fdiv": operator.truediv,
-}
-_RELATIONS: dict[str, Callable[[float, float], bool]] = {
-    name: getattr(operator, name) for name in ("eq", "ne", "gt", "ge", "lt", "le")
-}
 
 
 def fold(pool: ConstantPool, written: ConstantExpr) -> Value:
@@ -55,7 +40,7 @@ def fold(pool: ConstantPool, written: ConstantExpr) -> Value:
     elif opcode == "extractvalue":
         folded = _member(pool, operands[0], written.indices, written.type)
     elif len(operands) == 2:
-        folded = _binary(pool, written, *operands)
+        folded = pool.scalar(evaluate(opcode, written.type, operands, written.predicate))
     return folded or pool.expression(written)
 
 
@@ -76,49 +61,6 @@ def _lanes(pool: ConstantPool, written: ConstantExpr, type_: VectorType) -> list
     return lanes
 
 
-def _binary(pool: ConstantPool, written: ConstantExpr, left: Value, right: Value) -> Value | None:
-    opcode, predicate = written.opcode, written.predicate
-    if isinstance(left, ConstantInt) and isinstance(right, ConstantInt):
-        if opcode == "icmp":
-            pair = (left.signed, right.signed) if predicate[0] == "s" else (left.value, right.value)
-            return pool.integer(types.I1, _RELATIONS[predicate[-2:]](*pair))
-        number = _integer_result(opcode, left, right)
-        return pool.undef(left.type) if number is None else pool.integer(left.type, number)
-    if isinstance(left, ConstantFloat) and isinstance(right, ConstantFloat) and left.type in _FLOATS:
-        if not (math.isfinite(left.value) and math.isfinite(right.value)):
-            return None
-        if opcode == "fcmp":
-            relation = _RELATIONS.get(predicate[1:])
-            return pool.integer(
-                types.I1, relation(left.value, right.value) if relation else predicate in ("true", "ord")
-            )
-        if opcode in _ARITHMETIC and (opcode != "fdiv" or right.value):
-            return pool.real(left.type, nearest_bits(left.type, _ARITHMETIC[opcode](left.value, right.value)))
-    return None
-
-
-def _integer_result(opcode: str, left: ConstantInt, right: ConstantInt) -> int | None:
-    """None where the result is undefined."""
-    a, b = left.value, right.value
-    if opcode in ("shl", "lshr", "ashr"):
-        return (
-            None
-            if b >= left.type.bits
-            else a << b
-            if opcode == "shl"
-            else (a if opcode == "lshr" else left.signed) >> b
-        )
-    if opcode in ("udiv", "urem"):
-        return divmod(a, b)[opcode == "urem"] if b else None
-    if opcode in ("sdiv", "srem"):
-        a, b = left.signed, right.signed
-        if not b or (b == -1 and a == -(1 << left.type.bits - 1)):
-            return None
-        quotient = abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
-        return quotient if opcode == "sdiv" else a - quotient * b
-    return {"add": a + b, "sub": a - b, "mul": a * b, "and": a & b, "or": a | b, "xor": a ^ b}.get(opcode)
-
-
 def _member(pool: ConstantPool, value: Value, indices: tuple[int, ...], type_: Type) -> Value | None:
     for index in indices:
         if not isinstance(value, ConstantAggregate):
@@ -136,33 +78,9 @@ def _cast(pool: ConstantPool, opcode: str, value: Value, type_: Type) -> Value |
         return pool.zero(type_) if opcode in ("zext", "sext", "uitofp", "sitofp") else pool.undef(type_)
     if is_zero(value):
         return pool.zero(type_)
-    if isinstance(value, ConstantInt):
-        return _cast_integer(pool, opcode, value, type_)
-    if isinstance(value, ConstantFloat) and value.type in _FLOATS:
-        return _cast_float(pool, opcode, value, type_)
     if isinstance(value.type, PointerType) and isinstance(type_, PointerType):
         return _cast_pointer(pool, opcode, value, type_)
-    return None
-
-
-def _cast_integer(pool: ConstantPool, opcode: str, value: ConstantInt, type_: Type) -> Value | None:
-    number = value.signed if opcode in ("sext", "sitofp") else value.value
-    if isinstance(type_, IntType):
-        return pool.integer(type_, number)
-    if type_ not in _FLOATS or value.type.bits > 64:
-        return None
-    return pool.real(type_, number if opcode == "bitcast" else nearest_bits(type_, float(number)))
-
-
-def _cast_float(pool: ConstantPool, opcode: str, value: ConstantFloat, type_: Type) -> Value | None:
-    if not isinstance(type_, IntType):
-        return pool.real(type_, nearest_bits(type_, value.value)) if type_ in _FLOATS else None
-    if opcode == "bitcast":
-        return pool.integer(type_, value.bits)
-    if not math.isfinite(value.value):
-        return pool.undef(type_)
-    result = pool.integer(type_, int(value.value))
-    return result if (result.signed if opcode == "fptosi" else result.value) == int(value.value) else pool.undef(type_)
+    return pool.scalar(evaluate(opcode, type_, [value]))
 
 
 def _cast_pointer(pool: ConstantPool, opcode: str, value: Value, type_: PointerType) -> Value | None:

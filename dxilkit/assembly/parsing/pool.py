@@ -33,6 +33,14 @@ class ConstantPool:
     def undef(self, type_: Type) -> Value:
         return self._once(Undef(type_))
 
+    def scalar(self, made: Value | None) -> Value | None:
+        """The pool's own copy of a number or an `undef`."""
+        if isinstance(made, ConstantInt):
+            return self._once(made, made.value)
+        if isinstance(made, ConstantFloat):
+            return self._once(made, made.bits)
+        return made and self.undef(made.type)
+
     def poison(self, type_: Type) -> Value:
         return self._once(Poison(type_))
 

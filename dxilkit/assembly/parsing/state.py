@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dxilkit.assembly.parsing.hints import did_you_mean
 from dxilkit.assembly.parsing.tokens import Cursor, shorten
 from dxilkit.common.phrases import first_few
-from dxilkit.errors import Fault
+from dxilkit.errors import Fault, Place
 from dxilkit.ir import types
 from dxilkit.ir.module import GlobalValue, Module
 from dxilkit.ir.types import PointerType, Type
@@ -54,7 +54,7 @@ class State:
     def fault(self, message: str, hint: str = "", at: int | None = None) -> None:
         """Notes something wrong that need not stop the reading; by default it is at the token just taken."""
         line, column = self.cursor.place(self.cursor.position - 1 if at is None else at)
-        self.module.faults.append(Fault(message, hint, *self.site, line=line, column=column))
+        self.module.faults.append(Fault(message, hint, Place(*self.site, line=line, column=column)))
 
     def undeclared(self, name: str, message: str, hint: str, at: int) -> None:
         if self.is_fragment:

@@ -63,7 +63,9 @@ def refuse_unless_whole(module: Module, more_faults: Iterable[Fault] = ()) -> No
     for fault in (*module.damage(), *more_faults):
         if not fault.is_tolerated:
             message = f"{_CANNOT}: {fault.message}"
-            raise DxilError(message, hint=fault.hint, bit=fault.bit, line=fault.line, column=fault.column)
+            raise DxilError(
+                message, hint=fault.hint, bit=fault.place.bit, line=fault.place.line, column=fault.place.column
+            )
     if module.is_partial:
         raise DxilError(f"{_CANNOT}: only part of it could be read")
 

@@ -2,7 +2,6 @@
 
 import errno
 import io
-import json
 import os
 import re
 from bisect import bisect_right
@@ -16,6 +15,7 @@ from dxilkit.cbuffer.hlsl.expressions import Constant, Expressions
 from dxilkit.cbuffer.hlsl.options import Options
 from dxilkit.cbuffer.hlsl.tokens import TOKEN, Cursor, FileLines, Pragmas, Token
 from dxilkit.common import limits
+from dxilkit.common.decoding import decode_file
 from dxilkit.errors import DxilError, LimitError
 
 _MAX_SOURCE_BYTES = 16 << 20
@@ -33,8 +33,7 @@ def read_input(path: Path) -> str:
     """The text of a source file, which may be UTF-8 or UTF-16."""
     if path.stat().st_size > _MAX_SOURCE_BYTES:
         raise LimitError(f"{path} is larger than {_MAX_SOURCE_BYTES >> 20} MB, too large for a source file")
-    data = path.read_bytes()
-    return data.decode(json.detect_encoding(data), "replace")
+    return decode_file(path.read_bytes())
 
 
 def preprocess(text: str, options: Options, *, skip_missing_includes: bool = False) -> list[Token]:

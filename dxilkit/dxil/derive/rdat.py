@@ -10,7 +10,7 @@ from dxilkit.container.rdat_tables import Record
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.derive.facts import group_shared_sizes, resources_in_runtime_order, wave_lanes
 from dxilkit.dxil.derive.rdat_shaders import experimental_flags, experimental_record, is_node, node_record
-from dxilkit.dxil.derive.usage import GlobalUsage
+from dxilkit.dxil.derive.usage import functions_using
 from dxilkit.dxil.flags import Requirements
 from dxilkit.dxil.model_annotations import Subobject
 from dxilkit.dxil.model_entries import Entry
@@ -61,17 +61,16 @@ class _Library:
         self._uses: dict[Function, list[rdat.ResourceUse]] = defaultdict(list)
         self._dependencies: dict[Function, list[str]] = defaultdict(list)
         self._group_shared: Counter[Function] = Counter()
-        usage = GlobalUsage(code)
         for index, resource in enumerate(self.resources):
-            for function in usage.functions_using(resource.symbol) if isinstance(resource.symbol, GlobalValue) else ():
+            for function in functions_using(code, resource.symbol) if isinstance(resource.symbol, GlobalValue) else ():
                 self._uses[function].append(rdat.ResourceUse(resource.name, index))
         for declared in filter(_is_import, code.module.functions):
-            callers = usage.functions_using(declared)
+            callers = functions_using(code, declared)
             self.imports += [declared.name] if callers else []
             for function in callers:
                 self._dependencies[function].append(declared.name)
         for variable, size in group_shared_sizes(code.module).items():
-            self._group_shared.update(dict.fromkeys(usage.functions_using(variable, with_callers=True), size))
+            self._group_shared.update(dict.fromkeys(functions_using(code, variable, with_callers=True), size))
 
     def resource_record(self, resource: Resource) -> rdat.ResourceRecord:
         flags = {

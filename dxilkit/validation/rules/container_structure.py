@@ -139,7 +139,7 @@ def program_is_readable(ctx: Context, part: Part) -> None:
 
 def _check_loads(module: Module) -> None:
     if faults := module.damage():
-        raise DxilError(f"the debug module is damaged at its bit {faults[0].bit}: {faults[0].message}")
+        raise DxilError(f"the debug module is damaged at its bit {faults[0].place.bit}: {faults[0].message}")
 
 
 @check(PART_REPEATED, over=the_container, needs=Needs.NOTHING)

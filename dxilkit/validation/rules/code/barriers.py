@@ -1,5 +1,6 @@
 """Barriers and atomics."""
 
+from dxilkit.analysis.pointers import PointerRoots
 from dxilkit.dxil.barriers import ALL_MEMORY, BARRIERS, barrier_needs
 from dxilkit.ir import types
 from dxilkit.ir.instructions import Call, Instruction
@@ -22,7 +23,6 @@ from dxilkit.validation.rules.code.common import (
 )
 from dxilkit.validation.rules.code.handles import properties_at, resource_at
 from dxilkit.validation.rules.code.operation_calls import calls_of
-from dxilkit.validation.rules.code.uses import Uses
 from dxilkit.validation.subjects import instructions
 
 NEEDS_GROUP = rule(
@@ -142,7 +142,7 @@ def atomic_on_memory(ctx: Context, atomic: Instruction) -> None:
     if not isinstance(pointer.type, PointerType):
         return
     _check_width(ctx, atomic, pointer.type.pointee)
-    root = ctx.shared(Uses).root_of(pointer, through_constant_casts=False)
+    root = ctx.shared(_roots_as_dxc_finds_them).of(pointer)
     target = symbol(root) if isinstance(root, GlobalVariable) else shown(ctx, atomic, 0)
     if pointer.type.address_space not in (AddressSpace.GroupShared, AddressSpace.NodeRecord):
         message = f"{name_of(atomic)} changes {target}, in address space {pointer.type.address_space}"
@@ -155,3 +155,7 @@ def _check_width(ctx: Context, atomic: Instruction, element: types.Type | None) 
     if element is types.I64 and not ctx.program.model_at_least(6, 6):
         message = f"{name_of(atomic)} on 64 bits needs shader model 6.6, and the profile is {ctx.program.profile}"
         ctx.report(WRONG_FUNCTION, message, hint="Compile for 6.6, or use 32-bit atomics.", at=atomic, since=(1, 6))
+
+
+def _roots_as_dxc_finds_them(ctx: Context) -> PointerRoots:
+    return PointerRoots(through_constant_casts=False)

@@ -9,7 +9,6 @@ from dxilkit.spec.enums import AddressSpace
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import check, rule
 from dxilkit.validation.rules.code.common import a_stage, name_of, stage_of, symbol
-from dxilkit.validation.rules.code.uses import Uses
 from dxilkit.validation.rules.code.value_types import TYPE_RULES, TypeProblems, is_lifetime_marker
 from dxilkit.validation.subjects import shader_functions
 
@@ -68,7 +67,7 @@ def _declarations(ctx: Context) -> list[Function]:
 
 @check(EXTERNAL_FUNCTION, UNUSED_FUNCTION, ONLY_CALLED, over=_declarations)
 def declaration_is_needed(ctx: Context, function: Function) -> None:
-    calls, users = ctx.index.by_callee.get(function), ctx.shared(Uses).of_constant(function)
+    calls, users = ctx.index.by_callee.get(function), ctx.code.uses.holders_of(function)
     if not ctx.program.is_library and not (is_operation_function(function) and function.arguments):
         hint = "Lifetime markers need shader model 6.6." if is_lifetime_marker(function) else ""
         message = f"{symbol(function)} has no body, and is not a DXIL operation"
@@ -88,7 +87,7 @@ def _library_symbols(ctx: Context) -> dict[Value, bool]:
 
 @check(EXTERNAL_VARIABLE, UNUSED_VARIABLE, *TYPE_RULES, over=lambda ctx: ctx.module.globals)
 def variable_has_a_home(ctx: Context, variable: GlobalVariable) -> None:
-    users, symbols = ctx.shared(Uses).of_constant(variable), ctx.shared(_library_symbols)
+    users, symbols = ctx.code.uses.holders_of(variable), ctx.shared(_library_symbols)
     space = variable.type.address_space
     has_memory = space == AddressSpace.GroupShared or (space == AddressSpace.Default and variable.linkage == "internal")
     is_helper_flag = ctx.program.is_library and variable.name == "dx.ishelper" and variable.value_type is types.I32

@@ -1,7 +1,9 @@
 """How much groupshared memory each entry point uses, and races on it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from dxilkit.analysis.solver import Analysis
 from dxilkit.common.phrases import listed
 from dxilkit.dxil.model_entries import Entry
 from dxilkit.dxil.operations import complete_operation_of
@@ -12,7 +14,6 @@ from dxilkit.spec.enums import AddressSpace
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import check, rule
 from dxilkit.validation.rules.code.common import a_stage, symbol
-from dxilkit.validation.rules.code.uses import Uses
 
 _GROUP_STAGES = ("cs", "ms", "as", "node")
 
@@ -58,7 +59,6 @@ _KEEPS_DIFFERENCES = frozenset(
     ("add", "sub", "mul", "xor", "shl", "fadd", "fsub", "fmul", "zext", "sext", "uitofp", "sitofp", "bitcast")
 )
 _LOADS = ("BufferLoad", "RawBufferLoad", "TextureLoad")
-_MAX_VALUES_TRACED = 64
 
 
 class User(NamedTuple):
@@ -80,7 +80,7 @@ def _users(ctx: Context) -> list[User]:
     # For each function, a bit for each variable that it or its callees use.
     reached = dict.fromkeys(ctx.module.functions, 0)
     for bit, variable in enumerate(variables):
-        for function in {each.block.function for each in ctx.shared(Uses).instructions_reaching(variable)}:
+        for function in {each.block.function for each in ctx.code.uses.instructions_reaching(variable)}:
             reached[function] |= 1 << bit
     for component in ctx.call_graph.components:
         together = 0
@@ -121,7 +121,7 @@ def memory_is_within_the_limit(ctx: Context, user: User) -> None:
     parts += [f"{len(largest) - 4} more"] * (len(largest) > 4)
     allowance = f"{a_stage(stage)} has none" if broken is UNSUPPORTED else f"its limit is {limit:,}"
     message = f"{symbol(function)} uses {total:,} bytes of groupshared memory, and {allowance}: {listed(parts)}"
-    uses = [each for each in ctx.shared(Uses).instructions_reaching(largest[0]) if each.block.function is function]
+    uses = [each for each in ctx.code.uses.instructions_reaching(largest[0]) if each.block.function is function]
     ctx.report(broken, message, at=min(uses, key=lambda each: each.index) if uses else function)
 
 
@@ -129,7 +129,7 @@ def _fixed_stores(ctx: Context) -> list[tuple[GlobalVariable, Instruction]]:
     return [
         (variable, user)
         for variable in _variables(ctx)
-        for user in ctx.shared(Uses).instructions_reaching(variable)
+        for user in ctx.code.uses.instructions_reaching(variable)
         if user.opcode == "store" and isinstance(user.operands[1], Constant)
     ]
 
@@ -137,30 +137,37 @@ def _fixed_stores(ctx: Context) -> list[tuple[GlobalVariable, Instruction]]:
 @check(RACE, RACE_ADVICE, over=_fixed_stores)
 def threads_agree_on_the_value(ctx: Context, subject: tuple[GlobalVariable, Instruction]) -> None:
     variable, store = subject
-    entry = ctx.program.entry_of(store.block.function)
-    if entry is None or not (source := _thread_number_in(store.operands[0], entry)):
+    if not (source := ctx.shared(_ThreadNumbers).of(store.operands[0])):
         return
     if ctx.control_flow(store.block.function).post_dominators.dominates(store.block.index, 0):
         message = f"every thread stores to the same place in {symbol(variable)} a value that depends on {source}"
         ctx.report(RACE_ADVICE, message, at=store)
 
 
-def _thread_number_in(value: Value, entry: Entry) -> str | None:
-    """The operation that makes a value differ within a group, if one plainly does."""
-    pending = [value]
-    for current in pending:
-        if len(pending) > _MAX_VALUES_TRACED:
-            break
-        if not isinstance(current, Instruction):
-            continue
-        operation = complete_operation_of(current)
-        name = operation.name if operation else ""
-        if name in ("FlattenedThreadIdInGroup", "WaveGetLaneIndex") and max(entry.thread_group) > 1:
-            return name
-        if name in ("ThreadId", "ThreadIdInGroup"):
-            axis = int_value(current.operands[1])
-            if axis is not None and axis < 3 and entry.thread_group[axis] > 1:
-                return name
-        elif name in _LOADS or current.opcode in _KEEPS_DIFFERENCES or current.opcode == "extractvalue":
-            pending += current.operands
-    return None
+class _ThreadNumbers(Analysis[Value, str | None]):
+    """The operation that makes a value of an entry point differ within a group, if one plainly does."""
+
+    def __init__(self, ctx: Context) -> None:
+        super().__init__()
+        self._program = ctx.program
+
+    def inputs(self, node: Value) -> Sequence[Value]:
+        if not isinstance(node, Instruction):
+            return ()
+        operation = complete_operation_of(node)
+        is_load = operation is not None and operation.name in _LOADS
+        return node.operands if is_load or node.opcode in _KEEPS_DIFFERENCES or node.opcode == "extractvalue" else ()
+
+    def transfer(self, node: Value, inputs: Sequence[Value]) -> str | None:
+        if inputs or not isinstance(node, Instruction):
+            return next(filter(None, map(self.known.get, inputs)), None)
+        operation, entry = complete_operation_of(node), self._program.entry_of(node.block.function)
+        if operation is None or entry is None:
+            return None
+        if operation.name in ("FlattenedThreadIdInGroup", "WaveGetLaneIndex") and max(entry.thread_group) > 1:
+            return operation.name
+        axis = int_value(node.operands[1]) if operation.name in ("ThreadId", "ThreadIdInGroup") else None
+        return operation.name if axis is not None and axis < 3 and entry.thread_group[axis] > 1 else None
+
+    def revise(self, node: Value, old: str | None, new: str | None, changes: int) -> str | None:
+        return old or new

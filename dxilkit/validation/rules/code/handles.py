@@ -1,6 +1,6 @@
 """How handles are made, and that each one in use can be traced to a resource."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.dxil.operations import complete_operation_of
@@ -22,7 +22,6 @@ from dxilkit.validation.rules.code.common import (
     report_once,
 )
 from dxilkit.validation.rules.code.operation_calls import calls_of, groups_of
-from dxilkit.validation.rules.code.uses import Uses
 
 
 def _has_library_resources(ctx: Context) -> bool:
@@ -126,9 +125,12 @@ class KnownHandles:
         for value in reached:
             reached += self._pass_on(value, resource, properties)
 
+    def _users(self, value: Value) -> Sequence[Value]:
+        uses = self._ctx.code.uses
+        return uses.of(value) if isinstance(value, Instruction) else uses.holders_of(value)
+
     def _pass_on(self, value: Value, resource: Resource, properties: ResourceProperties) -> Iterator[Value]:
-        uses = self._ctx.shared(Uses)
-        for user in uses.of(value):
+        for user in self._users(value):
             opcode = user.opcode if isinstance(user, Instruction | ConstantExpr) else ""
             if opcode in ("getelementptr", "load"):
                 if user not in self._passed_on:
@@ -137,7 +139,7 @@ class KnownHandles:
             elif opcode == "call":
                 if (operation := complete_operation_of(user)) and operation.name == "CreateHandleForLib":
                     self.properties[user] = properties
-            elif opcode != "bitcast" or uses.of(user):
+            elif opcode != "bitcast" or self._users(user):
                 what = f"`{opcode}`" if opcode else "a constant"
                 message = f"the resource '{self._ctx.program.label_of(resource)}' is used by {what}"
                 self.problems.append((RESOURCE_USER, message, user if isinstance(user, Instruction) else None))

@@ -12,7 +12,6 @@ from dxilkit.validation.context import Context
 from dxilkit.validation.rule import check, rule
 from dxilkit.validation.rules.code.common import name_of
 from dxilkit.validation.rules.code.operation_calls import calls_of
-from dxilkit.validation.rules.code.uses import Uses
 
 LAUNCH_MODE = rule(
     "Instr.SVConflictingLaunchMode",
@@ -71,7 +70,7 @@ def completion_is_the_last_use(ctx: Context, completions: list[Call]) -> None:
     record, function = completions[0].operands[1], completions[0].block.function
     first_in_block = {call.block.index: call.index for call in reversed(completions)}
     later_blocks = _blocks_after(ctx, function, list(first_in_block), record)
-    users = ctx.shared(Uses).of_local(record, function)
+    users = ctx.code.uses.within(function, record)
     dominated = _strictly_dominated(ctx, function, {user.block.index for user in users}, first_in_block)
     for user in users:
         block = user.block.index

@@ -10,7 +10,6 @@ from dxilkit.validation.context import Context
 from dxilkit.validation.rule import check, rule
 from dxilkit.validation.rules.code.common import name_of, shown
 from dxilkit.validation.rules.code.instruction_set import plain_instructions
-from dxilkit.validation.rules.code.uses import Uses
 from dxilkit.validation.rules.code.value_types import innermost
 from dxilkit.validation.subjects import instructions
 
@@ -132,7 +131,7 @@ def _groupshared_pointers(ctx: Context) -> list[Instruction]:
 
 @check(GROUPSHARED_POINTER, over=_groupshared_pointers)
 def groupshared_pointer_has_one_source(ctx: Context, pointer: Instruction) -> None:
-    root = ctx.shared(Uses).root_of(pointer)
+    root = ctx.code.pointer_roots.of(pointer)
     if root is pointer:
         ctx.report(GROUPSHARED_POINTER, f"a groupshared pointer comes from {name_of(pointer)}", at=pointer)
     # Any other instruction at the root is reported itself.

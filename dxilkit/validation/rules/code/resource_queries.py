@@ -1,6 +1,6 @@
 """Constant buffer loads, counters, and questions about a resource's size and residency."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 from dxilkit.common.phrases import listed
 from dxilkit.dxil.overloads import is_resource_result
@@ -13,7 +13,6 @@ from dxilkit.validation.rule import check, rule
 from dxilkit.validation.rules.code.common import OP_CONST, constant_operand, name_of, shown
 from dxilkit.validation.rules.code.handles import properties_at, resource_at
 from dxilkit.validation.rules.code.operation_calls import calls_of
-from dxilkit.validation.rules.code.uses import Uses
 from dxilkit.validation.rules.code.value_types import RESULT_STRUCT_USER
 from dxilkit.validation.rules.resources import COUNTER_ONLY_ON_STRUCTURED
 
@@ -128,10 +127,10 @@ def _check_cbuffer_load(ctx: Context, call: Call, unit: int) -> None:
 def _dimension_carriers(ctx: Context) -> dict[Value, list[Instruction]]:
     """The results of GetDimensions and the phis that pass them on, each with its users."""
     carriers: list[Instruction] = [*calls_of("GetDimensions")(ctx)]
-    users: dict[Value, list[Instruction]] = {}
+    users: dict[Value, Sequence[Instruction]] = {}
     for carrier in carriers:
         if carrier not in users:
-            users[carrier] = ctx.shared(Uses).of_local(carrier, carrier.block.function)
+            users[carrier] = ctx.code.uses.of(carrier)
             carriers += [user for user in users[carrier] if user.opcode == "phi"]
     return users
 

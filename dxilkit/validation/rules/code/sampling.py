@@ -4,7 +4,7 @@ from dxilkit.dxil.operations import operand
 from dxilkit.dxil.resource_properties import ResourceProperties
 from dxilkit.ir.instructions import Call
 from dxilkit.ir.values import ConstantFloat, Undef
-from dxilkit.spec.enums import ResourceClass
+from dxilkit.spec.enums import ComponentType, ResourceClass
 from dxilkit.spec.enums import ResourceKind as Kind
 from dxilkit.spec.operations import Operation
 from dxilkit.validation.context import Context
@@ -78,6 +78,7 @@ BIAS_RANGE = rule(
 
 _PLAIN_SAMPLES = ("Sample", "SampleBias", "SampleGrad", "SampleLevel")
 _COMPARING_SAMPLES = ("SampleCmp", "SampleCmpBias", "SampleCmpGrad", "SampleCmpLevel", "SampleCmpLevelZero")
+_INTEGERS = (ComponentType.I16, ComponentType.U16, ComponentType.I32, ComponentType.U32)
 _SAMPLED_KINDS = frozenset(kind for kind in SHAPES if not kind.is_multisampled)
 _FLAT_KINDS, _CUBE_KINDS = (Kind.Texture2D, Kind.Texture2DArray), (Kind.TextureCube, Kind.TextureCubeArray)
 _SAMPLER, _COORDINATES, _OFFSETS = 2, range(3, 7), range(7, 10)
@@ -87,18 +88,20 @@ _GATHER_RULES = (SAMPLED_CLASS, KIND_FOR_GATHER, *COORDINATE_RULES, addressing.O
 
 @check(SAMPLER_FOR_SAMPLE, over=calls_of(*_PLAIN_SAMPLES, "TextureGather"))
 def sampler_is_ordinary(ctx: Context, call: Call) -> None:
-    _require_sampler(ctx, call, SAMPLER_FOR_SAMPLE, "SamplerState")
+    _require_sampler(ctx, call, SAMPLER_FOR_SAMPLE, compares=False)
 
 
 @check(SAMPLER_FOR_COMPARISON, over=calls_of(*_COMPARING_SAMPLES, "TextureGatherCmp"))
 def sampler_compares(ctx: Context, call: Call) -> None:
-    _require_sampler(ctx, call, SAMPLER_FOR_COMPARISON, "SamplerComparisonState")
+    _require_sampler(ctx, call, SAMPLER_FOR_COMPARISON, compares=True)
 
 
-def _require_sampler(ctx: Context, call: Call, broken: Rule, *allowed: str) -> None:
-    sampler = properties_at(ctx, call, _SAMPLER)
-    if sampler and sampler.description not in allowed:
-        ctx.report(broken, f"{name_of(call)} needs a {allowed[0]}, and has {resource_at(ctx, call, _SAMPLER)}", at=call)
+def _require_sampler(ctx: Context, call: Call, broken: Rule, *, compares: bool | None) -> None:
+    """`compares` is None where either kind of sampler will do."""
+    found = properties_at(ctx, call, _SAMPLER)
+    if found and (found.kind != Kind.Sampler or compares not in (None, found.is_comparison_sampler)):
+        wanted = "SamplerComparisonState" if compares else "SamplerState"
+        ctx.report(broken, f"{name_of(call)} needs a {wanted}, and has {resource_at(ctx, call, _SAMPLER)}", at=call)
 
 
 @check(KIND_FOR_SAMPLE, *_SAMPLE_RULES, over=calls_of(*_PLAIN_SAMPLES))
@@ -117,7 +120,7 @@ def _check_sample(ctx: Context, call: Call, compares: bool) -> None:
         return
     element = texture.element_type
     allows_integers = not compares and ctx.program.model_at_least(6, 7)
-    if element.bits not in (16, 32) or not (element.is_float or (allows_integers and element.label[0] in "IU")):
+    if element.bits not in (16, 32) or not (element.is_float or (allows_integers and element in _INTEGERS)):
         ctx.report(SAMPLED_TYPE, f"{access(ctx, call)} cannot filter that element type", at=call)
     _require_srv(ctx, call, texture)
     if texture.kind not in _SAMPLED_KINDS or (compares and texture.kind == Kind.Texture3D):
@@ -157,8 +160,7 @@ def gather(ctx: Context, call: Call) -> None:
 
 @check(SAMPLER_FOR_LOD, SAMPLED_CLASS, KIND_FOR_LOD, *COORDINATE_RULES, over=calls_of("CalculateLOD"))
 def level_of_detail(ctx: Context, call: Call) -> None:
-    comparison = ["SamplerComparisonState"] if ctx.program.model_at_least(6, 8) else []
-    _require_sampler(ctx, call, SAMPLER_FOR_LOD, "SamplerState", *comparison)
+    _require_sampler(ctx, call, SAMPLER_FOR_LOD, compares=None if ctx.program.model_at_least(6, 8) else False)
     texture = properties_at(ctx, call)
     if texture is None or not _require_srv(ctx, call, texture):
         return

@@ -12,7 +12,6 @@ from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Rule, check, rule
 from dxilkit.validation.rules.code.common import report_once
 from dxilkit.validation.rules.code.instruction_set import Group, by_type, plain_instructions
-from dxilkit.validation.rules.code.uses import Uses
 
 DEFINED = rule(
     "Types.Defined",
@@ -202,5 +201,5 @@ def is_lifetime_marker(function: object) -> bool:
 def _only_marks_lifetime(ctx: Context, cast: Instruction) -> bool:
     if cast.opcode != "bitcast" or cast.operands[0].type is types.I8 or not ctx.program.model_at_least(6, 6):
         return False
-    users = ctx.shared(Uses).of_local(cast, cast.block.function)
+    users = ctx.code.uses.of(cast)
     return all(isinstance(user, Call) and is_lifetime_marker(user.callee) for user in users)

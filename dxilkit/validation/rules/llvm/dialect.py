@@ -3,7 +3,7 @@
 import re
 
 from dxilkit.common.phrases import first_few
-from dxilkit.errors import Fault
+from dxilkit.errors import Fault, Place
 from dxilkit.ir.module import Module
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
@@ -48,7 +48,7 @@ def text_is_in_dxils_dialect(ctx: Context, module: Module) -> None:
             "a container (clang-dxc -Fo, or llc -filetype=obj) and load that."
         )
     line, column = next(iter(constructs.values()))
-    ctx.report(VALID, message, hint=hint, at=Fault(message, line=line, column=column))
+    ctx.report(VALID, message, hint=hint, at=Fault(message, place=Place(line=line, column=column)))
 
 
 def _listed(constructs: dict[str, tuple[int, int]]) -> str:

@@ -15,7 +15,7 @@ from dxilkit.validation.rules.llvm.validity import VALID, block_title, damaged_i
 
 def _sound_bodies(ctx: Context) -> list[Function]:
     """Where a branch is damaged the graph is wrong, and findings about it would only be echoes."""
-    broken = {fault.function for fault in ctx.module.damage() if fault.instruction is None}
+    broken = {fault.place.function for fault in ctx.module.damage() if fault.place.instruction is None}
     for instruction in ctx.shared(damaged_instructions):
         targets = instruction.targets if isinstance(instruction, Terminator) else []
         if instruction.opcode == "invalid" or not all(isinstance(target, BasicBlock) for target in targets):
@@ -47,7 +47,7 @@ def _blocks_are_terminated(ctx: Context, function: Function) -> bool:
         for block in function.blocks
         if not block.instructions or not isinstance(block.instructions[-1], Terminator)
     ]
-    noted = {(fault.function, fault.block) for fault in ctx.module.faults} if open_blocks else set()
+    noted = {(fault.place.function, fault.place.block) for fault in ctx.module.faults} if open_blocks else set()
     for block in open_blocks:
         if (function.name, block.index) in noted:
             continue

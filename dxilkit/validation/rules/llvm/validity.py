@@ -33,12 +33,12 @@ def readers_noted_no_fault(ctx: Context, module: Module) -> None:
 
 
 def _place(fault: Fault) -> tuple[int, int]:
-    return fault.bit or fault.line or 0, fault.column or 0
+    return fault.place.bit or fault.place.line or 0, fault.place.column or 0
 
 
 def damaged_instructions(ctx: Context) -> set[Instruction]:
     """Those that have a finding already, which the verifier leaves alone. Use through `ctx.shared`."""
-    places = {(fault.function, fault.instruction) for fault in ctx.module.damage()}
+    places = {(fault.place.function, fault.place.instruction) for fault in ctx.module.damage()}
     names = {name for name, _ in places}
     return {
         instruction
