@@ -30,6 +30,8 @@ class Node:
     rows: Sequence[Row] = ()
     kind: str = "plain"
     group: int | None = None
+    # Further CSS classes, such as "dk-shade-3".
+    marks: tuple[str, ...] = ()
 
     @property
     def size(self) -> tuple[float, float]:

@@ -70,7 +70,7 @@ def _node(node: Node, box: Box) -> Html:
         detail,
         (_row(row, TITLE_HEIGHT + ROW_HEIGHT * number) for number, row in enumerate(node.rows, 1)),
         _rectangle(Box(0, 0, box.width, box.height), "dk-outline", radius),
-        class_=f"dk-node dk-node-{node.kind}",
+        class_=" ".join((f"dk-node dk-node-{node.kind}", *node.marks)),
         transform=f"translate({box.x:.1f},{box.y:.1f})",
         data_subject=node.subject,
     )
