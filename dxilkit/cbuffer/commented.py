@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile, takewhile
 
+from dxilkit.analysis.sizes import DataLayout
 from dxilkit.cbuffer.annotated import as_stored, innermost, is_base_class, member_name, struct_name
-from dxilkit.cbuffer.model import Array, Kind, Matrix, Member, Numeric, Scalar, Struct, Vector
+from dxilkit.cbuffer.model import Array, Kind, Matrix, Member, Numeric, Scalar, Struct, Vector, end_of
 from dxilkit.ir import types as ir
 
-_OPENING = re.compile(r"(cbuffer|tbuffer|Resource bind info for)(?: (.*))?")
+STRUCTURED_KEYWORD = "Resource bind info for"
+_OPENING = re.compile(rf"(cbuffer|tbuffer|{STRUCTURED_KEYWORD})(?: (.*))?")
 _PLACE = re.compile(r" Offset: {0,9}(\d{1,10})(?: Size: {0,9}\d{1,10})?")
 _NAME = re.compile(r"([^\[]*)(?:\[(\d{1,10})\])?")
 _KINDS = {
@@ -22,7 +24,9 @@ _KINDS = {
     # An enumeration.
     "unknown": Kind.INT,
 }
-_TYPE = re.compile(rf"(?:(row|column)_major )?(?:[su]norm_)?({'|'.join(_KINDS)})([1-4])?(?:x([1-4]))?(?: (.*))?")
+_TYPE = re.compile(
+    rf"(?:(row|column)_major )?(?:[su]norm_)?({'|'.join(_KINDS)})([1-9]\d{{0,3}})?(?:x([1-4]))?(?: (.*))?"
+)
 
 
 @dataclass
@@ -55,8 +59,16 @@ def buffer_comments(comments: Iterable[str]) -> dict[tuple[str, str], list[str]]
     return blocks
 
 
-def commented_members(lines: list[str], declared: ir.Type | None) -> tuple[Member, ...] | None:
-    """None unless the lines are as DXC writes them. `declared` is the buffer's IR type."""
+def commented_element(lines: list[str], declared: ir.StructType, sizes: DataLayout) -> tuple[Member, ...] | None:
+    """For a structured buffer, whose IR type is a struct around the element. DXC's lines leave that struct out."""
+    return commented_members(["struct buffer", *lines, "} ; Offset: 0"], declared, sizes)
+
+
+def commented_members(
+    lines: list[str], declared: ir.Type | None, sizes: DataLayout | None = None
+) -> tuple[Member, ...] | None:
+    """None unless the lines are as DXC writes them. `declared` is the buffer's IR type. With `sizes` it has no rows."""
+    has_rows = sizes is None
     stack: list[_OpenStruct] = []
     for line in lines:
         if line.startswith("struct "):
@@ -71,36 +83,42 @@ def commented_members(lines: list[str], declared: ir.Type | None) -> tuple[Membe
         if declaration.startswith("}"):
             if any(each.offset < offset for each in stack[-1].members):
                 return None
-            struct = _close(stack.pop(), offset)
+            struct = _close(stack.pop(), offset, sizes)
             if not stack:
                 return struct.members
-            member = _member(declaration[1:].strip(), struct, offset, stack[-1].next_stored)
+            member = _member(declaration[1:].strip(), struct, offset, stack[-1].next_stored, has_rows)
             if member and len(stack) > 1 and is_base_class(member.name, member.type, stack[-1].members):
                 member = replace(member, is_base=True)
         else:
             typed = _TYPE.fullmatch(declaration)
-            member = _member(typed[5] or "", _numeric(typed), offset, stack[-1].next_stored) if typed else None
+            if typed is None:
+                return None
+            member = _member(typed[5] or "", _numeric(typed), offset, stack[-1].next_stored, has_rows)
         if member is None:
             return None
         stack[-1].members.append(member)
     return None
 
 
-def _close(struct: _OpenStruct, offset: int) -> Struct:
+def _close(struct: _OpenStruct, offset: int, sizes: DataLayout | None) -> Struct:
     members = tuple(
         replace(each, name=member_name(each.name, each.offset - offset), offset=each.offset - offset)
         for each in struct.members
     )
-    return Struct(struct.name, members, max((member.end for member in members if member.size), default=0))
+    return Struct(struct.name, members, sizes.size(struct.stored) if sizes and struct.stored else end_of(members))
 
 
-def _member(declarator: str, element: Numeric | Struct, offset: int, stored: ir.Type | None) -> Member | None:
+def _member(
+    declarator: str, element: Numeric | Struct, offset: int, stored: ir.Type | None, has_rows: bool
+) -> Member | None:
     named = _NAME.fullmatch(declarator)
     if named is None:
         return None
     # The comment multiplies an array's dimensions together, and drops those of some arrays of matrices.
     if stored is not None:
-        return Member(named[1], as_stored(element, stored), offset)
+        return Member(named[1], as_stored(element, stored, has_rows), offset)
+    if not has_rows:
+        return None
     return Member(named[1], Array.in_rows(element, int(named[2])) if named[2] else element, offset)
 
 

@@ -33,13 +33,13 @@ _MAX_DIMENSIONS = 30
 
 
 def to_dtype(layout: Layout) -> np.dtype[np.void]:
-    """A structured dtype with every member at its offset, and a whole number of rows as its size.
+    """A structured dtype with every member at its offset, and as its size the stride, or a whole number of rows.
 
     An element that is followed by padding is a record with the one field `value`. A matrix is its stored
     vectors. The bitfields of one unit are one integer, named like `a|b`.
     """
     check_expansion(layout)
-    return _record(layout.members, max(layout.size, 1), ROW_BYTES)
+    return _record(layout.members, max(layout.size, 1), ROW_BYTES if layout.has_rows else 1)
 
 
 def _record(members: Sequence[Member], least_size: int = 0, multiple: int = 1) -> np.dtype[np.void]:

@@ -32,6 +32,12 @@ class Step:
     offset: int
     indices: tuple[int, ...] = ()
 
+    @property
+    def start(self) -> int:
+        """Where the entered element starts in the buffer."""
+        arrays = strip_arrays(self.member.type)[1]
+        return self.offset + sum(index * array.stride for index, array in zip(self.indices, arrays, strict=True))
+
 
 @dataclass(frozen=True, slots=True)
 class Run:

@@ -85,15 +85,37 @@ def _is_wide_matrix(field: Field | None) -> bool:
     return field is not None and isinstance(field.element, Matrix) and field.kind.size == 2
 
 
+def _untouched(layout: Layout) -> str:
+    return "never read" if layout.has_rows else "never accessed"
+
+
+def _alignment_rule(start: int, before: Field | None, field: Field) -> str:
+    """Without rows, a gap is the tail of a struct that has ended, or aligns a struct or a component."""
+    for step in before.parents if before else ():
+        element = strip_arrays(step.member.type)[0]
+        if start < step.start + element.size == field.offset:
+            return f"{type_text(element)} is rounded up to its widest component"
+    if field.offset == round_up(start, field.kind.size):
+        return f"{field.kind.text} aligns to {field.kind.size} bytes"
+    opened = next((step for step in field.parents if step.start > start), None)
+    if opened is None:
+        return "left by a member that holds no data"
+    return f"{type_text(strip_arrays(opened.member.type)[0])} aligns as its widest component does"
+
+
 def _reason_at_end(layout: Layout, last: Field | None) -> str:
     if layout.origin == "inferred":
-        return "never read"
+        return _untouched(layout)
+    if not layout.has_rows:
+        return "the size is rounded up to the widest component"
     return _WIDE_MATRIX if _is_wide_matrix(last) else "reserved after the last member"
 
 
 def _reason(layout: Layout, start: int, before: Field | None, field: Field, run: Run) -> str:
     if layout.origin == "inferred":
-        return "never read"
+        return _untouched(layout)
+    if not layout.has_rows:
+        return _alignment_rule(start, before, field)
     if run.offset > field.offset:
         if run.vector and isinstance(field.element, Matrix):
             return "each matrix row starts a row" if field.element.is_row_major else "each matrix column starts a row"
@@ -158,7 +180,6 @@ def _opening_rule(start: int, field: Field) -> str | None:
     """For a field that is first in a struct or an array: the outermost of those."""
     for step in field.parents:
         arrays = strip_arrays(step.member.type)[1]
-        opens_at = step.offset + sum(index * array.stride for index, array in zip(step.indices, arrays, strict=True))
-        if opens_at > start:
+        if step.start > start:
             return _ELEMENTS if any(step.indices) else "an array starts a row" if arrays else "a struct starts a row"
     return "an array starts a row" if field.arrays else None

@@ -1,14 +1,17 @@
-"""Members for a buffer that has no reflection, guessed from what the code loads. Names are registers: `c2`, `c3_w`."""
+"""Members for a buffer that has no stored layout, guessed from what the code loads and stores.
+
+They are named after their registers in a constant buffer (`c2`, `c3_w`), and after their offsets in a structured one.
+"""
 
 from bisect import bisect_left
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from math import gcd
 from typing import NamedTuple, TypeAlias
 
 from dxilkit.analysis.sizes import round_up
-from dxilkit.cbuffer.annotated import KIND_OF_TYPE, MIN_PRECISION
+from dxilkit.cbuffer.annotated import KIND_OF_TYPE, MIN_PRECISION, made_up_name
 from dxilkit.cbuffer.indices import Spread
 from dxilkit.cbuffer.loads import Component, Load
 from dxilkit.cbuffer.model import MAX_BUFFER_BYTES, ROW_BYTES, Array, Kind, Member, Scalar, Struct, Vector
@@ -35,8 +38,48 @@ class _Run:
     slots: _Slots = field(default_factory=dict)
 
 
-def inferred_members(loads: Iterable[Load], size: int, max_elements: int) -> tuple[Member, ...]:
+class _Rows:
+    """How the components of a constant buffer are grouped and named."""
+
+    # What the start and the stride of an array are multiples of.
+    granule = ROW_BYTES
+
+    def array_name(self, start: int) -> str:
+        return f"c{start // ROW_BYTES}"
+
+    def members(self, slots: _Slots, array: _Run | None = None) -> list[Member]:
+        return _row_members(slots, "r" if array else "c")
+
+
+class _NoRows(_Rows):
+    """The same for a structured buffer, where each load or store starts a member."""
+
+    granule = 1
+
+    def __init__(self, loads: Iterable[Load]) -> None:
+        self._starts = {start for load in loads for each in load.spreads for start in each.choices or (each.base,)}
+
+    def array_name(self, start: int) -> str:
+        return made_up_name(start)
+
+    def members(self, slots: _Slots, array: _Run | None = None) -> list[Member]:
+        starts = {start - array.start for start in self._starts} if array else self._starts
+        members: list[Member] = []
+        count = 0
+        for offset, kind in sorted(slots.items()):
+            last = members[-1] if members else None
+            if last and last.end == offset and slots[last.offset] is kind and offset not in starts:
+                count += 1
+                members[-1] = replace(last, type=Vector(kind, count))
+            else:
+                count = 1
+                members.append(Member(made_up_name(offset), Scalar(kind), offset))
+        return members
+
+
+def inferred_members(loads: Sequence[Load], size: int, max_elements: int, has_rows: bool = True) -> tuple[Member, ...]:
     """`size` is the declared one, or 0. An array ends at its index's bound, or else where the next thing is read."""
+    packing = _Rows() if has_rows else _NoRows(loads)
     fixed: _Slots = {}
     moving: list[tuple[Spread, _Slots]] = []
     for load in loads:
@@ -48,13 +91,13 @@ def inferred_members(loads: Iterable[Load], size: int, max_elements: int) -> tup
                 moving.append((spread, slots))
     offsets = sorted(fixed)
     starts = sorted({*offsets, *(spread.base for spread, _ in moving)})
-    runs = _runs([_indexed(spread, slots, starts) for spread, slots in moving])
+    runs = _runs([_indexed(spread, slots, starts, packing.granule) for spread, slots in moving])
     reached = [*offsets[-1:], *(max(run.start, run.last or 0) + run.stride for run in runs)]
     limit = min(size or max(reached, default=0), MAX_BUFFER_BYTES)
     ends = [*(min(run.start, limit) for run in runs[1:]), limit]
     extents = [(run, min(end, run.start + max_elements * run.stride)) for run, end in zip(runs, ends, strict=False)]
-    arrays = [_array(run, end, fixed, offsets) for run, end in extents if run.start < limit]
-    return tuple(sorted([*arrays, *_members(fixed, "c")], key=lambda member: member.offset))
+    arrays = [_array(run, end, fixed, offsets, packing) for run, end in extents if run.start < limit]
+    return tuple(sorted([*arrays, *packing.members(fixed)], key=lambda member: member.offset))
 
 
 def _kind(component: Component) -> Kind:
@@ -62,14 +105,14 @@ def _kind(component: Component) -> Kind:
     return MIN_PRECISION.get(kind, kind) if component.size == 4 else kind
 
 
-def _indexed(spread: Spread, slots: _Slots, starts: list[int]) -> _Indexed:
-    stride = round_up(gcd(*spread.steps) or 1, ROW_BYTES)
-    start, within = spread.base - spread.base % ROW_BYTES, spread.base % ROW_BYTES
+def _indexed(spread: Spread, slots: _Slots, starts: list[int], granule: int) -> _Indexed:
+    stride = round_up(gcd(*spread.steps) or 1, granule)
+    start, within = spread.base - spread.base % granule, spread.base % granule
     last = spread.highest if spread.highest is not None and spread.highest < MAX_BUFFER_BYTES else None
     if start > 0 and all(step < 0 for step in spread.steps):
         # The index counts down from here, so the array reaches back to whatever is read before it.
         before = bisect_left(starts, start)
-        floor = round_up(max(starts[before - 1] + 1, 0), ROW_BYTES) if before else 0
+        floor = round_up(max(starts[before - 1] + 1, 0), granule) if before else 0
         start, last = start - (start - floor) // stride * stride, start
     return _Indexed(start if start >= 0 else start % stride, stride, last, {within + at: slots[at] for at in slots})
 
@@ -86,7 +129,7 @@ def _runs(loads: list[_Indexed]) -> list[_Run]:
     return runs
 
 
-def _array(run: _Run, end: int, fixed: _Slots, offsets: list[int]) -> Member:
+def _array(run: _Run, end: int, fixed: _Slots, offsets: list[int], packing: _Rows) -> Member:
     """Takes out of `fixed` the constant loads that fall on the array's elements."""
     extent = max(at + kind.size for at, kind in run.slots.items())
     following = bisect_left(offsets, run.start + run.stride)
@@ -101,14 +144,14 @@ def _array(run: _Run, end: int, fixed: _Slots, offsets: list[int]) -> Member:
     for offset in inside:
         if offset in fixed:
             run.slots.setdefault((offset - run.start) % run.stride, fixed.pop(offset))
-    name, members = f"c{run.start // ROW_BYTES}", _members(run.slots, "r")
+    name, members = packing.array_name(run.start), packing.members(run.slots, run)
     size = max(member.end for member in members)
     is_plain = len(members) == 1 and members[0].offset == 0
     element = members[0].type if is_plain else Struct(f"{name}_element", tuple(members), size)
     return Member(f"{name}_array", Array(element, count, run.stride, run.stride * (count - 1) + size), run.start)
 
 
-def _members(slots: _Slots, letter: str) -> list[Member]:
+def _row_members(slots: _Slots, letter: str) -> list[Member]:
     """Lanes of one kind from the start of a row become a vector, so that `c1.z` reads as the register does."""
     members = []
     for row, group in groupby(sorted(slots), key=lambda offset: offset // ROW_BYTES):

@@ -6,18 +6,32 @@ whose expansion can be huge; `cbuffer.fields` expands it within a limit.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from dxilkit.analysis.sizes import round_up
 
 ROW_BYTES = 16
 MAX_BUFFER_BYTES = 65_536
+# As in reflection, the one member of a structured buffer whose element is no struct.
+WHOLE_ELEMENT = "$Element"
 
 Category: TypeAlias = Literal["bool", "int", "uint", "float"]
-BufferKind: TypeAlias = Literal["cbuffer", "tbuffer", "ConstantBuffer", "TextureBuffer"]
-Origin: TypeAlias = Literal["reflection", "comments", "inferred", "declared", "repacked"]
+ConstantKind: TypeAlias = Literal["cbuffer", "tbuffer", "ConstantBuffer", "TextureBuffer"]
+StructuredKind: TypeAlias = Literal[
+    "StructuredBuffer",
+    "RWStructuredBuffer",
+    "RasterizerOrderedStructuredBuffer",
+    "AppendStructuredBuffer",
+    "ConsumeStructuredBuffer",
+]
+PayloadKind: TypeAlias = Literal["ray payload", "hit attributes", "callable parameter", "mesh payload", "node record"]
+BufferKind: TypeAlias = ConstantKind | StructuredKind | PayloadKind
+Origin: TypeAlias = Literal["reflection", "comments", "types", "inferred", "declared", "repacked"]
+
+STRUCTURED_KINDS: tuple[StructuredKind, ...] = get_args(StructuredKind)
+_CONSTANT_KINDS = get_args(ConstantKind)
 
 
 class Kind(Enum):
@@ -97,6 +111,10 @@ class Matrix:
         stride = round_up(reserved, ROW_BYTES)
         return cls(kind, rows, columns, is_row_major, stride, stride * (vectors - 1) + reserved, is_promoted)
 
+    def without_rows(self) -> "Matrix":
+        """The matrix as a structured buffer stores it: its vectors are adjacent."""
+        return replace(self, stride=self.vector.size, size=self.vector.size * self.vectors)
+
     @property
     def vectors(self) -> int:
         """How many vectors are stored: the rows if row-major, else the columns."""
@@ -122,6 +140,11 @@ class Array:
         """The array as a cbuffer stores it: each element starts a row, and the last has no padding."""
         stride = round_up(element.size, ROW_BYTES)
         return cls(element, count, stride, stride * (count - 1) + element.size if count else 0)
+
+    @classmethod
+    def without_rows(cls, element: "Type", count: int) -> "Array":
+        """The array as a structured buffer stores it: its elements are adjacent."""
+        return cls(element, count, element.size, element.size * count)
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,9 +208,10 @@ Type: TypeAlias = Scalar | Vector | Matrix | Array | Struct | Opaque
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Layout:
-    """A whole buffer. `size` is the end of its last member, not rounded up to a row.
+    """A whole constant buffer, one element of a structured buffer, or a payload.
 
-    The members of a `ConstantBuffer<T>` or `TextureBuffer<T>` are T's, and `type_name` is T's name.
+    With `has_rows`, `size` is the end of the last member, not rounded up to a row. Without, it is the stride.
+    The members of a `ConstantBuffer<T>` or a `StructuredBuffer<T>` are T's, and `type_name` is T's name.
     """
 
     name: str
@@ -204,9 +228,34 @@ class Layout:
     is_zpr: bool | None = None
 
     @property
+    def has_rows(self) -> bool:
+        """Whether it is packed into 16-byte rows. Structured buffers and payloads are packed as in C."""
+        return self.kind in _CONSTANT_KINDS
+
+    @property
     def is_struct(self) -> bool:
         """Whether the members are a struct's, which DXC packs a little differently from a block's."""
-        return self.kind in ("ConstantBuffer", "TextureBuffer")
+        return self.kind not in ("cbuffer", "tbuffer")
+
+    @property
+    def is_payload(self) -> bool:
+        """Whether it is passed from one shader to another, and so has no binding and no elements."""
+        return not self.has_rows and self.kind not in STRUCTURED_KINDS
+
+    @property
+    def has_names(self) -> bool:
+        """False where the shader has lost its members' names, so that those here are made up."""
+        return self.origin not in ("types", "inferred")
+
+
+def end_of(members: Iterable[Member]) -> int:
+    """The offset just past the last byte that they reserve."""
+    return max((member.end for member in members if member.size), default=0)
+
+
+def element_members(element: Type) -> tuple[Member, ...]:
+    """The members of the layout of a structured buffer that has this element."""
+    return element.members if isinstance(element, Struct) else (Member(WHOLE_ELEMENT, element, 0),)
 
 
 def strip_arrays(type_: Type) -> tuple[Numeric | Struct | Opaque, tuple[Array, ...]]:

@@ -1,6 +1,7 @@
 """The layout of each constant and texture buffer, from the best source that the shader has."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from dxilkit.cbuffer.commented import buffer_comments, commented_members
 from dxilkit.cbuffer.fields import check_expansion
 from dxilkit.cbuffer.inferred import inferred_members
 from dxilkit.cbuffer.loads import HeapBuffer, Load, LoadedBuffer, buffer_loads, is_buffer
-from dxilkit.cbuffer.model import BufferKind, Layout, Member, Origin, Struct
+from dxilkit.cbuffer.model import BufferKind, Layout, Member, Origin, Struct, end_of
 from dxilkit.cbuffer.places import FieldMap
 from dxilkit.common import limits
 from dxilkit.dxil.code import Code
@@ -51,14 +52,49 @@ def buffers(code: Code) -> list[Buffer]:
 def _find_buffers(code: Code) -> list[Buffer]:
     finder = _Finder(code)
     resources = sorted(filter(is_buffer, code.program.resources), key=lambda each: each.kind == ResourceKind.TBuffer)
-    found = [*map(finder.bound, resources), *finder.from_heap()]
-    seen: Counter[str] = Counter()
-    for buffer in found:
-        name = buffer.layout.name
-        seen[name] += 1
-        if seen[name] > 1:
-            buffer.layout = replace(buffer.layout, name=f"{name} #{seen[name]}")
+    return uniquely_named([*map(finder.bound, resources), *finder.from_heap()])
+
+
+def uniquely_named(found: list[Buffer]) -> list[Buffer]:
+    for buffer, name in zip(found, unique_names(each.layout.name for each in found), strict=True):
+        if name != buffer.layout.name:
+            buffer.layout = replace(buffer.layout, name=name)
     return found
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """`a`, `b`, `a #2`."""
+    seen: Counter[str] = Counter()
+    found = []
+    for name in names:
+        seen[name] += 1
+        found.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
+    return found
+
+
+def heap_name(code: Code, source: HeapBuffer) -> str:
+    index = source.slot
+    place = "dynamic" if index is None else index if isinstance(index, int) else code.printer.value(index)
+    return f"ResourceDescriptorHeap[{place}]"
+
+
+class Budget:
+    """Bounds what all the buffers of one shader expand to."""
+
+    def __init__(self) -> None:
+        self._left = _MAX_ROWS_IN_ALL
+
+    def spend(self, layout: Layout) -> None:
+        rows = check_expansion(layout)
+        if rows > self._left:
+            raise LimitError(f"the buffers together expand to more than {_MAX_ROWS_IN_ALL:,} members and elements")
+        self._left -= rows
+
+    def guess(self, loads: Sequence[Load], size: int, has_rows: bool = True) -> tuple[Member, ...]:
+        """Inferred members, with their arrays cut short once the budget is spent."""
+        members = inferred_members(loads, size, max(self._left, 1), has_rows)
+        self._left -= check_expansion(Layout("inferred", "cbuffer", None, None, 0, members, "inferred"))
+        return members
 
 
 class _Finder:
@@ -66,14 +102,14 @@ class _Finder:
         self._code = code
         self._program = code.program
         self._structs: dict[Program, AnnotatedStructs] = {}
-        self._rows_left = _MAX_ROWS_IN_ALL
+        self._budget = Budget()
 
     def bound(self, resource: Resource) -> Buffer:
         try:
             stored = self._annotated(resource) or self._commented(resource)
             if stored is None:
                 return self._inferred(resource)
-            self._spend(stored.layout)
+            self._budget.spend(stored.layout)
         except DxilError as error:
             return replace(self._inferred(resource), problem=error.message)
         return stored
@@ -83,12 +119,6 @@ class _Finder:
         if "dx.op.createHandleFromHeap" not in names or not any(name.startswith(_LOADS) for name in names):
             return []
         return [self._of_heap(source) for source in self._loads if isinstance(source, HeapBuffer)]
-
-    def _spend(self, layout: Layout) -> None:
-        rows = check_expansion(layout)
-        if rows > self._rows_left:
-            raise LimitError(f"the buffers together expand to more than {_MAX_ROWS_IN_ALL:,} members and elements")
-        self._rows_left -= rows
 
     def _annotated(self, resource: Resource) -> Buffer | None:
         program: Program | None = self._program
@@ -112,16 +142,12 @@ class _Finder:
         layout = self._layout(resource, self._guessed(resource), "inferred")
         return Buffer(resource, replace(layout, size=resource.size or layout.size))
 
-    def _guessed(self, source: LoadedBuffer) -> tuple[Member, ...]:
-        members = inferred_members(self._loads.get(source, ()), source.size, max(self._rows_left, 1))
-        self._rows_left -= check_expansion(Layout("inferred", "cbuffer", None, None, 0, members, "inferred"))
-        return members
+    def _guessed(self, source: Resource | HeapBuffer) -> tuple[Member, ...]:
+        return self._budget.guess(self._loads.get(source, ()), source.size)
 
     def _of_heap(self, source: HeapBuffer) -> Buffer:
-        index = source.slot
-        place = "dynamic" if index is None else index if isinstance(index, int) else self._code.printer.value(index)
         members = self._guessed(source)
-        name, size = f"ResourceDescriptorHeap[{place}]", source.size or _end(members)
+        name, size = heap_name(self._code, source), source.size or end_of(members)
         return Buffer(
             source, Layout(name, "tbuffer" if source.is_texture else "cbuffer", None, None, size, members, "inferred")
         )
@@ -130,7 +156,14 @@ class _Finder:
         name, is_texture = self._program.label_of(resource), resource.kind == ResourceKind.TBuffer
         kind: BufferKind = "tbuffer" if is_texture else "cbuffer"
         layout = Layout(
-            name, kind, resource.register_space, resource.register, _end(members), members, origin, count=resource.count
+            name,
+            kind,
+            resource.register_space,
+            resource.register,
+            end_of(members),
+            members,
+            origin,
+            count=resource.count,
         )
         match members:
             # `ConstantBuffer<T> name` is stored as a block whose one member is a T of the same name.
@@ -145,12 +178,12 @@ class _Finder:
 
     @cached_property
     def _loads(self) -> dict[LoadedBuffer, list[Load]]:
-        found: dict[LoadedBuffer, list[Load]] = {}
-        for load in buffer_loads(self._code):
-            for source in load.sources:
-                found.setdefault(source, []).append(load)
-        return found
+        return by_source(buffer_loads(self._code))
 
 
-def _end(members: tuple[Member, ...]) -> int:
-    return max((member.end for member in members if member.size), default=0)
+def by_source(loads: Iterable[Load]) -> dict[LoadedBuffer, list[Load]]:
+    found: dict[LoadedBuffer, list[Load]] = {}
+    for load in loads:
+        for source in load.sources:
+            found.setdefault(source, []).append(load)
+    return found
