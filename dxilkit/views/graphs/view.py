@@ -42,6 +42,9 @@ class GraphView(View):
         """The graph for a notebook, and what it leaves out."""
         raise NotImplementedError
 
+    def _legend(self) -> Html | None:
+        return None
+
     def to_dot(self) -> str:
         """The whole graph in Graphviz's DOT language."""
         return labelled_dot(self._whole())
@@ -68,4 +71,4 @@ class GraphView(View):
         svg, remark = drawn(graph, self._title)
         notes = [note(text) for text in (left_out, remark) if text]
         frame = tag("div", svg, class_="dk-graph-frame") if graph.nodes else None
-        return tag("div", heading(self._title, muted(self._facts)), notes, frame)
+        return tag("div", heading(self._title, muted(self._facts)), notes, self._legend(), frame)
