@@ -3,7 +3,7 @@
 Text that cannot be read raises a DxilError. Text that reads but is wrong gets a Fault, and reading goes on.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TypeVar
 
 from dxilkit.assembly.parsing.body import skip_use_list_order
@@ -13,37 +13,30 @@ from dxilkit.assembly.parsing.readers import Readers
 from dxilkit.assembly.parsing.tokens import is_name
 from dxilkit.common.collector import collector_paused
 from dxilkit.errors import DxilError, Fault, LimitError, Place
-from dxilkit.ir.instructions import Instruction, OperandNamer
+from dxilkit.ir.instructions import OperandNamer
 from dxilkit.ir.intrinsics import reset_intrinsic_attributes
 from dxilkit.ir.module import Module
-
-TypeProblems = Callable[[Instruction], Iterable[tuple[str, str]]]
+from dxilkit.ir.type_checks import type_problems
 
 _T = TypeVar("_T")
 _STATEMENT_WORDS = ("define", "declare", "attributes", "target", "source_filename")
 
 
-def parse_module(
-    text: str, operand_name: OperandNamer | None = None, type_problems: TypeProblems | None = None
-) -> Module:
-    """`operand_name` gives a call's argument its DXIL name in a fault.
-
-    By itself the parser checks only what text states twice, such as an operand's type. With `type_problems`, each
-    message and hint that it gives for an instruction of DXIL's dialect is a fault too.
-    """
+def parse_module(text: str, operand_name: OperandNamer | None = None) -> Module:
+    """`operand_name` gives a call's argument its DXIL name in a fault."""
     with collector_paused():
         module = _ModuleReader(Readers(text.removeprefix("\ufeff"), operand_name)).read()
         if not module.modern_constructs:
             for function in module.functions:
                 reset_intrinsic_attributes(function)
             # Without its declarations, much of a module only looks ill typed.
-            if type_problems is not None and all(fault.place.function is not None for fault in module.faults):
-                _note_type_problems(module, type_problems)
+            if all(fault.place.function is not None for fault in module.faults):
+                _note_type_problems(module)
     module.faults.sort(key=lambda fault: (fault.place.line, fault.place.column))
     return module
 
 
-def _note_type_problems(module: Module, type_problems: TypeProblems) -> None:
+def _note_type_problems(module: Module) -> None:
     noted = {(fault.place.function, fault.place.instruction) for fault in module.faults}
     for function in module.definitions:
         for instruction in function.instructions:

@@ -212,7 +212,7 @@ KEYWORD_TYPES: dict[int, types.Type] = {
 
 # In each tuple the index is the number in the file. See also `ir.vocabulary`, and `ir.type_rules` for casts.
 FLOAT_OPERATORS = {0: "fadd", 1: "fsub", 2: "fmul", 4: "fdiv", 6: "frem"}
-ORDERINGS = ("", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst")
+
 SCOPES = ("singlethread", "")
 FLOAT_PREDICATES = dict(enumerate(PREDICATES["fcmp"]))
 INTEGER_PREDICATES = dict(enumerate(PREDICATES["icmp"], 32))

@@ -10,8 +10,8 @@ from dxilkit.bitcode.context import (
     require,
 )
 from dxilkit.bitcode.record_names import NEWER_HINT, newer_record
-from dxilkit.bitcode.wording import brief
 from dxilkit.ir import type_rules, types, vocabulary
+from dxilkit.ir.type_checks import expression_problems, source_type_problem
 from dxilkit.ir.types import FloatType, IntType, PointerType, Type, VectorType
 from dxilkit.ir.values import (
     ConstantExpr,
@@ -19,6 +19,7 @@ from dxilkit.ir.values import (
     Undef,
     Value,
 )
+from dxilkit.ir.wording import brief
 
 _POISON = 26
 
@@ -72,8 +73,8 @@ class ExpressionReader:
         if operands[0] >= len(type_rules.CAST_OPCODES):
             return read_as_undef(self._context, self._type, f"cast operation {operands[0]}, which does not exist")
         opcode, source = type_rules.CAST_OPCODES[operands[0]], self._context.type(operands[1])
-        if types.INVALID not in (source, self._type) and not type_rules.is_legal_cast(opcode, source, self._type):
-            self._context.note(f"a constant {opcode} cannot turn {brief(source)} into {brief(self._type)}")
+        for message, hint in expression_problems(ConstantExpr(self._type, opcode, [Value(source)])):
+            self._context.note(f"in a constant, {message}", hint)
         return ConstantExpr(self._type, opcode, [ForwardReference(source, operands[2])])
 
     def _element_pointer(self, operands: list[int], flags: tuple[str, ...]) -> Value:
@@ -83,12 +84,9 @@ class ExpressionReader:
         base = types.scalar_of(parts[0].type)
         if not isinstance(base, PointerType):
             raise BadRecord(f"a constant getelementptr starts from {brief(base)}, which is not a pointer")
-        if base.pointee is not None and stated not in (None, base.pointee, types.INVALID):
-            self._context.note(
-                f"a constant getelementptr states the source type {brief(str(stated))}, "
-                f"but its pointer points to {brief(base.pointee)}",
-                "LLVM 3.7's pointers are typed: bitcast the pointer first.",
-            )
+        if stated is not None and base.pointee is not None and stated not in (base.pointee, types.INVALID):
+            message, hint = source_type_problem(stated, base.pointee)
+            self._context.note(f"in a constant, {message}", hint)
         source = stated or base.pointee or types.INVALID
         return ConstantExpr(self._type, "getelementptr", parts, flags, source_type=source)
 

@@ -6,7 +6,6 @@ from dxilkit.bitcode.context import (
     Context,
     ForwardReference,
 )
-from dxilkit.bitcode.wording import brief, describe
 from dxilkit.common.limits import MAX_EXPANDED_NODES, MAX_NESTING_DEPTH
 from dxilkit.errors import LimitError
 from dxilkit.ir import type_rules, types
@@ -20,6 +19,7 @@ from dxilkit.ir.values import (
     Zero,
     is_zero,
 )
+from dxilkit.ir.wording import brief, describe
 
 Compound = ConstantAggregate | ConstantExpr
 

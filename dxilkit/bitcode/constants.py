@@ -14,7 +14,6 @@ from dxilkit.bitcode.context import (
     signed,
     text,
 )
-from dxilkit.bitcode.wording import brief
 from dxilkit.bitstream.bits import UINT64
 from dxilkit.bitstream.reader import Block
 from dxilkit.common.phrases import counted
@@ -33,6 +32,7 @@ from dxilkit.ir.values import (
     Value,
     Zero,
 )
+from dxilkit.ir.wording import brief
 
 _SETTYPE, _INTEGER, _FLOAT = int(ConstantCode.SETTYPE), int(ConstantCode.INTEGER), int(ConstantCode.FLOAT)
 # LLVM 3.7 stores arrays and vectors of these as plain numbers.

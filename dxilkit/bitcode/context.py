@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 from dxilkit.bitcode import codes
 from dxilkit.bitcode.record_names import NEWER_BLOCKS, NEWER_HINT, block_name, newer_record, record_name
-from dxilkit.bitcode.wording import WRITER_HINT
 from dxilkit.bitstream.bits import StreamError
 from dxilkit.bitstream.reader import SUB_BLOCK, Bitstream, Block, TruncatedError
 from dxilkit.common.phrases import counted
@@ -24,6 +23,7 @@ _MAX_BROKEN_BLOCKS = 20
 # Of one kind of record, instructions aside.
 _MAX_ALIKE = 5
 _ALIKE_HINT = "So many usually have one cause: an earlier record is missing or extra, which shifts every later id."
+WRITER_HINT = "The program that wrote this bitcode has a bug, or the file was damaged afterwards."
 UINT32 = 0xFFFFFFFF
 _CUT_HINT = "The file was cut short, or the size in its program header is too small. What precedes the cut was read."
 

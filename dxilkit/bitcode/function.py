@@ -10,7 +10,6 @@ from dxilkit.bitcode.metadata import MetadataReader
 from dxilkit.bitcode.operands import Operands
 from dxilkit.bitcode.record_names import NEWER_HINT, newer_record, record_name
 from dxilkit.bitcode.symbols import check_use_lists, read_symbols
-from dxilkit.bitcode.wording import brief
 from dxilkit.bitstream.reader import SUB_BLOCK, Block
 from dxilkit.common.phrases import counted
 from dxilkit.errors import LimitError
@@ -19,6 +18,7 @@ from dxilkit.ir.instructions import BasicBlock, Instruction, Invoke, OperandName
 from dxilkit.ir.metadata import DINode
 from dxilkit.ir.module import Function
 from dxilkit.ir.values import InvalidValue, Value
+from dxilkit.ir.wording import brief
 
 _Code = FunctionCode
 _DEBUG_LOC, _DEBUG_LOC_AGAIN = int(_Code.DEBUG_LOC), int(_Code.DEBUG_LOC_AGAIN)

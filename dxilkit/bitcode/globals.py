@@ -7,13 +7,13 @@ from dxilkit.bitcode import codes
 from dxilkit.bitcode.codes import BlockId, ModuleCode
 from dxilkit.bitcode.context import BadRecord, Context, ForwardReference, require, text
 from dxilkit.bitcode.record_names import NEWER_HINT
-from dxilkit.bitcode.wording import brief, symbol
 from dxilkit.errors import LimitError
 from dxilkit.ir import names, types
 from dxilkit.ir.intrinsics import reset_intrinsic_attributes
 from dxilkit.ir.module import Alias, Comdat, Function, GlobalValue, GlobalVariable
 from dxilkit.ir.types import FunctionType, PointerType
 from dxilkit.ir.values import InvalidValue, Value
+from dxilkit.ir.wording import brief, symbol
 
 _T = TypeVar("_T")
 _OLD_LINKAGES = {1: "weak", 4: "linkonce", 10: "weak_odr", 11: "linkonce_odr", 13: "private", 14: "private"}

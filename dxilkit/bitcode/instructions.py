@@ -8,7 +8,6 @@ from dxilkit.bitcode.constants import wide_integer
 from dxilkit.bitcode.context import BadRecord, flag_words
 from dxilkit.bitcode.operands import Operands
 from dxilkit.bitcode.record_names import NEWER_HINT
-from dxilkit.bitcode.wording import brief, describe
 from dxilkit.ir import type_rules, types, vocabulary
 from dxilkit.ir.instructions import (
     AggregateAccess,
@@ -25,6 +24,7 @@ from dxilkit.ir.instructions import (
 )
 from dxilkit.ir.types import FloatType, FunctionType, IntType, PointerType, Type, VectorType
 from dxilkit.ir.values import ConstantInt, Value
+from dxilkit.ir.wording import brief, describe
 
 Decoder = Callable[[Operands], Instruction]
 DECODERS: dict[int, Decoder] = {}
@@ -111,8 +111,8 @@ def _lane(vector: Value) -> Type:
 
 @_decodes(FunctionCode.EXTRACTELT)
 def _extract_element(record: Operands) -> Instruction:
-    vector = record.typed_value("the vector")
-    return Instruction("extractelement", _lane(vector), [vector, record.typed_value("the lane")])
+    operands = [record.typed_value("the vector"), record.typed_value("the lane")]
+    return Instruction("extractelement", type_rules.selection_result("extractelement", operands), operands)
 
 
 @_decodes(FunctionCode.INSERTELT)
@@ -125,10 +125,8 @@ def _insert_element(record: Operands) -> Instruction:
 @_decodes(FunctionCode.SHUFFLEVEC)
 def _shuffle(record: Operands) -> Instruction:
     first = record.typed_value("the first vector")
-    second, mask = record.value(first.type, "the second vector"), record.typed_value("the mask")
-    lanes = type_rules.lane_count(mask.type)
-    result = types.vector(_lane(first), lanes) if lanes and _lane(first) is not types.INVALID else types.INVALID
-    return Instruction("shufflevector", result, [first, second, mask])
+    operands = [first, record.value(first.type, "the second vector"), record.typed_value("the mask")]
+    return Instruction("shufflevector", type_rules.selection_result("shufflevector", operands), operands)
 
 
 @_decodes(FunctionCode.CMP, FunctionCode.CMP2)
@@ -318,7 +316,7 @@ def _volatile(record: Operands) -> tuple[str, ...]:
 
 def _ordering(record: Operands) -> str:
     """LLVM reads an unknown ordering as the strongest."""
-    return codes.ORDERINGS[min(record.number("the ordering"), len(codes.ORDERINGS) - 1)] or "notatomic"
+    return vocabulary.ORDERINGS[min(record.number("the ordering"), len(vocabulary.ORDERINGS) - 1)] or "notatomic"
 
 
 def _make_atomic(record: Operands, access: MemoryAccess) -> MemoryAccess:

@@ -2,15 +2,15 @@
 
 from dxilkit.bitcode.codes import BlockId, FunctionCode
 from dxilkit.bitcode.context import Context, ForwardReference
-from dxilkit.bitcode.type_checks import operand_role, type_problems
-from dxilkit.bitcode.wording import brief, describe, symbol
 from dxilkit.common.phrases import counted
 from dxilkit.ir import types
 from dxilkit.ir.instructions import Call, Compare, Instruction, Invoke, OperandNamer, Phi
 from dxilkit.ir.metadata import MetadataOperand
 from dxilkit.ir.module import Function
+from dxilkit.ir.type_checks import operand_role, type_problems
 from dxilkit.ir.types import PointerType, Type
 from dxilkit.ir.values import InvalidValue, Value
+from dxilkit.ir.wording import brief, describe, symbol
 
 # The position of each operand that was used with one type and then defined with another, and the first type.
 _Misstated = list[tuple[int, Type]]

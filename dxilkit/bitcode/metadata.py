@@ -7,7 +7,6 @@ from dxilkit.bitcode import codes
 from dxilkit.bitcode.codes import BlockId, DebugLayout, FieldForm, MetadataCode
 from dxilkit.bitcode.context import BadRecord, Context, ForwardReference, characters, require, text
 from dxilkit.bitcode.record_names import NEWER_HINT
-from dxilkit.bitcode.wording import brief, describe
 from dxilkit.bitstream.bits import Bits
 from dxilkit.bitstream.reader import Block
 from dxilkit.ir import names, types
@@ -15,6 +14,7 @@ from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.metadata import DebugField, DINode, MDNode, MDString, MDTuple, MDValue, Metadata
 from dxilkit.ir.module import Function
 from dxilkit.ir.values import ConstantInt, InvalidValue, Value
+from dxilkit.ir.wording import brief, describe
 
 _STRING, _VALUE, _NODE = int(MetadataCode.STRING), int(MetadataCode.VALUE), int(MetadataCode.NODE)
 _NEWER_STRINGS = 35

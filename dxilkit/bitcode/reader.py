@@ -13,7 +13,6 @@ from dxilkit.bitcode.metadata import MetadataReader
 from dxilkit.bitcode.record_names import METADATA_KINDS_BLOCK, NEWER_BLOCKS, STRING_TABLE_BLOCK, block_name
 from dxilkit.bitcode.symbols import check_use_lists, read_symbols
 from dxilkit.bitcode.type_table import TypeTableReader
-from dxilkit.bitcode.wording import symbol
 from dxilkit.bitstream.bits import StreamError, next_word
 from dxilkit.bitstream.reader import END_BLOCK, SUB_BLOCK, Block
 from dxilkit.common.collector import collector_paused
@@ -21,6 +20,7 @@ from dxilkit.common.phrases import counted
 from dxilkit.errors import DxilError
 from dxilkit.ir.instructions import BasicBlock, Instruction, OperandNamer
 from dxilkit.ir.module import Function, Module
+from dxilkit.ir.wording import symbol
 
 _ONCE_ONLY = (BlockId.BLOCKINFO, BlockId.ATTRIBUTES, BlockId.ATTRIBUTE_GROUPS, BlockId.TYPES)
 _AFTER_A_BODY = (BlockId.FUNCTION, BlockId.SYMBOLS, BlockId.USE_LISTS, BlockId.METADATA)

@@ -2,11 +2,11 @@
 
 from dxilkit.bitcode.codes import BlockId, SymbolCode, UseListCode
 from dxilkit.bitcode.context import Context, require, text
-from dxilkit.bitcode.wording import brief
 from dxilkit.bitstream.reader import Block
 from dxilkit.ir.instructions import BasicBlock, Instruction
 from dxilkit.ir.module import GlobalValue
 from dxilkit.ir.values import Argument
+from dxilkit.ir.wording import brief
 
 
 def read_symbols(context: Context, block: Block, basic_blocks: list[BasicBlock]) -> None:

@@ -3,11 +3,11 @@
 from dxilkit.bitcode.codes import KEYWORD_TYPES, BlockId, TypeCode
 from dxilkit.bitcode.context import BadRecord, Context, require, text
 from dxilkit.bitcode.record_names import NEWER_HINT, newer_record
-from dxilkit.bitcode.wording import brief
 from dxilkit.bitstream.reader import Block
 from dxilkit.errors import LimitError
 from dxilkit.ir import types
 from dxilkit.ir.types import FunctionType, StructType, Type
+from dxilkit.ir.wording import brief
 
 _LLVM_WIDEST_INTEGER = (1 << 23) - 1
 # A negative constant of a few bits in the file takes its type's whole width in memory.

@@ -10,6 +10,7 @@ CAST_OPCODES = (
     "trunc", "zext", "sext", "fptoui", "fptosi", "uitofp", "sitofp",
     "fptrunc", "fpext", "ptrtoint", "inttoptr", "bitcast", "addrspacecast",
 )  # fmt: skip
+OPERAND_COUNTS = {"select": 3, "extractelement": 2, "insertelement": 3, "shufflevector": 3}
 
 # The source's class, the result's class, and the sign of the change in width (None for any).
 _CONVERSIONS: dict[str, tuple[type[Type], type[Type], int | None]] = {
@@ -54,6 +55,25 @@ def is_legal_cast(opcode: str, source: Type, result: Type) -> bool:
 
 def compare_result(operand: Type) -> Type:
     return types.vector(types.I1, operand.count) if isinstance(operand, VectorType) else types.I1
+
+
+def selection_result(opcode: str, operands: Sequence[Value]) -> Type:
+    """The type that an instruction of `OPERAND_COUNTS` gives; INVALID if its operands do not allow one."""
+    if opcode == "select":
+        return operands[1].type
+    source, mask = operands[0].type, operands[-1].type
+    if opcode == "insertelement":
+        return source
+    if not isinstance(source, VectorType):
+        return types.INVALID
+    if opcode == "extractelement":
+        return source.element
+    return types.vector(source.element, mask.count) if isinstance(mask, VectorType) else types.INVALID
+
+
+def access_result(opcode: str, aggregate: Type, indices: Iterable[int]) -> Type:
+    """The same for `extractvalue` and `insertvalue`."""
+    return aggregate if opcode == "insertvalue" else aggregate_member(aggregate, indices) or types.INVALID
 
 
 def aggregate_member(aggregate: Type, indices: Iterable[int]) -> Type | None:

@@ -18,3 +18,5 @@ OPERATOR_FLAGS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("udiv", "sdiv", "lshr", "ashr"), ("exact",)),
     **dict.fromkeys((*FLOAT_OPERATORS, "fcmp"), FAST_MATH_FLAGS),
 }
+# From the weakest to the strongest, which is also how bitcode numbers them.
+ORDERINGS = ("", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst")

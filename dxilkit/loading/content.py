@@ -89,9 +89,8 @@ class Content:
         payload = self._found.payload
         if isinstance(payload, str):
             from dxilkit.assembly.parser import parse_module
-            from dxilkit.bitcode.type_checks import type_problems
 
-            module = parse_module("\n" * self._found.lines_before + payload, operand_name, type_problems)
+            module = parse_module("\n" * self._found.lines_before + payload, operand_name)
         else:
             module = read_module(self._runtime_bitcode(), operand_name)
         return Code(module, lambda: self._side_module("STAT") or self._side_module("ILDB"))

@@ -4,7 +4,7 @@ import re
 
 from dxilkit.common.decoding import decode_file
 
-_CONTROL = re.compile(r"[\x01-\x08\x0e-\x1f\ufffd]")
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x1f]")
 _FENCE = re.compile(r"[ \t]*+(`{3,}+|~{3,}+)[^`]*+")
 _IR_STATEMENT = re.compile(
     r"""^[ \t]*+(?: (?:define|declare)[ \t][^\n@]{0,2000}+@ | target[ \t]++(?:datalayout|triple)\b
@@ -16,6 +16,9 @@ _IR_STATEMENT = re.compile(
 def decode_text(data: bytes) -> str | None:
     """None for binary data."""
     start = decode_file(data[:512]).rstrip("\0")
+    # Numbers that are taken for UTF-16 read as one long word.
+    if not start.isascii() and len(start.split()) == 1:
+        return None
     # A listing's comments can hold a few control bytes: mangled names start with one.
     if "\0" in start or len(_CONTROL.findall(start)) > len(start) // 16:
         return None

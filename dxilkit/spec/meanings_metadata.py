@@ -6,6 +6,19 @@ from typing import NamedTuple
 
 from dxilkit.spec import enums
 from dxilkit.spec.flags import ShaderFlag, bit_names
+from dxilkit.spec.tags import (
+    AnnotationsTag,
+    CBufferTag,
+    ElementTag,
+    EntryTag,
+    FieldTag,
+    NodePortTag,
+    NodeRecordTag,
+    PayloadFieldTag,
+    ResourceTag,
+    StructTag,
+    TemplateArgumentTag,
+)
 
 
 class Slot(NamedTuple):
@@ -70,15 +83,15 @@ _KIND = _enum("kind", enums.ResourceKind)
 _VIEW_PROPERTIES = _tagged(
     "resource properties",
     {
-        0: _enum("element type", enums.ComponentType),
-        1: Slot("stride in bytes"),
-        2: _enum("feedback type", enums.SamplerFeedbackType),
-        3: Slot("has 64-bit atomics"),
-        4: Slot("reordercoherent"),
+        ResourceTag.ELEMENT_TYPE: _enum("element type", enums.ComponentType),
+        ResourceTag.STRIDE: Slot("stride in bytes"),
+        ResourceTag.FEEDBACK_TYPE: _enum("feedback type", enums.SamplerFeedbackType),
+        ResourceTag.ATOMIC64: Slot("has 64-bit atomics"),
+        ResourceTag.REORDER_COHERENT: Slot("reordercoherent"),
     },
 )
 _UAV_FLAGS = _plain("globallycoherent", "has counter", "rasterizer ordered")
-_CBUFFER_PROPERTIES = _tagged("cbuffer properties", {0: Slot("is tbuffer")})
+_CBUFFER_PROPERTIES = _tagged("cbuffer properties", {CBufferTag.IS_TBUFFER: Slot("is tbuffer")})
 _RESOURCES = _tuple(
     "resources",
     _list("SRVs", _tuple("SRV", *_BINDING, _KIND, "sample count", _VIEW_PROPERTIES)),
@@ -93,7 +106,12 @@ _ELEMENT = _tuple(
     *("rows", "columns", _all_ones("start row", "not packed"), _all_ones("start column", "not packed")),
     _tagged(
         "element properties",
-        {0: Slot("stream"), 1: Slot("symbol"), 2: _mask("dynamically indexed components"), 3: _mask("used components")},
+        {
+            ElementTag.STREAM: Slot("stream"),
+            ElementTag.SYMBOL: Slot("symbol"),
+            ElementTag.DYNAMIC_MASK: _mask("dynamically indexed components"),
+            ElementTag.USED_MASK: _mask("used components"),
+        },
     ),
 )
 _SIGNATURES = _tuple(
@@ -105,75 +123,86 @@ _GRID_FIELD = _tuple("SV_DispatchGrid field", "offset", _COMPONENT_TYPE, "compon
 _NODE_PORT = _tagged(
     "node input or output",
     {
-        0: _NODE_ID,
-        1: _enum("kind and flags", enums.NodeIOFlags),
-        2: _tagged("record type", {0: Slot("size in bytes"), 1: _GRID_FIELD, 2: Slot("alignment")}),
-        3: Slot("most records"),
-        4: Slot("shares its budget with output"),
-        5: _all_ones("array size", "unbounded"),
-        6: Slot("allows sparse nodes"),
+        NodePortTag.OUTPUT_ID: _NODE_ID,
+        NodePortTag.FLAGS: _enum("kind and flags", enums.NodeIOFlags),
+        NodePortTag.RECORD_TYPE: _tagged(
+            "record type",
+            {
+                NodeRecordTag.SIZE: Slot("size in bytes"),
+                NodeRecordTag.DISPATCH_GRID: _GRID_FIELD,
+                NodeRecordTag.ALIGNMENT: Slot("alignment"),
+            },
+        ),
+        NodePortTag.MAX_RECORDS: Slot("most records"),
+        NodePortTag.MAX_RECORDS_SHARED_WITH: Slot("shares its budget with output"),
+        NodePortTag.ARRAY_SIZE: _all_ones("array size", "unbounded"),
+        NodePortTag.ALLOWS_SPARSE_NODES: Slot("allows sparse nodes"),
     },
 )
-_ENTRY_PROPERTIES = {
-    0: Slot("shader flags", lambda bits: " | ".join(bit_names(ShaderFlag, bits))),
-    1: _tuple(
+_ENTRY_PROPERTIES: dict[int, Slot] = {
+    EntryTag.FLAGS: Slot("shader flags", lambda bits: " | ".join(bit_names(ShaderFlag, bits))),
+    EntryTag.GEOMETRY: _tuple(
         "geometry shader state",
         *(_enum("input primitive", enums.InputPrimitive), "most vertices", "stream mask"),
         *(_enum("output topology", enums.PrimitiveTopology), "instances"),
     ),
-    2: _tuple("domain shader state", _DOMAIN, "input control points"),
-    3: _tuple(
+    EntryTag.DOMAIN: _tuple("domain shader state", _DOMAIN, "input control points"),
+    EntryTag.HULL: _tuple(
         "hull shader state",
         *("patch constant function", "input control points", "output control points", _DOMAIN),
         _enum("partitioning", enums.TessellatorPartitioning),
         *(_enum("output primitive", enums.TessellatorOutputPrimitive), "largest tessellation factor"),
     ),
-    4: _THREAD_GROUP,
-    5: _tuple("automatic binding space", "space"),
-    6: Slot("payload size in bytes"),
-    7: Slot("attribute size in bytes"),
-    8: _enum("stage", enums.ShaderKind),
-    9: _tuple(
+    EntryTag.THREAD_GROUP: _THREAD_GROUP,
+    EntryTag.AUTO_BINDING_SPACE: _tuple("automatic binding space", "space"),
+    EntryTag.RAY_PAYLOAD_SIZE: Slot("payload size in bytes"),
+    EntryTag.RAY_ATTRIBUTE_SIZE: Slot("attribute size in bytes"),
+    EntryTag.SHADER_KIND: _enum("stage", enums.ShaderKind),
+    EntryTag.MESH: _tuple(
         "mesh shader state",
         *(_THREAD_GROUP, "most vertices", "most primitives"),
         *(_enum("topology", enums.MeshOutputTopology), "payload size in bytes"),
     ),
-    10: _tuple("amplification shader state", _THREAD_GROUP, "payload size in bytes"),
-    11: _tuple("wave size", "lanes"),
-    12: _ROOT_SIGNATURE,
-    13: _enum("launch", enums.NodeLaunchType),
-    14: Slot("is program entry"),
-    15: _NODE_ID,
-    16: _all_ones("local root table index", "none"),
-    17: _NODE_ID._replace(name="shares the input of"),
-    18: _tuple("dispatch grid", "x", "y", "z"),
-    19: Slot("deepest recursion"),
-    20: _list("node inputs", _NODE_PORT),
-    21: _list("node outputs", _NODE_PORT),
-    22: _tuple("largest dispatch grid", "x", "y", "z"),
-    23: _tuple("wave size range", "minimum", "maximum", "preferred"),
-    24: Slot("groupshared limit in bytes"),
+    EntryTag.AMPLIFICATION: _tuple("amplification shader state", _THREAD_GROUP, "payload size in bytes"),
+    EntryTag.WAVE_SIZE: _tuple("wave size", "lanes"),
+    EntryTag.ROOT_SIGNATURE: _ROOT_SIGNATURE,
+    EntryTag.NODE_LAUNCH: _enum("launch", enums.NodeLaunchType),
+    EntryTag.NODE_IS_PROGRAM_ENTRY: Slot("is program entry"),
+    EntryTag.NODE_ID: _NODE_ID,
+    EntryTag.NODE_LOCAL_ROOT_TABLE_INDEX: _all_ones("local root table index", "none"),
+    EntryTag.NODE_SHARES_INPUT_OF: _NODE_ID._replace(name="shares the input of"),
+    EntryTag.NODE_DISPATCH_GRID: _tuple("dispatch grid", "x", "y", "z"),
+    EntryTag.NODE_MAX_RECURSION_DEPTH: Slot("deepest recursion"),
+    EntryTag.NODE_INPUTS: _list("node inputs", _NODE_PORT),
+    EntryTag.NODE_OUTPUTS: _list("node outputs", _NODE_PORT),
+    EntryTag.NODE_MAX_DISPATCH_GRID: _tuple("largest dispatch grid", "x", "y", "z"),
+    EntryTag.WAVE_SIZE_RANGE: _tuple("wave size range", "minimum", "maximum", "preferred"),
+    EntryTag.GROUP_SHARED_LIMIT: Slot("groupshared limit in bytes"),
 }
 _ENTRY = _tuple("entry point", "function", "name", _SIGNATURES, _RESOURCES, _tagged("properties", _ENTRY_PROPERTIES))
 
-_FIELD_TAGS = {
-    0: Slot("snorm"),
-    1: Slot("unorm"),
-    2: _tuple("matrix shape", "rows", "columns", _enum("orientation", enums.MatrixOrientation)),
-    3: Slot("offset in bytes"),
-    4: Slot("semantic"),
-    5: _INTERPOLATION,
-    6: Slot("name"),
-    7: _COMPONENT_TYPE,
-    8: Slot("precise"),
-    9: Slot("marked as used"),
-    10: Slot("resource properties"),
-    12: Slot("width in bits"),
-    13: Slot("vector size"),
+_FIELD_TAGS: dict[int, Slot] = {
+    FieldTag.SNORM: Slot("snorm"),
+    FieldTag.UNORM: Slot("unorm"),
+    FieldTag.MATRIX: _tuple("matrix shape", "rows", "columns", _enum("orientation", enums.MatrixOrientation)),
+    FieldTag.OFFSET: Slot("offset in bytes"),
+    FieldTag.SEMANTIC: Slot("semantic"),
+    FieldTag.INTERPOLATION: _INTERPOLATION,
+    FieldTag.NAME: Slot("name"),
+    FieldTag.COMPONENT_TYPE: _COMPONENT_TYPE,
+    FieldTag.PRECISE: Slot("precise"),
+    FieldTag.USED: Slot("marked as used"),
+    FieldTag.RESOURCE_PROPERTIES: Slot("resource properties"),
+    FieldTag.BIT_WIDTH: Slot("width in bits"),
+    FieldTag.VECTOR_SIZE: Slot("vector size"),
 }
-_FIELD = _tagged("field", {**_FIELD_TAGS, 11: _list("bitfields", _tagged("bitfield", _FIELD_TAGS))})
-_TEMPLATE_ARGUMENT = _tagged("template argument", {0: Slot("type"), 1: Slot("number")})
-STRUCT_EXTRAS = _tagged("struct properties", {0: _list("template arguments", _TEMPLATE_ARGUMENT)})
+_FIELD = _tagged("field", {**_FIELD_TAGS, FieldTag.BITFIELDS: _list("bitfields", _tagged("bitfield", _FIELD_TAGS))})
+_TEMPLATE_ARGUMENT = _tagged(
+    "template argument", {TemplateArgumentTag.TYPE: Slot("type"), TemplateArgumentTag.NUMBER: Slot("number")}
+)
+STRUCT_EXTRAS = _tagged(
+    "struct properties", {StructTag.TEMPLATE_ARGUMENTS: _list("template arguments", _TEMPLATE_ARGUMENT)}
+)
 STRUCT = Shape("struct layout", (Slot("size in bytes"),), (_FIELD,))
 _PARAMETER = _tuple("parameter", _enum("qualifier", enums.ParameterQualifier), _FIELD, _SEMANTIC_INDICES)
 _FUNCTION = Slot("parameters", shape=Shape("parameters", (_PARAMETER._replace(name="result"),), (_PARAMETER,)))
@@ -182,8 +211,8 @@ _TYPE_ANNOTATIONS = Shape(
     "type annotations",
     _ANNOTATED,
     variants={
-        0: Shape("struct annotations", _ANNOTATED, (Slot("struct"), Slot("layout", shape=STRUCT))),
-        1: Shape("function annotations", _ANNOTATED, (Slot("function"), _FUNCTION)),
+        AnnotationsTag.STRUCTS: Shape("struct annotations", _ANNOTATED, (Slot("struct"), Slot("layout", shape=STRUCT))),
+        AnnotationsTag.FUNCTIONS: Shape("function annotations", _ANNOTATED, (Slot("function"), _FUNCTION)),
     },
 )
 
@@ -194,7 +223,9 @@ def _payload_access(bits: int) -> str:
     return ", ".join(f"{stage} may {access}" for stage, access in accesses if access)
 
 
-_PAYLOAD_FIELDS = _list("payload fields", _tagged("payload field", {0: Slot("access", _payload_access)}))
+_PAYLOAD_FIELDS = _list(
+    "payload fields", _tagged("payload field", {PayloadFieldTag.ACCESS: Slot("access", _payload_access)})
+)
 _SUBOBJECT = (Slot("name"), _enum("kind", enums.SubobjectKind))
 _SUBOBJECT_FIELDS = {
     0: (_enum("flags", enums.StateObjectFlags),),

@@ -7,9 +7,19 @@ import pandas as pd
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.operations import operand_meaning, operation_of
-from dxilkit.ir.instructions import Call, Instruction
+from dxilkit.ir.instructions import (
+    AggregateAccess,
+    BasicBlock,
+    Call,
+    Compare,
+    Instruction,
+    MemoryAccess,
+    Phi,
+    Terminator,
+)
 from dxilkit.ir.module import GlobalValue
-from dxilkit.ir.types import VOID
+from dxilkit.ir.types import I1, VOID
+from dxilkit.ir.values import ConstantFloat, ConstantInt, Value
 from dxilkit.loading.content import Content
 from dxilkit.tables.frame import FLAG, INTEGER, OPTIONAL_INTEGER, TEXT, from_rows
 
@@ -57,6 +67,13 @@ OPERANDS = {
     "value": TEXT,
     "meaning": TEXT,
     "definition": OPTIONAL_INTEGER,
+    # Python's own numbers, since no dtype holds both every i64 and every double.
+    "number": "object",
+    "incoming_block": OPTIONAL_INTEGER,
+    "target_block": OPTIONAL_INTEGER,
+    "else_block": OPTIONAL_INTEGER,
+    "predicate": TEXT,
+    "indices": "object",
 }
 
 
@@ -133,7 +150,38 @@ def _operand_rows(code: Code) -> Iterator[tuple[object, ...]]:
                 meaning = _meaning(code, instruction, position) if isinstance(instruction, Call) and name else None
                 spelling = code.printer.type(value.type), code.printer.value(value)
                 definition = value.index if isinstance(value, Instruction) else None
-                yield function.name, instruction.index, position, name, *spelling, meaning, definition
+                place = function.name, instruction.index, position
+                yield *place, name, *spelling, meaning, definition, _number(value), *_immediates(instruction, position)
+
+
+def _number(value: Value) -> int | float | None:
+    if isinstance(value, ConstantInt):
+        return value.value if value.type is I1 else value.signed
+    return value.value if isinstance(value, ConstantFloat) else None
+
+
+def _immediates(instruction: Instruction, position: int) -> tuple[object, ...]:
+    """What an instruction says beside an operand, as the last five columns have it."""
+    incoming = target = otherwise = predicate = indices = None
+    if isinstance(instruction, Phi):
+        incoming = _block_at(instruction.sources, position)
+    elif isinstance(instruction, Terminator) and instruction.opcode == "br":
+        target, otherwise = _block_at(instruction.targets, 0), _block_at(instruction.targets, 1)
+    elif isinstance(instruction, Terminator) and instruction.opcode == "switch":
+        block = _block_at(instruction.targets, position)
+        target, otherwise = (block, None) if position else (None, block)
+    elif isinstance(instruction, Compare):
+        predicate = instruction.predicate
+    elif isinstance(instruction, MemoryAccess):
+        predicate = instruction.operation or None
+    elif isinstance(instruction, AggregateAccess) and position == 0:
+        indices = instruction.indices
+    return incoming, target, otherwise, predicate, indices
+
+
+def _block_at(blocks: list[Value], position: int) -> int | None:
+    block = blocks[position] if position < len(blocks) else None
+    return block.index if isinstance(block, BasicBlock) else None
 
 
 def _meaning(code: Code, call: Call, position: int) -> str | None:

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from dxilkit.bitcode.codes import BlockId
 from dxilkit.bitcode.record_layouts import Role, operand_roles
 from dxilkit.bitcode.records import Node, RecordTree
-from dxilkit.bitcode.wording import brief
 from dxilkit.bitstream.fields import Span, digits, split_entry
 from dxilkit.common.phrases import counted
 from dxilkit.common.text import visible
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.operations import operand_name
 from dxilkit.ir.instructions import Call, Compare, Instruction
+from dxilkit.ir.wording import brief
 from dxilkit.views import html
 from dxilkit.views.html import Html, tag
 from dxilkit.views.view import View

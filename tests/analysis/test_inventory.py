@@ -1,6 +1,7 @@
 from dxilkit.analysis.inventory import Inventory
+from dxilkit.assembly.parser import parse_module
 from dxilkit.ir import types
-from tests.support.ir_text import in_function, parse
+from tests.support.ir_text import in_function
 
 BODY = """
   %a = add i32 %n, %n
@@ -18,7 +19,7 @@ def names(instructions):
 
 
 def inventory():
-    return Inventory(parse(in_function(BODY)).functions[0])
+    return Inventory(parse_module(in_function(BODY)).functions[0])
 
 
 def test_a_use_after_the_definition_in_its_block_is_not_an_outer_use():

@@ -1,8 +1,9 @@
 import pytest
 
 import dxilkit
+from dxilkit.assembly.parser import parse_module
 from tests.support import corpus
-from tests.support.ir_text import TODAYS_LLVM, parse, printed
+from tests.support.ir_text import TODAYS_LLVM, printed
 
 
 def errors_in(text):
@@ -11,10 +12,10 @@ def errors_in(text):
 
 
 def test_todays_llvm_reads_and_prints_back():
-    module = parse(TODAYS_LLVM)
+    module = parse_module(TODAYS_LLVM)
     text = printed(module)
     assert not module.faults
-    assert printed(parse(text)) == text
+    assert printed(parse_module(text)) == text
     # These have nothing that is renumbered or reordered.
     kept = [
         line for line in TODAYS_LLVM.splitlines() if line.startswith(("@", "  %id", "  %z", "  %g", "  %s", "  %o"))
@@ -26,7 +27,7 @@ def test_todays_llvm_reads_and_prints_back():
 
 
 def test_debug_records_are_not_instructions():
-    function = parse(TODAYS_LLVM).functions[0]
+    function = parse_module(TODAYS_LLVM).functions[0]
     ((negation, records),) = function.debug_records.items()
     assert (negation.opcode, negation.index) == ("fneg", 2)
     assert [record.kind for record in records] == ["dbg_declare", "dbg_value"]
@@ -34,7 +35,9 @@ def test_debug_records_are_not_instructions():
 
 
 def test_an_overloaded_intrinsic_needs_no_declaration():
-    module = parse("define void @f() {\n call i32 @llvm.dx.any(i32 0)\n call half @llvm.dx.any(half 1.0)\n ret void\n}")
+    module = parse_module(
+        "define void @f() {\n call i32 @llvm.dx.any(i32 0)\n call half @llvm.dx.any(half 1.0)\n ret void\n}"
+    )
     assert not module.faults
     assert module.modern_constructs == {"llvm.dx.* intrinsics": (2, 11)}
 

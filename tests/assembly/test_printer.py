@@ -1,5 +1,6 @@
 import pytest
 
+from dxilkit.assembly.parser import parse_module
 from dxilkit.assembly.printer import Printer
 from dxilkit.errors import Fault, Place
 from dxilkit.ir import types
@@ -7,11 +8,11 @@ from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.module import Module
 from dxilkit.ir.values import ConstantFloat, InvalidValue
 from tests.support import corpus
-from tests.support.ir_text import EVERY_CONSTRUCT, TRIPLE, code_lines, in_function, parse, printed
+from tests.support.ir_text import EVERY_CONSTRUCT, TRIPLE, code_lines, in_function, printed
 
 
 def test_every_construct_prints_as_written():
-    module = parse(EVERY_CONSTRUCT)
+    module = parse_module(EVERY_CONSTRUCT)
     assert (module.faults, module.modern_constructs) == ([], {})
     assert printed(module) == EVERY_CONSTRUCT
 
@@ -20,7 +21,7 @@ def test_label_lines_are_dxcs():
     text = corpus.listing("valid/debug_scopes_od_cs")
     labels = [line for line in text.splitlines() if "; preds" in line]
     assert labels
-    assert [line for line in printed(parse(text)).splitlines() if "; preds" in line] == labels
+    assert [line for line in printed(parse_module(text)).splitlines() if "; preds" in line] == labels
 
 
 @pytest.mark.parametrize(
@@ -40,7 +41,7 @@ def test_floats(type_, bits, text):
 
 
 def test_the_listing_knows_where_everything_starts():
-    module = parse(EVERY_CONSTRUCT)
+    module = parse_module(EVERY_CONSTRUCT)
     printer = Printer(module)
     listing = printer.listing()
     for function in module.definitions:
@@ -55,7 +56,7 @@ def test_the_listing_knows_where_everything_starts():
 
 
 def test_a_local_of_any_function_has_its_name_before_any_listing():
-    module = parse(EVERY_CONSTRUCT)
+    module = parse_module(EVERY_CONSTRUCT)
     arithmetic, memory, control = module.definitions
     printer = Printer(module)
     assert printer.typed_value(arithmetic.arguments[1]) == "float %0"
@@ -65,7 +66,7 @@ def test_a_local_of_any_function_has_its_name_before_any_listing():
 
 @pytest.mark.parametrize("breaker", ["\n", "\r", "\x0b", "\x85", "\u2028", "\udcff"])
 def test_a_comment_stays_on_its_line(breaker):
-    module = parse(in_function("  %1 = add i32 %n, 1"))
+    module = parse_module(in_function("  %1 = add i32 %n, 1"))
     plain = printed(module)
     text = Printer(module).listing(dict.fromkeys(module.functions[0].instructions, f"a{breaker}unreachable")).text
     assert len(text.encode().decode().splitlines()) == len(plain.splitlines())
@@ -75,11 +76,11 @@ def test_a_comment_stays_on_its_line(breaker):
 
 def test_a_string_attribute_cannot_end_its_quotes():
     text = TRIPLE + '\ndeclare void @f() #0\n\nattributes #0 = { "a\\22 b"="c\\0A\\5C41" }\n'
-    assert printed(parse(text)) == text
+    assert printed(parse_module(text)) == text
 
 
 def test_damage_is_shown_as_written_and_marked():
-    module = parse(in_function("  %1 = add i32 %n, 1\n  %2 = add i32 %1, 2"))
+    module = parse_module(in_function("  %1 = add i32 %n, 1\n  %2 = add i32 %1, 2"))
     function = module.functions[0]
     function.instructions[0].operands[1] = InvalidValue(types.I64, "<value 99>")
     invalid = Instruction("invalid", types.VOID, [InvalidValue(types.INVALID, "CODE56 [1, 2]")])
@@ -98,4 +99,4 @@ def test_damage_is_shown_as_written_and_marked():
 def test_a_long_chain_of_metadata_needs_no_recursion():
     nodes = "".join(f"!{number} = !{{!{number + 1}}}\n" for number in range(5000))
     text = f"{TRIPLE}\n!chain = !{{!0}}\n\n{nodes}!5000 = !{{}}\n"
-    assert printed(parse(text)) == text
+    assert printed(parse_module(text)) == text

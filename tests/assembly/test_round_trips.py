@@ -3,9 +3,11 @@
 import contextlib
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dxilkit.assembly.parser import parse_module
 from dxilkit.bitcode.reader import read_module
 from dxilkit.bitcode.writer.module import write_module
 from dxilkit.errors import DxilError
@@ -15,7 +17,7 @@ from dxilkit.ir.instructions import BasicBlock, Call, Compare, Instruction, Phi,
 from dxilkit.ir.metadata import DINode, MDString, MDTuple, MDValue
 from dxilkit.ir.module import Function, GlobalVariable, Module
 from dxilkit.ir.values import ConstantAggregate, ConstantFloat, ConstantInt, Undef, Zero
-from tests.support.ir_text import EVERY_CONSTRUCT, TODAYS_LLVM, parse, printed
+from tests.support.ir_text import EVERY_CONSTRUCT, TODAYS_LLVM, printed
 
 SCALARS = [types.I1, types.I8, types.I32, types.I64, types.integer(70), types.HALF, types.FLOAT, types.DOUBLE]
 TEXTS = st.binary(max_size=6).map(names.decode)
@@ -138,7 +140,7 @@ def modules(draw):
 @given(modules())
 def test_text_and_bitcode_both_read_back(module):
     text = printed(module)
-    for copy in (parse(text), read_module(write_module(module))):
+    for copy in (parse_module(text), read_module(write_module(module))):
         assert printed(copy) == text
         assert (copy.faults, copy.modern_constructs) == ([], {})
 
@@ -157,10 +159,18 @@ def test_edited_text_gives_a_listing_or_a_placed_error(pieces, edits):
         pieces[int(fraction * len(pieces))] = word
     text = "".join(pieces)
     try:
-        module = parse(text)
+        module = parse_module(text)
     except DxilError as error:
         assert error.source_line == text.split("\n")[error.line - 1]
         return
     assert all(f"ERROR: {fault.message}" in printed(module) for fault in module.faults[:1])
     with contextlib.suppress(DxilError):
         assert write_module(module).startswith(b"BC")
+
+
+@pytest.mark.parametrize("following", ["\x7f", "7F", "\x85", "\udcff", "\u2028", '"', "\\", "n"])
+def test_a_backslash_in_a_string_attribute_reads_back(following):
+    function = Function("f", types.function(types.VOID, []))
+    function.attributes = AttributeList((Attribute("key", f"\\{following}", is_string=True),))
+    again = parse_module(printed(Module(functions=[function])))
+    assert again.functions[0].attributes.function == function.attributes.function

@@ -1,13 +1,14 @@
 import pytest
 
+from dxilkit.assembly.parser import parse_module
 from dxilkit.errors import DxilError, LimitError
 from tests.support import corpus
-from tests.support.ir_text import in_function, parse
+from tests.support.ir_text import in_function
 
 
 def error_of(text):
     with pytest.raises(DxilError) as caught:
-        parse(text)
+        parse_module(text)
     return caught.value
 
 
@@ -71,7 +72,7 @@ def test_the_corrected_form_of_a_nested_definition_parses():
     text = corpus.listing("broken/text-nested-type-definition")
     error = error_of(text)
     assert "definition of %struct.Particle" in error.message
-    corrected = parse(error.hint.partition("Corrected:")[2])
+    corrected = parse_module(error.hint.partition("Corrected:")[2])
     assert str(corrected.structs[1].members[0]) == 'target("dx.RawBuffer", %struct.Particle, 1, 0)'
 
 

@@ -165,7 +165,7 @@ def test_a_bad_instruction_is_located_and_what_follows_is_read(code, operands, w
 )
 def test_a_bad_terminator_still_ends_its_block(terminator, words):
     module = read(build(terminator, blocks=2))
-    assert only_fault(module, *words).instruction == 0
+    assert only_fault(module, *words).place.instruction == 0
     assert [len(block.instructions) for block in module.functions[0].blocks] == [1, 1]
 
 

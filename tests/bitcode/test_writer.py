@@ -6,15 +6,15 @@ from dxilkit.bitcode.writer.module import write_module
 from dxilkit.container.program import write_program_part
 from dxilkit.errors import DxilError
 from tests.support import corpus, dxc
-from tests.support.ir_text import EVERY_CONSTRUCT, TODAYS_LLVM, code_lines, in_function, parse, printed
+from tests.support.ir_text import EVERY_CONSTRUCT, TODAYS_LLVM, code_lines, in_function, printed
 
 
 def dxcs_listing(text):
-    return dxc.disassemble(write_program_part("lib", (6, 3), (1, 3), write_module(parse(text))))
+    return dxc.disassemble(write_program_part("lib", (6, 3), (1, 3), write_module(parse_module(text))))
 
 
 def test_every_construct_reads_back():
-    assert printed(read_module(write_module(parse(EVERY_CONSTRUCT)))) == EVERY_CONSTRUCT
+    assert printed(read_module(write_module(parse_module(EVERY_CONSTRUCT)))) == EVERY_CONSTRUCT
 
 
 @dxc.needs_dxc
@@ -49,5 +49,5 @@ def test_what_dxc_could_not_read_is_refused(text, line, said):
 def test_deep_metadata_and_types_need_no_recursion():
     structs = "".join(f"%s{number} = type {{ %s{number + 1}* }}\n" for number in range(2000))
     nodes = "".join(f"!{number} = !{{!{number + 1}}}\n" for number in range(2000))
-    module = parse(f"{structs}%s2000 = type {{ %s0* }}\n!chain = !{{!0}}\n{nodes}!2000 = !{{!0, %s0* undef}}")
+    module = parse_module(f"{structs}%s2000 = type {{ %s0* }}\n!chain = !{{!0}}\n{nodes}!2000 = !{{!0, %s0* undef}}")
     assert printed(read_module(write_module(module))) == printed(module)

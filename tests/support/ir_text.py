@@ -2,18 +2,12 @@
 
 from pathlib import Path
 
-from dxilkit.assembly.parser import parse_module
 from dxilkit.assembly.printer import Printer
-from dxilkit.bitcode.type_checks import type_problems
 
 _FOLDER = Path(__file__).parents[1] / "assembly"
 EVERY_CONSTRUCT = (_FOLDER / "every_construct.ll").read_text(encoding="utf-8")
 TODAYS_LLVM = (_FOLDER / "todays_llvm.ll").read_text(encoding="utf-8")
 TRIPLE = 'target triple = "dxil-ms-dx"\n'
-
-
-def parse(text):
-    return parse_module(text, type_problems=type_problems)
 
 
 def printed(module):

@@ -3,7 +3,6 @@
 import re
 
 from dxilkit.assembly import floats
-from dxilkit.assembly.parsing import results
 from dxilkit.assembly.parsing.folding import fold
 from dxilkit.assembly.parsing.opcodes import read_flags
 from dxilkit.assembly.parsing.pool import ConstantPool
@@ -16,7 +15,14 @@ from dxilkit.ir.evaluation import nearest_bits
 from dxilkit.ir.instructions import BlockAddress
 from dxilkit.ir.module import Function, GlobalValue, GlobalVariable
 from dxilkit.ir.names import encode
-from dxilkit.ir.type_rules import CAST_OPCODES, compare_result
+from dxilkit.ir.type_rules import (
+    CAST_OPCODES,
+    OPERAND_COUNTS,
+    access_result,
+    compare_result,
+    element_pointer,
+    selection_result,
+)
 from dxilkit.ir.types import (
     ArrayType,
     FloatType,
@@ -36,7 +42,7 @@ _FLOAT = re.compile(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?|0x[HRKLM]?[0-9A-Fa-f
 _C_FLOAT = re.compile(r"[-+]?([0-9.]+([eE]-?[0-9]*)?[fhl]?|nan|inf)", re.IGNORECASE)
 _WORDS = ("true", "false", "null", "undef", "poison", "zeroinitializer", "none")
 _BINARY = frozenset((*INTEGER_OPERATORS, *FLOAT_OPERATORS, *PREDICATES))
-_EXPRESSIONS = _BINARY | {*CAST_OPCODES, *results.OPERAND_COUNTS, "getelementptr", "extractvalue", "insertvalue"}
+_EXPRESSIONS = _BINARY | {*CAST_OPCODES, *OPERAND_COUNTS, "getelementptr", "extractvalue", "insertvalue"}
 _CLOSERS = {"[": "]", "<": ">", "{": "}"}
 # A short token can ask for a constant this large, so both are bounded.
 _MAX_INTEGER_BITS = 8192
@@ -261,7 +267,8 @@ class ConstantReader:
             else:
                 made.operands.append(self.read_typed())
         self._check_operand_count(made, at)
-        made.type = self._result_type(made, at)
+        made.type = self._result_type(made)
+        state.checked(made, at)
         cursor.expect(")", f"to close the constant {opcode}")
         cursor.ascend()
         if state.looks_modern or made.type is types.INVALID or len(state.module.faults) > faults:
@@ -270,28 +277,25 @@ class ConstantReader:
 
     def _check_operand_count(self, made: ConstantExpr, at: int) -> None:
         opcode, count = made.opcode, len(made.operands)
-        wanted = results.OPERAND_COUNTS.get(opcode, 2 if opcode in _BINARY or opcode == "insertvalue" else 1)
+        wanted = OPERAND_COUNTS.get(opcode, 2 if opcode in _BINARY or opcode == "insertvalue" else 1)
         if count != wanted and opcode != "getelementptr":
             raise self._cursor.error(f"{opcode} takes {wanted} operand(s), but has {count}", at=at)
 
-    def _result_type(self, made: ConstantExpr, at: int) -> Type:
-        state, opcode, operands = self._state, made.opcode, made.operands
+    def _result_type(self, made: ConstantExpr) -> Type:
+        opcode, operands = made.opcode, made.operands
         first = operands[0].type
         if opcode in CAST_OPCODES:
             self._cursor.expect("to", "and the type to cast to")
             result = self._types.read()
             if isinstance(result, IntType) and result.bits > _MAX_INTEGER_BITS:
                 raise self._cursor.error(f"a constant has more than {_MAX_INTEGER_BITS} bits", kind=LimitError)
-            results.check_cast(state, opcode, first, result, at)
             return result
         if made.source_type is not None:
-            return results.of_address(state, made.source_type, operands, at)
-        if opcode in results.OPERAND_COUNTS:
-            return results.of_selection(state, opcode, operands, at)
+            return element_pointer(made.source_type, operands) or types.INVALID
+        if opcode in OPERAND_COUNTS:
+            return selection_result(opcode, operands)
         if opcode not in _BINARY:
-            return results.of_member(state, opcode, first, made.indices, at)
-        if first is not operands[1].type or isinstance(types.scalar_of(first), FloatType) != (opcode[0] == "f"):
-            state.fault(f"{opcode} cannot take {shorten(first)} and {shorten(operands[1].type)}", at=at)
+            return access_result(opcode, first, made.indices)
         return compare_result(first) if made.predicate else first
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from dxilkit.assembly.keywords import TAIL_MARKERS
-from dxilkit.assembly.parsing import results
 from dxilkit.assembly.parsing.calls import CallReader
 from dxilkit.assembly.parsing.hints import did_you_mean
 from dxilkit.assembly.parsing.memory import MemoryReader
@@ -14,7 +13,7 @@ from dxilkit.assembly.parsing.tokens import END, shorten
 from dxilkit.errors import DxilError
 from dxilkit.ir import types
 from dxilkit.ir.instructions import AggregateAccess, Compare, Instruction, Invoke, LandingPad, Phi, Terminator
-from dxilkit.ir.type_rules import CAST_OPCODES, compare_result
+from dxilkit.ir.type_rules import CAST_OPCODES, OPERAND_COUNTS, access_result, compare_result, selection_result
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value
 from dxilkit.ir.vocabulary import FLOAT_OPERATORS, INTEGER_OPERATORS, PREDICATES
@@ -36,7 +35,7 @@ class InstructionReader:
             **dict.fromkeys((*INTEGER_OPERATORS, *FLOAT_OPERATORS), self._binary),
             **dict.fromkeys(PREDICATES, self._compare),
             **dict.fromkeys(CAST_OPCODES, self._cast),
-            **dict.fromkeys(results.OPERAND_COUNTS, self._selection),
+            **dict.fromkeys(OPERAND_COUNTS, self._selection),
             **dict.fromkeys(("extractvalue", "insertvalue"), self._aggregate_access),
             **dict.fromkeys(("fneg", "freeze"), self._unary),
             **dict.fromkeys(("call", *TAIL_MARKERS), self._call),
@@ -109,14 +108,12 @@ class InstructionReader:
         at, flags = self._cursor.position - 1, read_flags(self._state, opcode)
         operand = self._scope.typed_operand()
         self._cursor.expect("to", "and the type to cast to")
-        result = self._type()
-        results.check_cast(self._state, opcode, operand.type, result, at)
-        return Instruction(opcode, result, [operand], flags)
+        return self._state.checked(Instruction(opcode, self._type(), [operand], flags), at)
 
     def _selection(self, opcode: str) -> Instruction:
         at, flags = self._cursor.position - 1, read_flags(self._state, opcode)
-        operands = self._memory.operands(results.OPERAND_COUNTS[opcode])
-        return Instruction(opcode, results.of_selection(self._state, opcode, operands, at), operands, flags)
+        operands = self._memory.operands(OPERAND_COUNTS[opcode])
+        return self._state.checked(Instruction(opcode, selection_result(opcode, operands), operands, flags), at)
 
     def _aggregate_access(self, opcode: str) -> Instruction:
         cursor, at = self._cursor, self._cursor.position - 1
@@ -126,8 +123,8 @@ class InstructionReader:
             cursor.expect(",", "and an index")
             numbers.append(cursor.unsigned("an index, which is a plain number", 32))
         indices = tuple(numbers)
-        type_ = results.of_member(self._state, opcode, operands[0].type, indices, at)
-        return AggregateAccess(opcode, type_, operands, indices)
+        type_ = access_result(opcode, operands[0].type, indices)
+        return self._state.checked(AggregateAccess(opcode, type_, operands, indices), at)
 
     def _phi(self, opcode: str) -> Instruction:
         cursor, flags = self._cursor, read_flags(self._state, opcode)

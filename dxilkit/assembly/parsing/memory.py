@@ -1,11 +1,11 @@
 """The instructions that allocate, address and access memory."""
 
-from dxilkit.assembly.parsing import results
 from dxilkit.assembly.parsing.opcodes import read_flags
 from dxilkit.assembly.parsing.readers import Readers
 from dxilkit.assembly.parsing.scope import Scope
 from dxilkit.ir import types
 from dxilkit.ir.instructions import Alloca, GetElementPtr, Instruction, MemoryAccess
+from dxilkit.ir.type_rules import element_pointer
 from dxilkit.ir.types import PointerType, Type
 from dxilkit.ir.values import Value
 from dxilkit.ir.vocabulary import ATOMIC_OPERATIONS
@@ -46,20 +46,19 @@ class MemoryReader:
         while self.at_another_operand():
             self._cursor.take()
             operands.append(self._operand())
-        return GetElementPtr(results.of_address(self._state, source, operands, at), source, operands, flags)
+        result = element_pointer(source, operands) or types.INVALID
+        return self._state.checked(GetElementPtr(result, source, operands, flags), at)
 
     def load(self, opcode: str) -> Instruction:
         at, is_atomic, flags = self._cursor.position - 1, self._cursor.accept("atomic"), self._flags("volatile")
         type_ = self._stated_type(opcode)
         pointer = self._operand()
-        results.check_pointee(self._state, opcode, type_, pointer.type, at)
-        return self._finish(MemoryAccess(opcode, type_, [pointer], flags), int(is_atomic))
+        return self._finish(self._state.checked(MemoryAccess(opcode, type_, [pointer], flags), at), int(is_atomic))
 
     def store(self, opcode: str) -> Instruction:
         at, is_atomic, flags = self._cursor.position - 1, self._cursor.accept("atomic"), self._flags("volatile")
-        value, pointer = operands = self.operands(2)
-        results.check_pointee(self._state, opcode, value.type, pointer.type, at)
-        return self._finish(MemoryAccess(opcode, types.VOID, operands, flags), int(is_atomic))
+        store = MemoryAccess(opcode, types.VOID, self.operands(2), flags)
+        return self._finish(self._state.checked(store, at), int(is_atomic))
 
     def read_modify_write(self, opcode: str) -> Instruction:
         flags = self._flags("volatile")

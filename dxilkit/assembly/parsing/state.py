@@ -1,20 +1,24 @@
 """What the readers of one module share."""
 
 from collections.abc import Iterable
+from typing import TypeVar
 
 from dxilkit.assembly.parsing.hints import did_you_mean
 from dxilkit.assembly.parsing.tokens import Cursor, shorten
 from dxilkit.common.phrases import first_few
 from dxilkit.errors import Fault, Place
 from dxilkit.ir import types
+from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.module import GlobalValue, Module
-from dxilkit.ir.types import PointerType, Type
-from dxilkit.ir.values import Value
+from dxilkit.ir.type_checks import expression_problems, type_problems
+from dxilkit.ir.types import PointerType, StructType, Type
+from dxilkit.ir.values import ConstantExpr, Value
 
 # A function's name, and the indices of a block and an instruction in it.
 Site = tuple[str | None, int | None, int | None]
 NOWHERE: Site = (None, None, None)
 _MAX_SUGGESTIONS = 10
+_Typed = TypeVar("_Typed", bound=Instruction | ConstantExpr)
 
 
 class State:
@@ -56,6 +60,17 @@ class State:
         line, column = self.cursor.place(self.cursor.position - 1 if at is None else at)
         self.module.faults.append(Fault(message, hint, Place(*self.site, line=line, column=column)))
 
+    def checked(self, made: _Typed, at: int) -> _Typed:
+        """Notes the first typing rule that it breaks, at the token `at`."""
+        addressed = getattr(made, "source_type", None) or made.operands[0].type
+        # In a fragment, a struct's members may simply not have been pasted.
+        if self.is_fragment and any(map(_is_opaque, (addressed, *addressed.children))):
+            return made
+        problems = expression_problems(made) if isinstance(made, ConstantExpr) else type_problems(made)
+        if problem := next(problems, None):
+            self.fault(*problem, at)
+        return made
+
     def undeclared(self, name: str, message: str, hint: str, at: int) -> None:
         if self.is_fragment:
             self._undeclared.setdefault(name, at)
@@ -79,6 +94,10 @@ class State:
         for construct, at in sorted(self._modern_tokens.items(), key=lambda item: item[1]):
             module.modern_constructs[construct] = self.cursor.place(at)
         return module
+
+
+def _is_opaque(type_: Type) -> bool:
+    return isinstance(type_, StructType) and type_.is_opaque
 
 
 def agree(first: Type, second: Type) -> bool:

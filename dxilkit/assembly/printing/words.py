@@ -7,7 +7,9 @@ from dxilkit.common.text import printable
 from dxilkit.ir.attributes import Attribute, AttributeSet, in_listing_order
 from dxilkit.ir.names import encode, escape
 
-_UNSAFE_IN_STRING = re.compile(r'["\x00-\x1f\x7f-\x9f\u2028\u2029\udc80-\udcff]|\\(?=\\|[0-9A-Fa-f]{2}|["\x00-\x1f])')
+_UNPRINTABLE = r'["\x00-\x1f\x7f-\x9f\u2028\u2029\udc80-\udcff]'
+# Also a backslash that would read as an escape, with what follows it or with that character's own escape.
+_UNSAFE_IN_STRING = re.compile(rf"{_UNPRINTABLE}|\\(?=\\|[0-9A-Fa-f]{{2}}|{_UNPRINTABLE})")
 _UNSAFE_IN_METADATA_NAME = re.compile(r"^[0-9]|[^-$._A-Za-z0-9]")
 
 

@@ -35,7 +35,7 @@ from dxilkit.ir.instructions import (
 )
 from dxilkit.ir.values import Value
 
-_ORDERINGS = positions_of(codes.ORDERINGS)
+_ORDERINGS = positions_of(vocabulary.ORDERINGS)
 _SCOPES = positions_of(codes.SCOPES)
 _ATOMIC_OPERATIONS = positions_of(vocabulary.ATOMIC_OPERATIONS)
 # A distance forward wraps around in 32 bits.

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from dxilkit.bitcode import codes
 from dxilkit.bitcode.codes import BlockId, ModuleCode
-from dxilkit.bitcode.type_checks import type_problems
 from dxilkit.bitcode.writer.constants import ValueTable
 from dxilkit.bitcode.writer.function import Tables, function_block, symbol_block
 from dxilkit.bitcode.writer.globals import declaration_records
@@ -14,6 +13,7 @@ from dxilkit.bitstream.writer import BlockWriter
 from dxilkit.common.collector import collector_paused
 from dxilkit.errors import DxilError, Fault
 from dxilkit.ir.module import Module
+from dxilkit.ir.type_checks import type_problems
 from dxilkit.ir.values import Value
 
 # In this version an operand counts back from its instruction.

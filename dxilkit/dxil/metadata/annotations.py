@@ -15,9 +15,8 @@ from dxilkit.ir.module import Function
 from dxilkit.ir.types import StructType
 from dxilkit.ir.values import ConstantAggregate, int_value
 from dxilkit.spec.enums import ComponentType, InterpolationMode, MatrixOrientation, ParameterQualifier
+from dxilkit.spec.tags import AnnotationsTag, FieldTag, PayloadFieldTag, StructTag, TemplateArgumentTag
 
-_STRUCTS_TAG = 0
-_BITFIELDS_TAG = 11
 _PAYLOAD_ACCESS_BITS = 0x3333
 
 
@@ -32,7 +31,7 @@ def read_type_annotations(reading: Reading, program: Program) -> None:
 
 
 def _read_list(pairs: Fields, program: Program) -> None:
-    is_of_structs = pairs.integer(0, "tag") == _STRUCTS_TAG
+    is_of_structs = pairs.integer(0, "tag") == AnnotationsTag.STRUCTS
     for at in range(1, len(pairs), 2):
         with pairs.reading.surviving(program.annotation_faults):
             if is_of_structs:
@@ -64,7 +63,7 @@ def _struct(fields: Fields, struct: StructType) -> StructAnnotation:
     annotation.fields = [_field(fields.child(each + 1, f"field {each}")) for each in range(count)]
     if len(fields) == count + 2 and (extras := fields.optional(count + 1, "properties")):
         for tag, at in extras.tagged():
-            if tag == 0:
+            if tag == StructTag.TEMPLATE_ARGUMENTS:
                 _read_template_arguments(extras.child(at, "template argument list"), annotation)
             else:
                 extras.note_unknown(tag)
@@ -75,9 +74,9 @@ def _read_template_arguments(arguments: Fields, annotation: StructAnnotation) ->
     for each in range(len(arguments)):
         argument = arguments.child(each, f"argument {each}")
         match argument.integer(0, "tag"):
-            case 0:
+            case TemplateArgumentTag.TYPE:
                 annotation.template_arguments.append(argument.value(1, "type").type)
-            case 1:
+            case TemplateArgumentTag.NUMBER:
                 annotation.template_arguments.append(argument.signed(1, "number", 64))
             case tag:
                 argument.note_unknown(tag)
@@ -91,7 +90,7 @@ def _parameter(fields: Fields) -> ParameterAnnotation:
 def _field(fields: Fields) -> FieldAnnotation:
     field = FieldAnnotation()
     for tag, at in fields.tagged():
-        if tag == _BITFIELDS_TAG:
+        if tag == FieldTag.BITFIELDS:
             listed = fields.child(at, "bitfield list")
             field.bitfields = [_bitfield(listed.child(each, f"bitfield {each}")) for each in range(len(listed))]
         else:
@@ -108,33 +107,33 @@ def _bitfield(fields: Fields) -> FieldAnnotation:
 
 def _read_field_property(fields: Fields, tag: int, at: int, field: FieldAnnotation) -> None:
     match tag:
-        case 2:
+        case FieldTag.MATRIX:
             shape = fields.child(at, "matrix shape", 3)
             orientation = MatrixOrientation(shape.integer(2, "orientation"))
             field.matrix = MatrixShape(shape.integer(0, "row count"), shape.integer(1, "column count"), orientation)
-        case 3:
+        case FieldTag.OFFSET:
             field.offset = fields.integer(at, "offset")
-        case 4:
+        case FieldTag.SEMANTIC:
             field.semantic = fields.text(at, "semantic")
-        case 5:
+        case FieldTag.INTERPOLATION:
             field.interpolation = InterpolationMode(fields.integer(at, "interpolation mode", 8))
-        case 6:
+        case FieldTag.NAME:
             field.name = fields.text(at, "name")
-        case 7:
+        case FieldTag.COMPONENT_TYPE:
             field.component_type = ComponentType(fields.integer(at, "component type"))
-        case 8:
+        case FieldTag.PRECISE:
             field.is_precise = fields.flag(at, "precise flag")
-        case 9:
+        case FieldTag.USED:
             field.is_used = fields.flag(at, "used flag")
-        case 10:
+        case FieldTag.RESOURCE_PROPERTIES:
             words = fields.value(at, "resource properties")
             numbers = (
                 [int_value(word) or 0 for word in words.operands[:2]] if isinstance(words, ConstantAggregate) else []
             )
             field.resource_properties = (numbers[0], numbers[1]) if len(numbers) == 2 else (0, 0)
-        case 12:
+        case FieldTag.BIT_WIDTH:
             field.bit_width = fields.integer(at, "bit width")
-        case 13:
+        case FieldTag.VECTOR_SIZE:
             field.vector_size = fields.integer(at, "vector size")
         case _:
             fields.note_unknown(tag)
@@ -149,7 +148,7 @@ def read_payload_annotations(reading: Reading, program: Program) -> None:
     for node in nodes:
         with reading.surviving(program.annotation_faults):
             record = Fields(reading, node, "a record of dx.dxrPayloadAnnotations")
-            if record.integer(0, "tag") != _STRUCTS_TAG:
+            if record.integer(0, "tag") != AnnotationsTag.STRUCTS:
                 raise record.wrong(0, "tag", "0")
             for at in range(1, len(record), 2):
                 struct = _struct_type(record, at)
@@ -162,7 +161,7 @@ def read_payload_annotations(reading: Reading, program: Program) -> None:
 def _qualifiers(fields: Fields) -> PayloadQualifiers:
     mask = 0
     for tag, at in fields.tagged():
-        if tag != 0:
+        if tag != PayloadFieldTag.ACCESS:
             fields.note_unknown(tag)
             continue
         mask = fields.integer(at, "access mask")

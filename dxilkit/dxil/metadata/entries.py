@@ -1,7 +1,5 @@
 """An entry point's record and its list of properties."""
 
-from enum import IntEnum
-
 from dxilkit.dxil.metadata.fields import Fields
 from dxilkit.dxil.metadata.signatures import read_signatures
 from dxilkit.dxil.model import Program
@@ -34,34 +32,7 @@ from dxilkit.spec.enums import (
     TessellatorOutputPrimitive,
     TessellatorPartitioning,
 )
-
-
-class Tag(IntEnum):
-    FLAGS = 0
-    GEOMETRY = 1
-    DOMAIN = 2
-    HULL = 3
-    THREAD_GROUP = 4
-    AUTO_BINDING_SPACE = 5
-    RAY_PAYLOAD_SIZE = 6
-    RAY_ATTRIBUTE_SIZE = 7
-    SHADER_KIND = 8
-    MESH = 9
-    AMPLIFICATION = 10
-    WAVE_SIZE = 11
-    ROOT_SIGNATURE = 12
-    NODE_LAUNCH = 13
-    NODE_IS_PROGRAM_ENTRY = 14
-    NODE_ID = 15
-    NODE_LOCAL_ROOT_TABLE_INDEX = 16
-    NODE_SHARES_INPUT_OF = 17
-    NODE_DISPATCH_GRID = 18
-    NODE_MAX_RECURSION_DEPTH = 19
-    NODE_INPUTS = 20
-    NODE_OUTPUTS = 21
-    NODE_MAX_DISPATCH_GRID = 22
-    WAVE_SIZE_RANGE = 23
-    GROUP_SHARED_LIMIT = 24
+from dxilkit.spec.tags import EntryTag, NodePortTag, NodeRecordTag
 
 
 def read_entry(record: Fields, program: Program) -> Entry:
@@ -99,9 +70,9 @@ def _read_properties(properties: Fields | None, entry: Entry, program: Program) 
         with properties.reading.surviving():
             if properties.operands[at] is None:
                 raise properties.wrong(at, f"value of tag {tag}", "present")
-            if Tag.NODE_LAUNCH <= tag <= Tag.NODE_MAX_DISPATCH_GRID:
+            if EntryTag.NODE_LAUNCH <= tag <= EntryTag.NODE_MAX_DISPATCH_GRID:
                 _read_node_property(properties, tag, at, entry.node)
-            elif tag in (Tag.GEOMETRY, Tag.DOMAIN, Tag.HULL, Tag.MESH, Tag.AMPLIFICATION):
+            elif tag in (EntryTag.GEOMETRY, EntryTag.DOMAIN, EntryTag.HULL, EntryTag.MESH, EntryTag.AMPLIFICATION):
                 _read_stage_state(properties, tag, at, entry)
             else:
                 _read_property(properties, tag, at, entry, program)
@@ -109,23 +80,23 @@ def _read_properties(properties: Fields | None, entry: Entry, program: Program) 
 
 def _read_property(properties: Fields, tag: int, at: int, entry: Entry, program: Program) -> None:
     match tag:
-        case Tag.FLAGS:
+        case EntryTag.FLAGS:
             entry.flags = properties.integer(at, "shader flags", 64)
-        case Tag.THREAD_GROUP:
+        case EntryTag.THREAD_GROUP:
             entry.thread_group = _triple(properties.child(at, "thread group size"))
-        case Tag.AUTO_BINDING_SPACE:
+        case EntryTag.AUTO_BINDING_SPACE:
             program.auto_binding_space = properties.child(at, "automatic binding space").integer(0, "number")
-        case Tag.RAY_PAYLOAD_SIZE:
+        case EntryTag.RAY_PAYLOAD_SIZE:
             entry.payload_size = properties.integer(at, "payload size")
-        case Tag.RAY_ATTRIBUTE_SIZE:
+        case EntryTag.RAY_ATTRIBUTE_SIZE:
             entry.attribute_size = properties.integer(at, "attribute size")
-        case Tag.SHADER_KIND:
+        case EntryTag.SHADER_KIND:
             entry.kind = ShaderKind(properties.integer(at, "shader kind"))
-        case Tag.WAVE_SIZE | Tag.WAVE_SIZE_RANGE:
-            _read_wave_size(properties.child(at, "wave size"), tag == Tag.WAVE_SIZE_RANGE, entry)
-        case Tag.ROOT_SIGNATURE:
+        case EntryTag.WAVE_SIZE | EntryTag.WAVE_SIZE_RANGE:
+            _read_wave_size(properties.child(at, "wave size"), tag == EntryTag.WAVE_SIZE_RANGE, entry)
+        case EntryTag.ROOT_SIGNATURE:
             entry.root_signature = read_root_signature(properties.child(at, "root signature", 1))
-        case Tag.GROUP_SHARED_LIMIT:
+        case EntryTag.GROUP_SHARED_LIMIT:
             entry.group_shared_limit = properties.integer(at, "groupshared limit")
             if not program.model_at_least(6, 10):
                 what = f"the groupshared limit (tag {tag}) in {properties.what}"
@@ -143,15 +114,15 @@ def _read_wave_size(sizes: Fields, is_range: bool, entry: Entry) -> None:
 
 def _read_stage_state(properties: Fields, tag: int, at: int, entry: Entry) -> None:
     match tag:
-        case Tag.GEOMETRY:
+        case EntryTag.GEOMETRY:
             entry.geometry = _geometry(properties.child(at, "geometry shader state", 5))
-        case Tag.HULL:
+        case EntryTag.HULL:
             entry.hull = _hull(properties.child(at, "hull shader state", 7))
-        case Tag.DOMAIN:
+        case EntryTag.DOMAIN:
             state = properties.child(at, "domain shader state", 2)
             domain = TessellatorDomain(state.integer(0, "domain"))
             entry.domain = DomainState(domain, state.integer(1, "control point count"))
-        case Tag.MESH:
+        case EntryTag.MESH:
             state = properties.child(at, "mesh shader state", 5)
             entry.thread_group = _triple(state.child(0, "thread group size"))
             topology = MeshOutputTopology(state.integer(3, "topology"))
@@ -188,24 +159,24 @@ def _hull(state: Fields) -> HullState:
 
 def _read_node_property(properties: Fields, tag: int, at: int, node: NodeState) -> None:
     match tag:
-        case Tag.NODE_LAUNCH:
+        case EntryTag.NODE_LAUNCH:
             node.launch = NodeLaunchType(properties.integer(at, "launch type"))
-        case Tag.NODE_IS_PROGRAM_ENTRY:
+        case EntryTag.NODE_IS_PROGRAM_ENTRY:
             node.is_program_entry = properties.flag(at, "program entry flag")
-        case Tag.NODE_ID:
+        case EntryTag.NODE_ID:
             node.id = _node_id(properties.child(at, "node id"))
-        case Tag.NODE_LOCAL_ROOT_TABLE_INDEX:
+        case EntryTag.NODE_LOCAL_ROOT_TABLE_INDEX:
             node.local_root_table_index = properties.signed(at, "local root table index")
-        case Tag.NODE_SHARES_INPUT_OF:
+        case EntryTag.NODE_SHARES_INPUT_OF:
             node.shares_input_of = _node_id(properties.child(at, "shared input's node id"))
-        case Tag.NODE_DISPATCH_GRID:
+        case EntryTag.NODE_DISPATCH_GRID:
             node.dispatch_grid = _triple(properties.child(at, "dispatch grid"))
-        case Tag.NODE_MAX_DISPATCH_GRID:
+        case EntryTag.NODE_MAX_DISPATCH_GRID:
             node.max_dispatch_grid = _triple(properties.child(at, "maximum dispatch grid"))
-        case Tag.NODE_MAX_RECURSION_DEPTH:
+        case EntryTag.NODE_MAX_RECURSION_DEPTH:
             node.max_recursion_depth = properties.integer(at, "maximum recursion depth")
         case _:
-            name, ports = ("input", node.inputs) if tag == Tag.NODE_INPUTS else ("output", node.outputs)
+            name, ports = ("input", node.inputs) if tag == EntryTag.NODE_INPUTS else ("output", node.outputs)
             listed = properties.child(at, f"node {name} list")
             ports.extend(_port(listed.child(each, f"{name} {each}")) for each in range(len(listed)))
 
@@ -214,19 +185,19 @@ def _port(fields: Fields) -> NodePort:
     port = NodePort()
     for tag, at in fields.tagged():
         match tag:
-            case 0:
+            case NodePortTag.OUTPUT_ID:
                 port.output_id = _node_id(fields.child(at, "node id"))
-            case 1:
+            case NodePortTag.FLAGS:
                 port.flags = NodeIOFlags(fields.integer(at, "flags"))
-            case 2:
+            case NodePortTag.RECORD_TYPE:
                 _read_record_type(fields.child(at, "record type"), port)
-            case 3:
+            case NodePortTag.MAX_RECORDS:
                 port.max_records = fields.integer(at, "maximum record count")
-            case 4:
+            case NodePortTag.MAX_RECORDS_SHARED_WITH:
                 port.max_records_shared_with = fields.signed(at, "shared record budget")
-            case 5:
+            case NodePortTag.ARRAY_SIZE:
                 port.array_size = fields.integer(at, "array size")
-            case 6:
+            case NodePortTag.ALLOWS_SPARSE_NODES:
                 port.allows_sparse_nodes = fields.flag(at, "sparse nodes flag")
             case _:
                 fields.note_unknown(tag)
@@ -236,15 +207,15 @@ def _port(fields: Fields) -> NodePort:
 def _read_record_type(fields: Fields, port: NodePort) -> None:
     for tag, at in fields.tagged():
         match tag:
-            case 0:
+            case NodeRecordTag.SIZE:
                 port.record_size = fields.integer(at, "size")
-            case 1:
+            case NodeRecordTag.DISPATCH_GRID:
                 grid = fields.child(at, "SV_DispatchGrid field")
                 offset, component_type, components = _triple(grid)
                 port.dispatch_grid = DispatchGridField(offset, ComponentType(component_type), components)
                 if len(grid) > 3:
                     fields.reading.unknown.append(f"{grid.what} has {len(grid)} operands, and only 3 have a meaning")
-            case 2:
+            case NodeRecordTag.ALIGNMENT:
                 port.record_alignment = fields.integer(at, "alignment")
             case _:
                 fields.note_unknown(tag)

@@ -6,6 +6,7 @@ from dxilkit.dxil.metadata.fields import Fields
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.ir.values import ConstantExpr
 from dxilkit.spec.enums import ComponentType, ResourceClass, ResourceKind, SamplerFeedbackType, SamplerKind
+from dxilkit.spec.tags import CBufferTag, ResourceTag
 
 _RECORD_LENGTHS = {ResourceClass.SRV: 9, ResourceClass.UAV: 11, ResourceClass.CBV: 8, ResourceClass.Sampler: 8}
 
@@ -68,15 +69,15 @@ def _read_view_properties(properties: Fields | None, resource: Resource) -> None
     is_uav = resource.resource_class == ResourceClass.UAV
     for tag, at in properties.tagged():
         match tag:
-            case 0:
+            case ResourceTag.ELEMENT_TYPE:
                 resource.element_type = ComponentType(properties.integer(at, "element type"))
-            case 1:
+            case ResourceTag.STRIDE:
                 resource.stride = properties.integer(at, "stride")
-            case 2 if is_uav:
+            case ResourceTag.FEEDBACK_TYPE if is_uav:
                 resource.feedback_type = SamplerFeedbackType(properties.integer(at, "feedback type", 8))
-            case 3 if is_uav:
+            case ResourceTag.ATOMIC64 if is_uav:
                 resource.has_atomic64 = properties.flag(at, "64-bit atomics flag")
-            case 4 if is_uav:
+            case ResourceTag.REORDER_COHERENT if is_uav:
                 resource.is_reorder_coherent = properties.flag(at, "reordercoherent flag")
             case _:
                 properties.note_unknown(tag)
@@ -86,7 +87,7 @@ def _read_cbuffer_properties(properties: Fields | None, resource: Resource) -> N
     if properties is None:
         return
     for tag, at in properties.tagged():
-        if tag != 0:
+        if tag != CBufferTag.IS_TBUFFER:
             properties.note_unknown(tag)
         elif properties.flag(at, "tbuffer flag"):
             resource.kind = ResourceKind.TBuffer

@@ -5,6 +5,7 @@ from dxilkit.dxil.model_entries import Entry
 from dxilkit.dxil.model_signatures import Signature, SignatureElement
 from dxilkit.spec.enums import ComponentType, InterpolationMode, SemanticKind
 from dxilkit.spec.semantics import effective_kind, interpretation_at, signature_point
+from dxilkit.spec.tags import ElementTag
 
 
 def read_signatures(record: Fields, entry: Entry) -> None:
@@ -50,13 +51,13 @@ def _read_element(fields: Fields, element: SignatureElement, signature: Signatur
 def _read_properties(properties: Fields, element: SignatureElement) -> None:
     for tag, at in properties.tagged():
         match tag:
-            case 0:
+            case ElementTag.STREAM:
                 element.stream = properties.integer(at, "output stream")
-            case 1:
+            case ElementTag.SYMBOL:
                 pass  # The element's global symbol, which only the compiler's own passes use.
-            case 2:
+            case ElementTag.DYNAMIC_MASK:
                 element.dynamic_mask = properties.integer(at, "dynamic index mask")
-            case 3:
+            case ElementTag.USED_MASK:
                 element.usage_mask = properties.integer(at, "usage mask")
             case _:
                 properties.note_unknown(tag)

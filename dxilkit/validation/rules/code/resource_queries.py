@@ -124,7 +124,7 @@ def _check_cbuffer_load(ctx: Context, call: Call, unit: int) -> None:
         ctx.report(CBUFFER_BOUNDS, message, at=call)
 
 
-def _dimension_carriers(ctx: Context) -> dict[Value, list[Instruction]]:
+def _dimension_carriers(ctx: Context) -> dict[Value, Sequence[Instruction]]:
     """The results of GetDimensions and the phis that pass them on, each with its users."""
     carriers: list[Instruction] = [*calls_of("GetDimensions")(ctx)]
     users: dict[Value, Sequence[Instruction]] = {}
@@ -154,7 +154,7 @@ def _members_used(ctx: Context) -> dict[Value, set[int]]:
 
 
 @check(MEMBER_BOUNDS, RESULT_STRUCT_USER, over=lambda ctx: ctx.shared(_dimension_carriers).values())
-def dimensions_are_taken_apart(ctx: Context, users: list[Instruction]) -> None:
+def dimensions_are_taken_apart(ctx: Context, users: Sequence[Instruction]) -> None:
     for user in users:
         members = _members_read_by(user)
         if not members and user.opcode != "phi":

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from dxilkit.bitcode import codes
-from dxilkit.bitcode.wording import brief, symbol
 from dxilkit.common.phrases import counted
 from dxilkit.ir import types
 from dxilkit.ir.attributes import NO_ATTRIBUTES, AttributeList, AttributeSet
 from dxilkit.ir.instructions import Call
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import IntType, PointerType, Type
+from dxilkit.ir.wording import brief, symbol
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
 from dxilkit.validation.rules.llvm.instructions import is_sized

@@ -3,12 +3,12 @@
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from dxilkit.bitcode.wording import brief, symbol
 from dxilkit.ir import dwarf
 from dxilkit.ir.debug_fields import DEFAULT_TAGS
 from dxilkit.ir.instructions import Call
 from dxilkit.ir.metadata import DINode, MDString, MDTuple, MDValue, MetadataOperand
 from dxilkit.ir.module import Function
+from dxilkit.ir.wording import brief, symbol
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
 from dxilkit.validation.rules.llvm.instructions import has_its_proper_type

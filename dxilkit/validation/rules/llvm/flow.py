@@ -1,12 +1,12 @@
 """Bitcode.Valid for the shape of a body: terminators and dominance."""
 
 from dxilkit.analysis.inventory import in_order
-from dxilkit.bitcode.type_checks import operand_role
-from dxilkit.bitcode.wording import symbol
 from dxilkit.dxil.operations import operand_name
 from dxilkit.ir.instructions import BasicBlock, Instruction, Phi, Terminator
 from dxilkit.ir.module import Function
+from dxilkit.ir.type_checks import operand_role
 from dxilkit.ir.values import Value
+from dxilkit.ir.wording import symbol
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
 from dxilkit.validation.rules.llvm.phis import DOMINANCE_HINT, check_phis

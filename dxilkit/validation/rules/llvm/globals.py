@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from dxilkit.bitcode.wording import brief, describe, symbol
 from dxilkit.ir import types
 from dxilkit.ir.module import Alias, Function, GlobalValue, GlobalVariable, Module
 from dxilkit.ir.types import ArrayType, FunctionType, PointerType, StructType
@@ -14,6 +13,7 @@ from dxilkit.ir.values import (
     Value,
     is_zero,
 )
+from dxilkit.ir.wording import brief, describe, symbol
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
 from dxilkit.validation.rules.llvm.instructions import is_intrinsic

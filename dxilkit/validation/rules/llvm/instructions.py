@@ -2,13 +2,13 @@
 
 import re
 
-from dxilkit.bitcode.type_checks import operand_role
-from dxilkit.bitcode.wording import brief, describe, symbol
 from dxilkit.ir import type_rules, types
 from dxilkit.ir.instructions import Alloca, Call, GetElementPtr, Instruction
 from dxilkit.ir.module import Function
+from dxilkit.ir.type_checks import operand_role
 from dxilkit.ir.types import FunctionType, PointerType, SequenceType, StructType, Type
 from dxilkit.ir.values import ConstantFloat, ConstantInt, InlineAsm, Undef, Value
+from dxilkit.ir.wording import brief, describe, symbol
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
 from dxilkit.validation.rules.llvm.validity import VALID, damaged_instructions

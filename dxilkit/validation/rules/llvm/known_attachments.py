@@ -3,12 +3,12 @@
 import math
 from itertools import pairwise
 
-from dxilkit.bitcode.wording import brief
 from dxilkit.ir import types
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.metadata import MDNode, MDTuple, MDValue
 from dxilkit.ir.types import FloatType, PointerType
 from dxilkit.ir.values import ConstantFloat, ConstantInt, Value
+from dxilkit.ir.wording import brief
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
 from dxilkit.validation.rules.llvm.validity import VALID

@@ -1,8 +1,8 @@
 """Bitcode.Valid for invokes and landing pads."""
 
-from dxilkit.bitcode.wording import describe
 from dxilkit.ir.instructions import BasicBlock, Instruction, Invoke, LandingPad, Phi
 from dxilkit.ir.types import ArrayType, PointerType
+from dxilkit.ir.wording import describe
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
 from dxilkit.validation.rules.llvm.validity import VALID, block_title, damaged_instructions

@@ -3,12 +3,12 @@
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from dxilkit.bitcode.wording import brief, describe, symbol
 from dxilkit.ir.debug_fields import operands_of
 from dxilkit.ir.instructions import BasicBlock, Instruction
 from dxilkit.ir.metadata import MDNode, MDString, MDTuple, MDValue, Metadata, MetadataOperand
 from dxilkit.ir.module import Function, Module
 from dxilkit.ir.values import Argument, Value, int_value
+from dxilkit.ir.wording import brief, describe, symbol
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
 from dxilkit.validation.rules.llvm.instructions import unusual_uses

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import cast
 
-from dxilkit.bitcode.wording import describe
 from dxilkit.ir.instructions import BasicBlock, Instruction, Phi
 from dxilkit.ir.module import Function
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, ConstantFloat, ConstantInt, Undef, Value, Zero
+from dxilkit.ir.wording import describe
 from dxilkit.validation.context import Context
 from dxilkit.validation.rules.llvm.validity import VALID, block_title, damaged_instructions
 

@@ -1,12 +1,10 @@
 """LLVM's typing rules for one instruction, as messages that say what was expected and what was found.
 
-The bitcode reader and the verifier share them. Stand-ins for what was unreadable raise no problems.
+Both readers, the writer and the verifier share them. Stand-ins for what was unreadable raise no problems.
 """
 
 from collections.abc import Callable, Iterator
 
-from dxilkit.bitcode import codes
-from dxilkit.bitcode.wording import brief, describe
 from dxilkit.common.phrases import counted
 from dxilkit.ir import type_rules, types, vocabulary
 from dxilkit.ir.instructions import (
@@ -23,7 +21,8 @@ from dxilkit.ir.instructions import (
 )
 from dxilkit.ir.module import GlobalValue
 from dxilkit.ir.types import ArrayType, FloatType, FunctionType, IntType, PointerType, StructType, Type, VectorType
-from dxilkit.ir.values import ConstantAggregate, ConstantInt, InvalidValue, Undef, Value, Zero
+from dxilkit.ir.values import ConstantAggregate, ConstantExpr, ConstantInt, InvalidValue, Undef, Value, Zero
+from dxilkit.ir.wording import brief, describe
 
 Problem = tuple[str, str]
 Problems = Iterator[Problem]
@@ -95,6 +94,24 @@ def type_problems(instruction: Instruction, operand_name: OperandNamer | None = 
     if any(_is_stand_in(operand) for operand in instruction.operands):
         return iter(())
     return check(instruction)
+
+
+def expression_problems(constant: ConstantExpr) -> Problems:
+    """The same for a constant expression."""
+    opcode, type_, operands = constant.opcode, constant.type, constant.operands
+    if constant.source_type is not None:
+        return type_problems(GetElementPtr(type_, constant.source_type, operands))
+    if constant.predicate:
+        return type_problems(Compare(opcode, type_, constant.predicate, operands))
+    if opcode in ("extractvalue", "insertvalue"):
+        return type_problems(AggregateAccess(opcode, type_, operands, constant.indices))
+    return type_problems(Instruction(opcode, type_, operands))
+
+
+def source_type_problem(stated: Type, pointee: Type) -> Problem:
+    hint = "Addressing by byte offsets is newer LLVM's form. " if stated is types.I8 else ""
+    message = f"getelementptr states the source type {brief(stated)}, but its pointer points to {brief(pointee)}"
+    return message, hint + _CAST_POINTER
 
 
 def _is_stand_in(value: Value) -> bool:
@@ -288,11 +305,8 @@ def _element_pointer(instruction: Instruction) -> Problems:
         yield _must_be(instruction, 0, "a pointer")
     elif source is types.INVALID:
         return
-    elif base.pointee not in (source, None):
-        pointee = brief(str(base.pointee))
-        hint = "Addressing by byte offsets is newer LLVM's form. " if source is types.I8 else ""
-        message = f"getelementptr states the source type {brief(source)}, but its pointer points to {pointee}"
-        yield message, hint + _CAST_POINTER
+    elif base.pointee is not None and _differ(source, base.pointee):
+        yield source_type_problem(source, base.pointee)
     else:
         yield from _indices(instruction, source)
 
@@ -357,7 +371,7 @@ def _atomicity(access: MemoryAccess) -> Problems:
             yield f"an atomic {opcode} cannot have the ordering {ordering}", "DXC's own atomics are all seq_cst."
             return
     if opcode == "cmpxchg" and len(orderings) == 2:
-        success, failure = map(codes.ORDERINGS.index, orderings)
+        success, failure = map(vocabulary.ORDERINGS.index, orderings)
         if failure > success or orderings[1] in ("release", "acq_rel"):
             yield f"cmpxchg cannot be {orderings[1]} on failure when it is {orderings[0]} on success", _MALFORMED
     if opcode in ("load", "store") and not access.alignment:

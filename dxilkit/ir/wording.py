@@ -6,7 +6,6 @@ from dxilkit.ir.names import quote_name
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Argument, ConstantFloat, ConstantInt, InvalidValue, Poison, Undef, Value
 
-WRITER_HINT = "The program that wrote this bitcode has a bug, or the file was damaged afterwards."
 _LONGEST = 200
 
 
