@@ -15,7 +15,7 @@ _T = TypeVar("_T")
 
 END = ""
 # A label or a field name keeps its colon, and a name keeps its sigil.
-_TOKEN = re.compile(
+TOKEN = re.compile(
     r"""[,()=*\[\]{}<>]
       | [-+]?[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?(?![-\w$.:])
       | [0-9]+(?=x[\s<\[{%])
@@ -51,7 +51,7 @@ class Cursor:
         self.tokens += [END] * _LOOKAHEAD
 
     def _split(self) -> None:
-        tokens, starts, find = self.tokens, self._line_starts, _TOKEN.findall
+        tokens, starts, find = self.tokens, self._line_starts, TOKEN.findall
         for line in self._lines:
             starts.append(len(tokens))
             found = find(line)
@@ -168,7 +168,7 @@ class Cursor:
         if not within:
             return row + 1, len(line) - len(line.lstrip()) + 1
         if self._columns[0] != row:
-            self._columns = (row, [match.start() + 1 for match in _TOKEN.finditer(line)])
+            self._columns = (row, [match.start() + 1 for match in TOKEN.finditer(line)])
         return row + 1, self._columns[1][within]
 
     def place_after(self, at: int) -> tuple[int, int]:
