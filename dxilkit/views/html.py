@@ -2,11 +2,11 @@
 
 import html
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from importlib import resources
 
-from dxilkit.common.spans import Spans
+from dxilkit.common.spans import Span, Spans
 from dxilkit.common.text import visible
 
 
@@ -41,9 +41,14 @@ def code(text: object) -> Html:
     return tag("code", text)
 
 
-def coloured(spans: Spans, element: str = "span") -> Html:
-    """A line of code in its syntax colours. In SVG the `element` is "tspan"."""
-    return escape(text if kind == "plain" else tag(element, text, class_=f"dk-t-{kind}") for text, kind, _ in spans)
+def coloured(spans: Spans, element: str = "span", describe: Callable[[Span], dict[str, object]] | None = None) -> Html:
+    """A line of code in its syntax colours. In SVG the `element` is "tspan". `describe` gives a span's attributes."""
+    return escape(
+        span.text
+        if span.kind == "plain"
+        else tag(element, span.text, class_=f"dk-t-{span.kind}", **(describe(span) if describe else {}))
+        for span in spans
+    )
 
 
 def prose(text: str) -> Html:

@@ -2,6 +2,7 @@
 
 import bisect
 import contextlib
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -12,9 +13,9 @@ from dxilkit.dxil.model_resources import Resource
 from dxilkit.errors import DxilError
 from dxilkit.ir.instructions import BasicBlock, Call, Instruction
 from dxilkit.ir.metadata import MDNode
-from dxilkit.ir.module import Function, GlobalValue
+from dxilkit.ir.module import Function
 from dxilkit.ir.types import VOID
-from dxilkit.ir.values import Argument, ConstantExpr, Value
+from dxilkit.ir.values import Argument, Value
 from dxilkit.loading.content import Content, file_key
 
 Named: TypeAlias = Value | MDNode
@@ -94,7 +95,14 @@ class CrossReferences:
     def users(self, thing: Named, function: Function | None) -> list[Instruction]:
         if function is not None and isinstance(thing, Instruction | Argument | BasicBlock):
             return list(dict.fromkeys(self.content.shown_code.uses.within(function, thing)))
-        return list(dict.fromkeys(self._module_users.get(thing, ())))
+        if isinstance(thing, MDNode):
+            return self._attachments.get(thing, [])
+        code = self.content.shown_code
+        calls = code.index.by_callee.get(thing, ()) if isinstance(thing, Function) else ()
+        return self.in_listing_order([*calls, *code.uses.instructions_reaching(thing)])
+
+    def in_listing_order(self, instructions: Iterable[Instruction]) -> list[Instruction]:
+        return sorted(set(instructions), key=self.content.listing.instruction_lines.__getitem__)
 
     def resources_at(self, instruction: Instruction) -> list[int]:
         """The rows in `resources` of the handles that a call makes or takes."""
@@ -178,23 +186,13 @@ class CrossReferences:
         }
 
     @cached_property
-    def _module_users(self) -> dict[Named, list[Instruction]]:
-        found: dict[Named, list[Instruction]] = {}
+    def _attachments(self) -> dict[MDNode, list[Instruction]]:
+        found: dict[MDNode, list[Instruction]] = {}
         for instruction in self.content.listing.instruction_lines:
-            callee = [instruction.callee] if isinstance(instruction, Call) else []
-            used: list[Named | None] = [instruction.location, *(instruction.metadata or {}).values()]
-            used += _globals_in([*callee, *instruction.operands])
-            for each in filter(None, used):
-                found.setdefault(each, []).append(instruction)
+            for node in filter(None, {instruction.location, *(instruction.metadata or {}).values()}):
+                found.setdefault(node, []).append(instruction)
         return found
 
 
 def _key(resource: Resource) -> tuple[int, int]:
     return resource.resource_class, resource.index
-
-
-def _globals_in(values: list[Value]) -> list[Value]:
-    for value in values:
-        if isinstance(value, ConstantExpr):
-            values += value.operands
-    return [value for value in values if isinstance(value, GlobalValue)]

@@ -118,7 +118,7 @@ class Explorer(WithFallback, anywidget.AnyWidget):
         content = self._references.content
         described: dict[str, Any] = {"title": visible(content.name or "Shader"), "views": self._views}
         if self._references.has_code:
-            described |= listing_document(content)
+            described |= listing_document(self._references)
             described["profile"] = visible(content.runtime_code.program.profile or "")
             if content.shown_code.module.definitions:
                 described["entry"] = self._references.function_numbers[find_function(content.shown_code, None)]

@@ -1,6 +1,7 @@
 """The strip under the explorer's views: what is selected, and the instructions that go with it."""
 
 from dxilkit.common.phrases import counted
+from dxilkit.common.spans import shortened, text_of
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.operations import complete_operation_of
 from dxilkit.ir.instructions import BasicBlock, Call, Instruction
@@ -12,10 +13,13 @@ from dxilkit.spec.meanings import meaning_of
 from dxilkit.views.graphs.calls import is_built_in
 from dxilkit.views.graphs.cfg import function_facts
 from dxilkit.views.html import Html, badge, code, escape, muted, prose, shorten, tag
+from dxilkit.views.listings.exact import ExactText
 from dxilkit.views.listings.metadata import Operand, metadata_roles
 from dxilkit.views.listings.text import PlainText
+from dxilkit.views.listings.words import Words
 from dxilkit.widgets.cross_references import CrossReferences
 from dxilkit.widgets.linking import Linked
+from dxilkit.widgets.listing_lines import live_html
 
 _MOST_LISTED = 200
 _MOST_LINKS = 12
@@ -79,13 +83,15 @@ class _Inspector:
 
     def _row(self, instruction: Instruction) -> Html:
         line = self._references.line_of(instruction) or 0
-        text = self._content.shown_code.shared(PlainText).texts(instruction.block.function)[instruction.index]
-        text = shorten(text.partition("\n")[0], 200)
+        spans = shortened(self._content.shown_code.shared(PlainText).spans(instruction), 200)
         current = "dk-row dk-current" if instruction is self._linked.instruction else "dk-row"
-        where = f"{shorten(demangle(instruction.block.function.name), 60)}: {text}"
+        where = f"{shorten(demangle(instruction.block.function.name), 60)}: {text_of(spans)}"
         return tag(
-            "div", tag("i", line + 1), tag("span", text, data_ir=True), class_=current, data_line=line, title=where
+            "div", tag("i", line + 1), tag("span", live_html(spans)), class_=current, data_line=line, title=where
         )
+
+    def _listed(self, text: str, longest: int = 600) -> Html:
+        return tag("div", code(live_html(self._content.shown_code.shared(ExactText).spans(shorten(text, longest)))))
 
     def _name(self, value: Value) -> str:
         return demangle(value.name) if isinstance(value, Function) else self._content.shown_code.printer.value(value)
@@ -137,10 +143,13 @@ class _Inspector:
         title = _title(tag("b", code(name)), prose(meaning_of(name)))
         if operation is None or not isinstance(instruction, Call):
             text = shown.printer.instruction_texts(instruction.block.function)[instruction.index]
-            return [title, tag("div", tag("code", shorten(" ".join(text.split()), 600), data_ir=True)), where]
-        plain = shown.shared(PlainText)
+            return [title, self._listed(" ".join(text.split())), where]
+        plain, words = shown.shared(PlainText), shown.shared(Words)
         operands = [
-            (operand.name, [self._link(value, plain.word(value)), _meaning(plain.meaning(instruction, operation, at))])
+            (
+                operand.name,
+                [self._link(value, text_of(words.value(value))), _meaning(plain.meaning(instruction, operation, at))],
+            )
             for at, (operand, value) in enumerate(zip(operation.operands, instruction.operands, strict=True))
             if not isinstance(value, Undef)
         ]
@@ -174,11 +183,7 @@ class _Inspector:
             ("calls", self._links([each for each in shown.call_graph.callees[function] if not is_built_in(each)])),
             ("called by", self._links(list(shown.call_graph.callers[function]))),
         )
-        return [
-            title,
-            tag("div", tag("code", shorten(shown.printer.function_header(function), 600), data_ir=True)),
-            facts,
-        ]
+        return [title, self._listed(shown.printer.function_header(function)), facts]
 
     def _metadata(self, node: MDNode) -> list[Html]:
         printer = self._content.shown_code.printer
@@ -186,7 +191,7 @@ class _Inspector:
         roles = self._content.shown_code.shared(metadata_roles).get(node, []) if isinstance(node, MDTuple) else []
         if not roles:
             kind = "debug info" if isinstance(node, DINode) else "metadata that DXIL gives no meaning"
-            return [_title(name, muted(kind)), tag("code", shorten(printer.metadata_body(node), 2000), data_ir=True)]
+            return [_title(name, muted(kind)), self._listed(printer.metadata_body(node), 2000)]
         return [
             escape([_title(name, role.title), _facts(*map(self._operand, role.operands[:_MOST_LISTED]))])
             for role in roles

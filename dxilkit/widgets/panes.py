@@ -10,7 +10,8 @@ from dxilkit.errors import DxilError
 from dxilkit.report import Report
 from dxilkit.views.cbuffer import cbuffer_html
 from dxilkit.views.graphs.blocks import Style
-from dxilkit.views.html import muted
+from dxilkit.views.html import Html, coloured, muted
+from dxilkit.views.listings.hlsl import hlsl_lines
 from dxilkit.views.parts import parts_html
 from dxilkit.views.report import report_html
 from dxilkit.views.resources import resources_html
@@ -18,7 +19,7 @@ from dxilkit.views.signatures import has_signatures, signatures_html
 from dxilkit.views.summary import summary_html
 from dxilkit.widgets import pane_graphs
 from dxilkit.widgets.cross_references import CrossReferences, SourceLine
-from dxilkit.widgets.document import plain_lines
+from dxilkit.widgets.listing_lines import ListingLines
 from dxilkit.widgets.pane_bitstream import BitstreamPages
 
 VIEWS = (
@@ -68,7 +69,10 @@ class Panes:
         return True
 
     def plain_lines(self) -> list[str]:
-        return plain_lines(self._content)
+        return ListingLines(self._references).texts()
+
+    def listing_page(self, number: int, is_exact: bool) -> list[Html]:
+        return ListingLines(self._references).page(number, is_exact)
 
     def overview(self) -> str:
         return summary_html(self._content)
@@ -114,7 +118,8 @@ class Panes:
         lines = [visible(line.rstrip("\r")) for line in self._references.sources[file].text.split("\n")]
         found = self._references.by_source_line
         counts = [len(found.get(SourceLine(file, number), ())) for number in range(1, len(lines) + 1)]
-        return {"lines": lines, "counts": counts, "hasLineInfo": bool(found)}
+        markup = [coloured(spans) for spans in hlsl_lines("\n".join(lines))]
+        return {"lines": lines, "markup": markup, "counts": counts, "hasLineInfo": bool(found)}
 
     def cfg(self, number: int, **style: Any) -> pane_graphs.Drawing:
         code = self._content.shown_code

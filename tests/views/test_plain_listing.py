@@ -6,13 +6,14 @@ import dxilkit
 from dxilkit.ir.type_rules import CAST_OPCODES
 from dxilkit.spec.meanings import meaning_of
 from dxilkit.spec.operations import operations_by_name
+from dxilkit.widgets.cross_references import CrossReferences
 from dxilkit.widgets.document import listing_document
 from tests.support import corpus
 from tests.support.ir_samples import chain, with_functions
 
 
 def plain(shader):
-    document = listing_document(shader._content)
+    document = listing_document(CrossReferences(shader._content))
     return "\n".join(readable or line for readable, line in zip(document["plain"], document["lines"], strict=True))
 
 

@@ -1,12 +1,13 @@
 """A function's blocks as a graph to draw: all of them or those near one, as control flow or as a dominator tree."""
 
-import textwrap
 from dataclasses import dataclass
 from functools import cached_property
 
 from dxilkit.analysis.cfg import Edge, Loop
 from dxilkit.common.phrases import counted
+from dxilkit.common.spans import Span, Spans, shortened, sliced, text_of
 from dxilkit.dxil.code import Code
+from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.module import Function
 from dxilkit.views.graphs.model import Graph, Group, Link, Node, Row, add_links, nearest
 from dxilkit.views.html import shorten
@@ -18,6 +19,7 @@ _NEIGHBOURHOOD = 40
 _ROW_BUDGET = 1500
 _FEWEST_INSTRUCTIONS, _MOST_INSTRUCTIONS = 6, 200
 _COLUMNS = 68
+_INDENT = Span("    ")
 _MOST_ROWS_PER_INSTRUCTION = 4
 _DEEPEST_GROUP = 8
 
@@ -140,27 +142,36 @@ class BlockGraph:
         return Node(block, self._name(block), role, self._rows(block, most_instructions), kind, group)
 
     def _rows(self, block: int, limit: int | None) -> list[Row]:
-        texts = self._code.shared(PlainText).texts(self._function)
-        indices = [instruction.index for instruction in self._function.blocks[block].instructions]
-        if limit is None or len(indices) <= limit + 1:
-            return [row for index in indices for row in _wrapped(texts[index], index, limit is not None)]
-        first, last = (
-            [row for index in part for row in _wrapped(texts[index], index, True)]
-            for part in (indices[: limit - 2], indices[-2:])
-        )
-        return [*first, Row(f"\u2026 {len(indices) - limit:,} more instructions"), *last]
+        instructions = self._function.blocks[block].instructions
+        if limit is None or len(instructions) <= limit + 1:
+            return self._instruction_rows(instructions, limit is not None)
+        gap = Row([Span(f"\u2026 {len(instructions) - limit:,} more instructions", "note")])
+        first, last = instructions[: limit - 2], instructions[-2:]
+        return [*self._instruction_rows(first, True), gap, *self._instruction_rows(last, True)]
+
+    def _instruction_rows(self, instructions: list[Instruction], is_bounded: bool) -> list[Row]:
+        plain = self._code.shared(PlainText)
+        most = _MOST_ROWS_PER_INSTRUCTION if is_bounded else None
+        return [Row(line, each.index) for each in instructions for line in _wrapped(plain.spans(each), most)]
 
 
-def _wrapped(text: str, instruction: int, is_bounded: bool) -> list[Row]:
-    if len(text) <= _COLUMNS and "\n" not in text:
-        return [Row(text, instruction)]
-    most = _MOST_ROWS_PER_INSTRUCTION if is_bounded else None
-    # A meaning stays on the row of its operand.
-    text = " ".join(text.split()).replace(" \u00ab", "\u00a0\u00ab")
-    lines = textwrap.wrap(
-        text, _COLUMNS, subsequent_indent="    ", break_on_hyphens=False, max_lines=most, placeholder=" \u2026"
-    )
-    return [Row(line.replace("\u00a0", " "), instruction) for line in lines]
+def _wrapped(spans: Spans, most_lines: int | None) -> list[Spans]:
+    """Lines end at a space between spans, but a meaning stays on the line of its operand."""
+    words: list[list[Span]] = [[]]
+    for span in spans:
+        if words[-1] and words[-1][-1].text.endswith(" ") and span.kind != "note":
+            words.append([])
+        words[-1].append(span)
+    lines: list[list[Span]] = [[]]
+    for position, word in enumerate(words):
+        if lines[-1] and len(text_of([*lines[-1], *word]).rstrip()) > _COLUMNS:
+            if len(lines) == most_lines:
+                lines[-1] += [span for rest in words[position:] for span in rest]
+                break
+            lines.append([_INDENT])
+        lines[-1] += word
+    trimmed = [sliced(line, 0, len(text_of(line).rstrip())) for line in lines]
+    return [shortened(line, _COLUMNS) if most_lines else line for line in trimmed]
 
 
 def _joined_label(edges: list[Edge]) -> str:

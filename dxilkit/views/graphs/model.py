@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from dxilkit.analysis.graphs import DepthFirst
+from dxilkit.common.spans import Spans, text_of
 
 # Text is monospaced, so sizes follow from counting characters and no font need be installed.
 CHARACTER_WIDTH = 6.65
@@ -16,8 +17,12 @@ _MAX_NEIGHBOURS_PER_NODE = 12
 
 
 class Row(NamedTuple):
-    text: str
+    spans: Spans
     instruction: int | None = None
+
+    @property
+    def text(self) -> str:
+        return text_of(self.spans)
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,7 @@ import math
 
 from dxilkit.views.graphs.layout import Box, Geometry, Route
 from dxilkit.views.graphs.model import PADDING, ROW_HEIGHT, TITLE_HEIGHT, Graph, Link, Node, Row
-from dxilkit.views.html import Html, stylesheet, tag
-from dxilkit.views.listings.colours import coloured
+from dxilkit.views.html import Html, coloured, stylesheet, tag
 
 # A wide graph shrinks to fit its cell only while its text stays legible.
 _SMALLEST_SCALE = 0.75
@@ -77,6 +76,4 @@ def _node(node: Node, box: Box) -> Html:
 
 
 def _row(row: Row, y: int) -> Html:
-    if row.instruction is None:
-        return tag("text", row.text, x=PADDING, y=y - 1, class_="dk-t-note")
-    return tag("text", coloured(row.text, "tspan"), x=PADDING, y=y - 1, data_instruction=row.instruction)
+    return tag("text", coloured(row.spans, "tspan"), x=PADDING, y=y - 1, data_instruction=row.instruction)

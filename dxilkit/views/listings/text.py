@@ -1,39 +1,39 @@
 """Instructions as a reader wants them: operations by name, named operands, decoded numbers and resource names."""
 
 import contextlib
-import math
 import re
-import struct
-from functools import lru_cache
 from typing import NamedTuple
 
+from dxilkit.assembly.printing.words import metadata_name
 from dxilkit.cbuffer.reads import read_comments
-from dxilkit.common.text import visible
+from dxilkit.common.spans import Span, Spans, joined, text_of
 from dxilkit.dxil.code import Code
-from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.model_signatures import Signature
 from dxilkit.dxil.operations import complete_operation_of, operand_meaning
 from dxilkit.errors import DxilError
-from dxilkit.ir.instructions import AggregateAccess, Call, Instruction
-from dxilkit.ir.metadata import DINode, MDValue, MetadataOperand
+from dxilkit.ir.instructions import Call, Instruction
+from dxilkit.ir.intrinsics import is_debug_call
+from dxilkit.ir.metadata import DINode, MDTuple, MDValue, MetadataOperand
 from dxilkit.ir.module import Function
-from dxilkit.ir.types import DOUBLE, FLOAT, HALF, VOID, Type
-from dxilkit.ir.values import ConstantFloat, ConstantInt, Undef, Value
+from dxilkit.ir.types import VOID
+from dxilkit.ir.values import ConstantInt, Undef, int_value
+from dxilkit.ir.vocabulary import FLOAT_OPERATORS
 from dxilkit.spec.operations import Operation
+from dxilkit.views.listings.exact import ExactText
+from dxilkit.views.listings.llvm import llvm_spans
+from dxilkit.views.listings.words import SPACE, Words, noted
 
-# Operands that many calls have no use for, and then pass `undef`.
-_OPTIONAL = re.compile(r".*\d|gsVertexAxis|clamp|wot|elementOffset|mipLevel.*")
 # Names that say no more than their position does.
 _SELF_EVIDENT = re.compile(r"value|[abc][xyzw]?")
-_DEBUG_LOCATION = re.compile(r", !dbg !\d+")
-_PRECISIONS: dict[Type, str] = {HALF: "<e", FLOAT: "<f", DOUBLE: "<d"}
+_PRECISE = "dx.precise"
+_EQUALS = Span(" = ")
 _PATCH_OPERATIONS = ("LoadPatchConstant", "StorePatchConstant", "StorePrimitiveOutput")
 _OUTPUT_OPERATIONS = ("StoreOutput", "StoreVertexOutput", "LoadOutputControlPoint")
 
 
 class _Slot(NamedTuple):
     position: int
-    prefix: str
+    prefix: Spans
     is_optional: bool
     has_meaning: bool
 
@@ -42,31 +42,26 @@ class PlainText:
     """Use it through `code.shared(PlainText)`. A decoded meaning follows its operand in guillemets."""
 
     def __init__(self, code: Code) -> None:
-        self._code = code
-        self._texts: dict[Function, list[str]] = {}
-        self._words: dict[Value, str] = {}
+        self._code, self._words = code, code.shared(Words)
         self._slots: dict[Operation, list[_Slot]] = {}
         self._fields: dict[Instruction, str] = {}
         # A cbuffer that is past a limit costs only its field names.
         with contextlib.suppress(DxilError):
             self._fields = code.shared(read_comments)
 
-    def texts(self, function: Function) -> list[str]:
-        """By instruction index. As in the listing, a `switch` spans lines."""
-        if function not in self._texts:
-            pairs = zip(function.instructions, self._code.printer.instruction_texts(function), strict=True)
-            texts = self._texts[function] = [self._text(instruction, listed) for instruction, listed in pairs]
-            for instruction in filter(self._fields.__contains__, function.instructions):
-                texts[instruction.index] += f" {decoded(self._fields[instruction])}"
-        return self._texts[function]
+    def spans(self, instruction: Instruction) -> list[Span]:
+        """Always one line."""
+        spans = self._call(instruction) if isinstance(instruction, Call) else None
+        if spans is None:
+            body = llvm_spans(self._words, instruction)
+            if body is None:
+                listed = self._code.printer.instruction_texts(instruction.block.function)[instruction.index]
+                return self._code.shared(ExactText).spans(" ".join(map(str.strip, listed.split("\n"))))
+            spans = body if instruction.type is VOID else [*self._words.value(instruction), _EQUALS, *body]
+        return [*spans, *self._attachments(instruction), *noted(self._fields.get(instruction, ""))]
 
-    def word(self, value: Value) -> str:
-        """`%3`, or a constant in its shortest spelling."""
-        word = self._words.get(value)
-        if word is None:
-            short = _short_float(value) if isinstance(value, ConstantFloat) else None
-            word = self._words[value] = short or self._code.printer.value(value)
-        return word
+    def text(self, instruction: Instruction) -> str:
+        return text_of(self.spans(instruction))
 
     def meaning(self, call: Call, operation: Operation, position: int) -> str:
         """What an operation's operand stands for: a resource, a semantic or a mode; "" if nothing."""
@@ -79,57 +74,52 @@ class PlainText:
             return signature.elements[value.value].label if signature and value.value < len(signature.elements) else ""
         return operand_meaning(call, position) or ""
 
-    def _text(self, instruction: Instruction, listed: str) -> str:
-        if isinstance(instruction, Call):
-            return self._call(instruction, listed)
-        if instruction.opcode == "extractvalue" and isinstance(instruction, AggregateAccess) and instruction.operands:
-            indices = ", ".join(map(str, instruction.indices))
-            return f"{self.word(instruction)} = extractvalue {self.word(instruction.operands[0])}, {indices}"
-        return self._tidied(instruction, listed)
-
-    def _call(self, call: Call, listed: str) -> str:
+    def _call(self, call: Call) -> list[Span] | None:
         if operation := complete_operation_of(call):
             return self._operation(call, operation)
-        text = self._debug_variable(call) or self._tidied(call, listed)
-        symbol = call.callee.name if isinstance(call.callee, Function) else ""
-        return text if demangle(symbol) == symbol else f"{text} {decoded(demangle(symbol))}"
+        return self._debug_variable(call) if is_debug_call(call) else None
 
-    def _tidied(self, instruction: Instruction, listed: str) -> str:
-        text = _DEBUG_LOCATION.sub("", listed) if instruction.location else listed
-        for operand in instruction.operands:
-            if type(operand) is ConstantFloat:
-                text = text.replace(f" {self._code.printer.value(operand)}", f" {self.word(operand)}", 1)
-        return text
+    def _attachments(self, instruction: Instruction) -> list[Span]:
+        """An operation is `precise` by an attachment, and LLVM's own arithmetic by not being `fast`."""
+        is_arithmetic = instruction.opcode in FLOAT_OPERATORS or instruction.opcode == "fcmp"
+        is_precise = is_arithmetic and "fast" not in instruction.flags
+        spans = []
+        for kind, node in (instruction.metadata or {}).items():
+            marker = node.operands[0] if kind == _PRECISE and isinstance(node, MDTuple) and node.operands else None
+            if isinstance(marker, MDValue) and int_value(marker.value) == 1:
+                is_precise = True
+            else:
+                spans += [Span(f", {metadata_name(kind)} "), *self._words.metadata(node)]
+        return [*spans, *noted("precise")] if is_precise else spans
 
-    def _debug_variable(self, call: Call) -> str:
+    def _debug_variable(self, call: Call) -> list[Span] | None:
         """`dbg.value %3` and the variable's name, for a call that only says where an HLSL variable is."""
-        if not isinstance(call.callee, Function) or not call.callee.name.startswith("llvm.dbg."):
-            return ""
+        assert isinstance(call.callee, Function)
         wrapped = [operand.metadata for operand in call.operands if isinstance(operand, MetadataOperand)]
         if len(wrapped) < 2 or not isinstance(wrapped[0], MDValue) or not isinstance(wrapped[1], DINode):
-            return ""
-        kind = "declare" if call.callee.name == "llvm.dbg.declare" else "value"
-        nodes = ", ".join(map(self._code.printer.metadata, wrapped[1:]))
-        return f"dbg.{kind} {self.word(wrapped[0].value)} {decoded(str(wrapped[1].fields.get('name', '')))}, {nodes}"
+            return None
+        word = Span("dbg.declare" if call.callee.name == "llvm.dbg.declare" else "dbg.value", "comment")
+        variable = [word, SPACE, *self._words.value(wrapped[0].value), *noted(str(wrapped[1].fields.get("name", "")))]
+        return joined([variable, *map(self._words.metadata, wrapped[1:])])
 
-    def _operation(self, call: Call, operation: Operation) -> str:
+    def _operation(self, call: Call, operation: Operation) -> list[Span]:
         assert isinstance(call.callee, Function)
         arguments = []
         for position, prefix, is_optional, has_meaning in self._slots_of(operation):
             value = call.operands[position]
             if not (is_optional and isinstance(value, Undef)):
                 meaning = self.meaning(call, operation, position) if has_meaning else ""
-                arguments.append(
-                    f"{prefix}{self.word(value)} {decoded(meaning)}" if meaning else prefix + self.word(value)
-                )
+                arguments.append([*prefix, *self._words.value(value), *noted(meaning)])
         overload = call.callee.name.split(".", 3)[3:]
         suffix = f".{overload[0]}" if overload and overload[0].isascii() and overload[0].isalnum() else ""
-        text = f"{operation.name}{suffix}({', '.join(arguments)})"
+        spans = [Span(operation.name + suffix, "operation", operation), Span("("), *joined(arguments), Span(")")]
+        if call.type is VOID:
+            return spans
         if operation.returns == "res" and (handle := self._code.handles.resolve(call)):
             properties = handle.properties if operation.name == "AnnotateHandle" else None
-            kind = f" {decoded(properties.description)}" if properties and handle.name else ""
-            return f"{self.word(call)} {decoded(handle.label)} = {text}{kind}"
-        return text if call.type is VOID else f"{self.word(call)} = {text}"
+            kind = properties.description if properties and handle.name else ""
+            return [*self._words.value(call), *noted(handle.label), _EQUALS, *spans, *noted(kind)]
+        return [*self._words.value(call), _EQUALS, *spans]
 
     def _slots_of(self, operation: Operation) -> list[_Slot]:
         if operation not in self._slots:
@@ -138,8 +128,8 @@ class PlainText:
             self._slots[operation] = [
                 _Slot(
                     position,
-                    f"{operand.name}=" if are_named else "",
-                    bool(_OPTIONAL.fullmatch(operand.name)),
+                    [Span(f"{operand.name}=", "operand")] if are_named else [],
+                    operand.is_optional,
                     operand.type == "res" or bool(operand.enum) or operand.name.lower().endswith("sigid"),
                 )
                 for position, operand in operands
@@ -154,23 +144,3 @@ class PlainText:
         if operation.name in _PATCH_OPERATIONS:
             return entry.patch_constants
         return entry.outputs if operation.name in _OUTPUT_OPERATIONS else entry.inputs
-
-
-@lru_cache(maxsize=4096)
-def decoded(meaning: str) -> str:
-    one_line = visible(meaning).replace("\n", "\\0A").replace("\u00bb", ">")
-    return f"\u00ab{one_line}\u00bb"
-
-
-def _short_float(constant: ConstantFloat) -> str | None:
-    """The fewest digits that give the same bits; None for a NaN, whose bits say more."""
-    value, layout = constant.value, _PRECISIONS.get(constant.type)
-    if layout is None or math.isnan(value):
-        return None
-    exact = struct.pack(layout, value)
-    for digits in range(1, 18):
-        candidate = float(f"{value:.{digits}g}")
-        with contextlib.suppress(OverflowError):
-            if struct.pack(layout, candidate) == exact:
-                return repr(value if value.is_integer() and abs(value) < 1e7 else candidate)
-    return None

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from dxilkit.common.spans import Span, Spans, shortened, text_of
 from dxilkit.common.text import visible
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.lookup import find_function
@@ -11,8 +12,8 @@ from dxilkit.ir.instructions import BasicBlock, Instruction
 from dxilkit.ir.module import Function
 from dxilkit.loading.content import Content
 from dxilkit.views.graphs.cfg import function_facts
-from dxilkit.views.html import Html, escape, heading, muted, shorten, tag
-from dxilkit.views.listings.colours import coloured
+from dxilkit.views.html import Html, coloured, escape, heading, muted, tag
+from dxilkit.views.listings.exact import ExactText
 from dxilkit.views.listings.text import PlainText
 from dxilkit.views.view import View
 
@@ -25,7 +26,7 @@ class _Line(NamedTuple):
     """`kind` is "label", "hlsl" or "code"; `number` is an instruction's."""
 
     kind: str
-    text: str
+    spans: Spans
     number: int | None = None
 
 
@@ -48,7 +49,7 @@ class ListingView(View):
     def _text(self) -> str:
         lines, is_cut = self._bounded()
         margins = {"label": "", "hlsl": "      // "}
-        rows = [margins.get(line.kind, f"{line.number!s:>5} ") + line.text for line in lines]
+        rows = [margins.get(line.kind, f"{line.number!s:>5} ") + text_of(line.spans) for line in lines]
         return visible("\n".join([f"{self._title}: {self._facts}", *rows, *([_REST] if is_cut else [])]))
 
     def _bounded(self) -> tuple[list[_Line], bool]:
@@ -58,7 +59,8 @@ class ListingView(View):
     def _lines(self, block: BasicBlock) -> Iterator[_Line]:
         content, code = self._content, self._content.shown_code
         depth = code.control_flow(self._function).loop_depth(block.index)
-        yield _Line("label", f"{code.printer.block_label(block)}:" + (f"  ; loop depth {depth}" if depth else ""))
+        remark = [Span(f"  ; loop depth {depth}", "comment")] if depth else []
+        yield _Line("label", [Span(code.printer.block_label(block), "value", block), Span(":"), *remark])
         previous = None
         for instruction in block.instructions:
             location = content.source_location(instruction)
@@ -66,19 +68,17 @@ class ListingView(View):
                 previous = location.file, location.line
                 file = location.file.replace("\\", "/").rpartition("/")[2]
                 hlsl = (content.source_line(location) or "").strip()
-                yield _Line("hlsl", shorten(f"{file}:{location.line}  {hlsl}", _LONGEST_LINE))
-            yield _Line(
-                "code", shorten(self._spelled(instruction).replace("\n", " "), _LONGEST_LINE), instruction.index
-            )
+                yield _Line("hlsl", shortened([Span(f"{file}:{location.line}  {hlsl}")], _LONGEST_LINE))
+            yield _Line("code", shortened(self._spelled(instruction), _LONGEST_LINE), instruction.index)
 
-    def _spelled(self, instruction: Instruction) -> str:
+    def _spelled(self, instruction: Instruction) -> Spans:
         code = self._content.shown_code
         if not self._is_raw:
-            return code.shared(PlainText).texts(self._function)[instruction.index]
+            return code.shared(PlainText).spans(instruction)
         listing = self._content.listing
         first = listing.instruction_lines[instruction]
         last = first + code.printer.instruction_texts(self._function)[instruction.index].count("\n")
-        return " ".join(line.strip() for line in listing.lines[first : last + 1])
+        return code.shared(ExactText).spans(" ".join(line.strip() for line in listing.lines[first : last + 1]))
 
 
 def listing_view(content: Content, function: str | None = None, raw: bool = False) -> ListingView:
@@ -87,5 +87,4 @@ def listing_view(content: Content, function: str | None = None, raw: bool = Fals
 
 def _row(line: _Line) -> Html:
     margin = None if line.kind == "label" else tag("i", line.number)
-    text = line.text if line.kind == "hlsl" else coloured(line.text, "span")
-    return tag("div", margin, text, class_=f"dk-{line.kind}")
+    return tag("div", margin, coloured(line.spans), class_=f"dk-{line.kind}")

@@ -1,7 +1,6 @@
 // The strip that explains the selection and lists the instructions that go with it.
 
 import { element, handleKey, scrollTo } from "./dom.js";
-import { colourIr } from "./syntax.js";
 
 const KEY_HELP = [
   ["\u2191 \u2193", "line"],
@@ -29,8 +28,6 @@ export class Inspector {
     const before = this.root.querySelector(".dk-related");
     const [title, top] = [before?.textContent, before?.scrollTop];
     this.root.innerHTML = marks.inspector;
-    for (const code of this.root.querySelectorAll("[data-ir]"))
-      code.replaceChildren(...colourIr(code.textContent, this.store));
     const related = this.root.querySelector(".dk-related");
     if (related && related.textContent === title) related.scrollTop = top;
     const current = related?.querySelector(".dk-current");

@@ -2,7 +2,6 @@
 
 import { button, counted, element, handleKey, isPressed, searchBox, toggle } from "./dom.js";
 import { VirtualRows } from "./rows.js";
-import { colourIr } from "./syntax.js";
 
 /** The item after `line` in a sorted list, or the one before it, going round at the ends. */
 function neighbour(lines, line, step) {
@@ -18,10 +17,13 @@ export class ListingPane {
   #matched = new Set();
   #findings = new Map();
   #isFromClick = false;
+  // The coloured lines, a page at a time. A page that has been asked for and has not come is empty.
+  #pages = { readable: [], exact: [] };
 
   constructor(store) {
     this.store = store;
     this.#marks = store.marks;
+    this.#pages.readable = [...store.shader.pages];
     this.rows = new VirtualRows("Listing", (line) => this.#row(line));
     this.search = searchBox("Search", () => this.#find());
     this.found = element("span", { class: "dk-muted", "aria-live": "polite" });
@@ -111,21 +113,27 @@ export class ListingPane {
     return this.#cursor ?? this.rows.firstVisible - 1;
   }
 
-  #text(line) {
-    const { lines, plain } = this.store.shader;
-    return (!isPressed(this.exact) && plain[line]) || lines[line];
+  /** A line's code: in colour if its page has come, and until then as text. */
+  #code(line) {
+    const { lines, plain, linesPerPage } = this.store.shader;
+    const [isExact, number] = [isPressed(this.exact), Math.floor(line / linesPerPage)];
+    const pages = isExact ? this.#pages.exact : this.#pages.readable;
+    if (!pages[number]) this.#loadPage(pages, number, isExact);
+    const html = pages[number][line % linesPerPage];
+    return element("span", { html }, html === undefined && ((!isExact && plain[line]) || lines[line]));
+  }
+
+  async #loadPage(pages, number, isExact) {
+    pages[number] = [];
+    pages[number] = (await this.store.ask("listing_page", { number, is_exact: isExact })) ?? [];
+    this.rows.draw();
   }
 
   #row(line) {
     const { token, definition, blockLines, selection } = this.#marks;
     const finding = this.#findings.get(line);
     const number = element("i", { class: finding && `dk-${finding.severity}`, title: finding?.text }, String(line + 1));
-    const row = element(
-      "div",
-      { class: "dk-row" },
-      number,
-      element("span", {}, ...colourIr(this.#text(line), this.store)),
-    );
+    const row = element("div", { class: "dk-row" }, number, this.#code(line));
     const isInBlock = Boolean(blockLines) && blockLines[0] <= line && line <= blockLines[1];
     const states = {
       "dk-current": line === this.#cursor,
@@ -165,8 +173,8 @@ export class ListingPane {
 
   #pickValue(step) {
     if (this.#cursor === null) return;
-    const tokens = colourIr(this.#text(this.#cursor), this.store).map((piece) => piece.dataset?.value);
-    const values = [...new Set(tokens.filter(Boolean))];
+    const tokens = [...this.#code(this.#cursor).querySelectorAll("[data-value]")];
+    const values = [...new Set(tokens.map((token) => token.dataset.value))];
     const value = values.at((values.indexOf(this.#marks.token) + step) % values.length);
     if (value) this.store.select({ line: this.#cursor + 1, value });
   }

@@ -2,13 +2,11 @@
 
 import { counted, dropdown, element, handleKey, setChoices } from "./dom.js";
 import { VirtualRows } from "./rows.js";
-import { colourHlsl, startsInComment } from "./syntax.js";
 
 export class SourcePane {
   #names = [];
   #file = null;
   #text = { lines: [], counts: [] };
-  #commented = [];
   #marked = new Set();
   #cursor = -1;
 
@@ -18,7 +16,7 @@ export class SourcePane {
     this.picker = dropdown("Source file", [], (file) => this.#open(Number(file)).then(() => this.rows.reveal(0)));
     this.remark = element("span", { class: "dk-muted" });
     const tools = element("div", { class: "dk-tools" }, this.picker, this.remark);
-    this.root = element("div", { class: "dk-pane", "data-pane": "source" }, tools, this.rows.root);
+    this.root = element("div", { class: "dk-pane dk-hlsl-pane", "data-pane": "source" }, tools, this.rows.root);
     this.rows.root.addEventListener(
       "click",
       (event) => getSelection().isCollapsed && this.#select(this.rows.indexOf(event)),
@@ -49,7 +47,6 @@ export class SourcePane {
     const text = await this.store.ask("source", { file });
     if (!text) return;
     [this.#file, this.#text, this.picker.value] = [file, text, file];
-    this.#commented = startsInComment(text.lines);
     this.remark.textContent = text.hasLineInfo ? "" : "Compile with -Zi to link lines to instructions.";
     this.rows.setCount(text.lines.length);
   }
@@ -57,7 +54,7 @@ export class SourcePane {
   #row(line) {
     const count = this.#text.counts[line];
     const share = element("b", { title: count ? counted(count, "instruction") : null }, count ? String(count) : "");
-    const text = element("span", {}, ...colourHlsl(this.#text.lines[line], this.#commented[line]));
+    const text = element("span", { html: this.#text.markup[line] });
     const row = element(
       "div",
       { class: "dk-row" },

@@ -22,7 +22,6 @@ export class Store {
   constructor(model, shader) {
     this.model = model;
     this.shader = shader;
-    this.types = new Set(shader.types);
     model.on("msg:custom", this.#onReply);
     model.on("change:_marks", this.#onMarks);
   }
