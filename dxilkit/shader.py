@@ -261,3 +261,8 @@ class Shader:
         from dxilkit.views.summary import summary_line
 
         return f"<Shader {summary_line(self._content)}>"
+
+
+def content_of(shader: Shader) -> Content:
+    """The way in for dxilkit's own layers, which a member without an underscore would make public."""
+    return shader._content  # noqa: SLF001

@@ -71,7 +71,11 @@ def test(arguments: list[str]) -> int:
     if (platform.system(), platform.machine()) == ("Linux", "x86_64") and "DXILKIT_TEST_DXC_LIBRARY" not in os.environ:
         os.environ["DXILKIT_TEST_DXC_LIBRARY"] = str(dxc_library())
     # The browser tests share one JupyterLab, and should not have to fight the others for the processor.
-    everything = [["-n", "auto", "--dist", "loadfile", "--ignore", "tests/browser"], ["tests/browser"]]
+    most = ["-n", "auto", "--dist", "loadfile", "--ignore", "tests/browser"]
+    if "DXILKIT_TEST_DXC_LIBRARY" in os.environ:
+        # The failing cases of some rules have to be compiled.
+        most.append("--every-rule-fires")
+    everything = [most, ["tests/browser"]]
     runs = [arguments] if arguments else everything
     return max(subprocess.call([PYTHON, "-m", "pytest", "-q", *run], cwd=PROJECT) for run in runs)
 

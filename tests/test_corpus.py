@@ -1,5 +1,6 @@
 """The product against the answers recorded for tests/corpus."""
 
+import difflib
 import hashlib
 import re
 from collections import Counter
@@ -55,8 +56,13 @@ def check_reads(shader, want):
     assert want["reads"].get("is_read", {}).items() <= dict(rows(shader.cbuffer_fields, "path", "is_read")).items()
 
 
-def check_listing(shader, want):
-    assert fingerprint(shader.disassemble()) == want["listing"]
+def check_listing(shader, name):
+    text = shader.disassemble()
+    if corpus.path(name, ".ll").exists() or corpus.path(name, ".ll.gz").exists():
+        lines = code_lines(corpus.listing(name)), code_lines(text)
+        difference = "\n".join(difflib.unified_diff(*lines, "DXC", "dxilkit", n=1, lineterm=""))
+        assert not difference, difference
+    assert fingerprint(text) == corpus.answers(name)["listing"]
 
 
 def check_accepted(shader, want):
@@ -75,7 +81,6 @@ CHECKS = {
     "resources": check_resources,
     "fields": check_fields,
     "reads": check_reads,
-    "listing": check_listing,
     "accepted": check_accepted,
     "advice": check_advice,
 }
@@ -88,6 +93,8 @@ def test_container(name):
     assert shader.digest_state == want.get("digest_state", shader.digest_state)
     if "stage" in want:
         assert [shader.stage, *shader.shader_model] == [want["stage"], *want["model"]]
+    if "listing" in want:
+        check_listing(shader, name)
     for key in CHECKS.keys() & want.keys():
         CHECKS[key](shader, want)
     assert "dk-sections" in shader._repr_html_() or "stage" not in want
@@ -96,11 +103,11 @@ def test_container(name):
 @having("text")
 def test_text_prints_back_and_assembles(name):
     shader, want = dxilkit.parse(corpus.listing(name)), corpus.answers(name)
-    check_listing(shader, want)
+    check_listing(shader, name)
     if "assembled" in want:
         assembled = dxilkit.load(shader.to_bytes())
         assert assembled.digest_state == "valid"
-        check_listing(assembled, want)
+        check_listing(assembled, name)
         for fourcc, digest in want["assembled"].items():
             assert hashlib.sha256(assembled.part(fourcc).data).hexdigest()[:16] == digest, fourcc
 

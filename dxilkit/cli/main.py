@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
-    parser = _parser()
+    parser = argument_parser()
     options, others = parser.parse_known_args(arguments)
     if others and options.run is not lab.lab:
         parser.error(f"unrecognized arguments: {' '.join(others)}")
@@ -51,7 +51,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     return options
 
 
-def _parser() -> argparse.ArgumentParser:
+def argument_parser() -> argparse.ArgumentParser:
     epilog = f"exit codes: {FINE} fine, 1 errors found or differences, {COULD_NOT_RUN} could not run"
     parser = _Parser(prog="dxilkit", description="Inspect DXIL shaders.", epilog=epilog)
     parser.add_argument("--version", action="version", version=f"dxilkit {__version__}")

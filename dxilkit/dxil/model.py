@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from dxilkit.dxil.metadata.names import join_names
 from dxilkit.dxil.model_annotations import FunctionAnnotation, PayloadQualifiers, StructAnnotation, Subobject
 from dxilkit.dxil.model_entries import Entry
 from dxilkit.dxil.model_resources import NameOrigin, Resource
+from dxilkit.dxil.resource_names import join_names
 from dxilkit.errors import Fault
 from dxilkit.ir.module import Function, Module
 from dxilkit.ir.types import StructType

@@ -20,3 +20,8 @@ class View:
 
     def __repr__(self) -> str:
         return printable(self._text())
+
+
+def html_of(view: View) -> Html:
+    """A view's markup without its styles, to set it inside another."""
+    return view._html()  # noqa: SLF001

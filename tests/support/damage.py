@@ -4,11 +4,7 @@ import contextlib
 import warnings
 
 import dxilkit
-
-TABLES = (
-    "parts", "functions", "blocks", "edges", "instructions", "resources", "cbuffers", "cbuffer_fields",
-    "cbuffer_reads", "signatures", "root_signature", "records", "sources",
-)  # fmt: skip
+from tests.support.tables import TABLES
 
 
 def survive(data, with_tables=True):

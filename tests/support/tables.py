@@ -1,11 +1,16 @@
 """Comparing tables and listings."""
 
 import re
+from functools import cached_property
 
-TABLES = (
-    "parts", "functions", "blocks", "edges", "instructions", "operands", "resources", "signatures", "properties",
-    "flags", "cbuffers", "cbuffer_fields", "cbuffer_reads", "root_signature", "records", "sources",
-)  # fmt: skip
+import dxilkit
+
+# Each table is a property that says so, and a new one joins the damage tests and the fuzzers by itself.
+TABLES = tuple(
+    name
+    for name, member in vars(dxilkit.Shader).items()
+    if isinstance(member, cached_property) and member.func.__annotations__["return"] == "pd.DataFrame"
+)
 _CODE = re.compile(r'(?:[^;"]|"[^"]*")*')
 
 

@@ -1,6 +1,5 @@
 """The rule engine and the catalogue as a whole."""
 
-import re
 from dataclasses import replace
 
 import pytest
@@ -22,21 +21,6 @@ def test_every_rule_has_an_explanation_and_a_check():
         assert min(map(len, (rule.summary, rule.why, rule.fix))) > 10, rule.id
         assert rule in checked or rule.unreachable, rule.id
     assert (dxilkit.rules()["severity"] == "error").sum() == 279
-
-
-def test_every_rule_has_a_failing_case_or_says_why_it_cannot():
-    """A case is a corpus file that breaks the rule, or a test that names it."""
-    answers = [corpus.answers(name) for name in corpus.names()]
-    broken = {rule for answer in answers for rule in (answer.get("rule"), *answer.get("rules", ()))}
-    tests = "".join(path.read_text(encoding="utf-8") for path in corpus.CORPUS.parent.rglob("test_*.py"))
-    named = set(re.findall(r'"(?:\w+\.)?(\w+)"', tests))
-    lacking = [
-        rule.id
-        for rule in all_rules().values()
-        if not (rule.id in broken or rule.unreachable)
-        and named.isdisjoint((rule.id.partition(".")[2], rule.id.removeprefix("Advice.CBuffer")))
-    ]
-    assert lacking == []
 
 
 @pytest.mark.parametrize(
