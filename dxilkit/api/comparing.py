@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from dxilkit.api.opening import as_shader
-from dxilkit.errors import DxilError
 from dxilkit.loading.inputs import ShaderInput
 from dxilkit.shader import Shader
 
@@ -20,20 +19,13 @@ def diff(a: Shader | ShaderInput, b: Shader | ShaderInput) -> "Diff":
 
 
 def link(*shaders: Shader | ShaderInput, root_signature: Shader | ShaderInput | None = None) -> "Link":
-    """Check that stages fit together. They may come in any order.
+    """Check that stages, in any order, or libraries fit one pipeline by the rules of Direct3D 12.
 
-    `root_signature` is a container that has one; without it, one that a stage embeds is used. With it, a
-    single shader of any kind is enough.
+    `root_signature` is a container that has one; without it, those that the shaders embed are used. With it, a
+    single shader of any kind is enough, and a library is enough alone.
     """
-    from dxilkit.comparison.pipeline import in_pipeline_order
-    from dxilkit.tables.root_signature import root_signatures
+    from dxilkit.comparison.link.pipeline import link_pipeline
     from dxilkit.views.comparison.link import Link
 
-    contents = [as_shader(shader)._content for shader in shaders]
-    carriers = [as_shader(root_signature)._content] if root_signature is not None else []
-    separate = [each for each in contents if not each.has_code and each.container and each.container.part("RTS0")]
-    stages = in_pipeline_order([content for content in contents if content not in separate])
-    roots = [root_signatures(content).get("") for content in carriers + separate + stages]
-    if carriers and roots[0] is None:
-        raise DxilError(f"{carriers[0].name or 'the root_signature argument'} holds no root signature")
-    return Link(stages, next(filter(None, roots), None))
+    carrier = None if root_signature is None else as_shader(root_signature)._content
+    return Link(link_pipeline([as_shader(shader)._content for shader in shaders], carrier))

@@ -22,7 +22,7 @@ from dxilkit.loading.content import Content
 from dxilkit.spec.enums import OpenEnum
 from dxilkit.spec.shader_models import version_text
 from dxilkit.tables.frame import OPTIONAL_INTEGER, TEXT, from_rows
-from dxilkit.validation.rules.root_signature_checks import binding_of
+from dxilkit.validation.rules.root_signature_checks import supplier_for
 
 _SCHEMA = {
     "parameter": OPTIONAL_INTEGER,
@@ -83,8 +83,7 @@ def _supplied_resources(root: RootSignature, program: Program | None) -> dict[Su
     if program is None:
         return names
     for resource in program.resources:
-        range_type, count = binding_of(resource)
-        if supplier := root.supplier_of(range_type.label, resource.space, resource.lower_bound, count, program.stage):
+        if supplier := supplier_for(root, resource, program.stage):
             names[supplier].append(program.label_of(resource))
     return names
 

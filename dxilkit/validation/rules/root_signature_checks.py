@@ -3,7 +3,7 @@
 import math
 import struct
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dxilkit.container.psv_model import BindingType
@@ -24,8 +24,8 @@ from dxilkit.container.root_signature import (
 from dxilkit.dxil.derive.psv import binding_type
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_resources import Resource
-from dxilkit.spec.enums import ResourceClass
-from dxilkit.spec.shader_models import stage_title
+from dxilkit.spec.enums import ResourceClass, ShaderKind
+from dxilkit.spec.shader_models import stage_name, stage_title
 
 _FIRST_RESERVED_SPACE = 0xFFFFFFF0
 _DATA_FLAGS = (
@@ -151,7 +151,7 @@ def _overlaps(root: RootSignature) -> Iterator[Problem]:
         for other in earlier.values():
             pair = (supplier.visibility, other.visibility)
             if other.last_register >= supplier.register and (Visibility.ALL in pair or pair[0] == pair[1]):
-                message = f"{_describe(other)} and {_describe(supplier)} overlap"
+                message = f"{describe_supplier(other)} and {describe_supplier(supplier)} overlap"
                 yield Problem(
                     message, "Move one to other registers or another space, or show them to different stages."
                 )
@@ -163,24 +163,42 @@ def _overlaps(root: RootSignature) -> Iterator[Problem]:
 def shader_problems(root: RootSignature, program: Program) -> Iterator[Problem]:
     # The linker binds a library's unbound resources later.
     resources = [each for each in program.resources if each.register is not None or not program.is_library]
+    return supply_problems(root, program, resources, program.kind)
+
+
+def supply_problems(
+    root: RootSignature, program: Program, resources: Sequence[Resource], stage: ShaderKind
+) -> Iterator[Problem]:
+    """Why `root` does not give these resources of a program to one of its stages."""
     for resource in resources:
-        yield from _resource_problems(root, program, resource)
-    visibility = VISIBILITY_OF_STAGE.get(program.stage or "")
-    if resources and visibility and (denial := RootFlag[f"DENY_{visibility.label}_SHADER_ROOT_ACCESS"]) in root.flags:
+        yield from _resource_problems(root, program, resource, stage)
+    visibility = VISIBILITY_OF_STAGE.get(stage_name(stage))
+    if resources and visibility and (denial := denial_of(visibility)) in root.flags:
         message = f"the root signature has {denial.label}, but the shader uses {program.label_of(resources[0])}"
         yield Problem(message, "Remove the flag.")
 
 
-def _resource_problems(root: RootSignature, program: Program, resource: Resource) -> Iterator[Problem]:
+def denial_of(visibility: Visibility) -> RootFlag:
+    return RootFlag[f"DENY_{visibility.label}_SHADER_ROOT_ACCESS"]
+
+
+def supplier_for(root: RootSignature, resource: Resource, stage: str | None) -> Supplier | None:
+    range_type, count = binding_of(resource)
+    return root.supplier_of(range_type.label, resource.space, resource.lower_bound, count, stage)
+
+
+def _resource_problems(
+    root: RootSignature, program: Program, resource: Resource, stage: ShaderKind
+) -> Iterator[Problem]:
     kind = binding_type(resource)
     range_type, count = binding_of(resource)
-    supplier = root.supplier_of(range_type.label, resource.space, resource.lower_bound, count, program.stage)
+    supplier = supplier_for(root, resource, stage_name(stage))
     name = program.name_of(resource)
     registers = _registers(range_type, resource.space, resource.lower_bound, count)
     what = f"the {range_type.label} {name} ({registers})" if name else f"the {range_type.label} at {registers}"
     if supplier is None:
-        hint = _near_miss(root, program, range_type, resource) or f"Add {_clause(range_type, resource, count)}."
-        message = f"the root signature does not supply {what} to the {stage_title(program.kind)}"
+        hint = _near_miss(root, stage, range_type, resource) or f"Add {_clause(range_type, resource, count)}."
+        message = f"the root signature does not supply {what} to the {stage_title(stage)}"
         yield Problem(message, _GLOBALS_HINT + hint if name == "$Globals" else hint)
     elif supplier.kind == "descriptor" and kind in _NEEDS_A_TABLE:
         message = f"{what} {_NEEDS_A_TABLE[kind]}, but {supplier.label} supplies it as a root descriptor"
@@ -188,14 +206,14 @@ def _resource_problems(root: RootSignature, program: Program, resource: Resource
         yield Problem(message, f"{reason} Use {_clause(range_type, resource, count)}.")
 
 
-def _near_miss(root: RootSignature, program: Program, range_type: RangeType, resource: Resource) -> str:
-    own = (Visibility.ALL, VISIBILITY_OF_STAGE.get(program.stage or "", Visibility.ALL))
+def _near_miss(root: RootSignature, stage: ShaderKind, range_type: RangeType, resource: Resource) -> str:
+    own = (Visibility.ALL, VISIBILITY_OF_STAGE.get(stage_name(stage), Visibility.ALL))
     for visibility in (*own, *Visibility):
         found = root.reaching_furthest(visibility, range_type, resource.space, resource.lower_bound)
         if found and found.last_register >= resource.lower_bound:
             if visibility in own:
-                return f"Lengthen {_describe(found)}: one entry must cover the whole array."
-            return f"Change the visibility of {_describe(found)}, which this stage cannot see."
+                return f"Lengthen {describe_supplier(found)}: one entry must cover the whole array."
+            return f"Change the visibility of {describe_supplier(found)}, which this stage cannot see."
     return ""
 
 
@@ -214,6 +232,6 @@ def _registers(range_type: RangeType, space: int, first: int, count: int | None)
     return f"{letter}{first}{last}, space {space}"
 
 
-def _describe(supplier: Supplier) -> str:
+def describe_supplier(supplier: Supplier) -> str:
     registers = _registers(supplier.type, supplier.space, supplier.register, supplier.count)
     return f"{supplier.label} ({registers}, visibility {supplier.visibility.label})"
