@@ -38,6 +38,45 @@ def test_compiles_with_includes_from_the_current_folder(real):
     assert PIXEL in shader.sources["text"][0]
 
 
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+@dxc.needs_dxc
+@pytest.mark.filterwarnings("ignore:.*DXIL.dll")
+@pytest.mark.parametrize("include", ['#include "a.h"', '#define NAME "a.h"\n#include NAME'])
+def test_the_source_s_folder_comes_before_the_include_folders(real, include):
+    source = f"{include}\n{PIXEL}"
+    write(real, {"a.h": "#define VALUE 1.5", "inc/a.h": "#define VALUE 2.5", "up.h": "#define VALUE 3.5"})
+    write(real, {"src/main.hlsl": source, "src/a.h": '#include "../up.h"', "bare/main.hlsl": source})
+    for given, value in ((source, "1.5"), (real / "src/main.hlsl", "3.5"), (real / "bare/main.hlsl", "2.5")):
+        assert f"{value}00000e+00" in dxilkit.compile(given, "ps_6_0", "shade", ["-Iinc"]).disassemble()
+
+
+@dxc.needs_dxc
+@pytest.mark.filterwarnings("ignore:.*DXIL.dll")
+def test_a_debug_build_does_not_hold_the_user_s_path(real):
+    write(real, {"main.hlsl": f"#include <a.h>\n{PIXEL}", "inc/a.h": "#define VALUE 1", "out/keep": ""})
+    args = ["-Zi", "-Qembed_debug", "-I", str(real / "inc"), "-Fd", "out/main.pdb"]
+    shader = dxilkit.compile(real / "main.hlsl", "ps_6_0", "shade", args)
+    assert shader.name == "main.hlsl"
+    sources = dxilkit.load(real / "out/main.pdb").sources
+    assert [os.path.normpath(name) for name in sources["name"]] == ["main.hlsl", "inc/a.h"]
+    assert real.name not in shader.disassemble() + repr(shader.to_bytes())
+
+
+@dxc.needs_dxc
+def test_the_message_is_the_first_error_even_in_an_include_after_a_warning(real):
+    write(real, {"a.h": "\nstatic float x = absent;"})
+    with pytest.raises(dxilkit.CompileError) as caught:
+        dxilkit.compile(f'static float2 v = float3(1, 2, 3);\n#include "a.h"\n{PIXEL}', "ps_6_0", "shade")
+    assert caught.value.output.index("warning") < caught.value.output.index("error")
+    assert caught.value.message.endswith("a.h:2:18: use of undeclared identifier 'absent'")
+    assert "<details open" in caught.value._repr_html_()
+
+
 @dxc.needs_dxc
 def test_an_error_is_shown_beside_its_line(real):
     with pytest.raises(dxilkit.CompileError, match="VALUE") as caught:
@@ -77,7 +116,8 @@ def test_the_search_order(tmp_path, monkeypatch):
     monkeypatch.setenv("VULKAN_SDK", str(tmp_path / "vulkan"))
     monkeypatch.setenv("PROGRAMFILES(X86)", str(tmp_path))
     kits = "Windows Kits/10/bin"
-    for better in ("vulkan/bin/dxc", f"{kits}/10.0.9.0/x64/dxc", f"{kits}/10.0.22621.0/x64/dxc", "path/clang-dxc"):
+    sdks = ("vulkan/bin/dxc", f"{kits}/10.0.9.0/x64/dxc", f"{kits}/10.0.22621.0/x64/dxc")
+    for better in ("path/clang-dxc", *sdks, "path/dxc"):
         assert script(tmp_path / better) == find_compiler()
     monkeypatch.setenv("DXILKIT_DXC", f'"{script(tmp_path / "mine")}"')
     assert find_compiler() == str(tmp_path / "mine")

@@ -1,26 +1,33 @@
 """Compiling HLSL with `dxc` or `clang-dxc`."""
 
+import ctypes
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
+from dxilkit.common.text import visible
 from dxilkit.compiler.search import find_compiler
+from dxilkit.compiler.workspace import Workspace
 from dxilkit.dxil.debug import HlslFile
 from dxilkit.errors import DxilError, DxilWarning
 from dxilkit.loading.content import Content
 from dxilkit.loading.forms import find_shaders
+from dxilkit.loading.inputs import read_input
+from dxilkit.loading.text import decode_text
 from dxilkit.shader import Shader
 
-SOURCE_NAME = "shader.hlsl"
+_TEXT_NAME = "shader.hlsl"
 _OUTPUT_NAME = "shader.dxil"
 _PROFILE = re.compile(r"[a-z]+_\d_\w+")
-_ERROR = re.compile(rf"^(?:\./)?{re.escape(SOURCE_NAME)}:(\d+):(\d+): (?:fatal )?error: (.*)", re.MULTILINE)
+_ERROR = re.compile(
+    r"^(?:(?P<file>\S.*?):(?P<line>\d+):(?P<column>\d+): |[\w.-]+: )?(?:fatal )?error: (?P<message>.*)", re.MULTILINE
+)
 _VALIDATION_FAILED = re.compile(r"^(?:error: )?validation (?:failed|errors)", re.MULTILINE | re.IGNORECASE)
-_PATH_OPTION = re.compile(r"([-/](?:I|F(?:re|rs|sh|[cdeh])|setrootsignature|setprivate))(.*)")
 
 
 class CompileError(DxilError):
@@ -28,18 +35,19 @@ class CompileError(DxilError):
 
     output = ""
     source = ""
+    _source_name = _TEXT_NAME
 
     def __str__(self) -> str:
-        return self.output or super().__str__()
+        return visible(self.output) or super().__str__()
 
     def _repr_html_(self) -> str:
         from dxilkit.views.compile_errors import compile_errors_html
 
-        return compile_errors_html(self.source, SOURCE_NAME, str(self))
+        return compile_errors_html(self.source, self._source_name, str(self))
 
 
 def compile(
-    hlsl_text: str,
+    hlsl_text: str | os.PathLike[str],
     profile: str | None = None,
     entry: str | None = None,
     args: Sequence[str] = (),
@@ -49,23 +57,29 @@ def compile(
 ) -> Shader:
     """Compile HLSL for a profile such as "ps_6_0". `args` are further compiler arguments, and may hold `-T` and `-E`.
 
-    The entry point is `main` by default. Includes and other paths are relative to the current folder. If only
-    the compiler's own validation fails, you get a `DxilWarning` and the unsigned shader, whose `validate()` says why.
+    The source is a str of HLSL, or a `Path`. The entry point is `main` by default. Includes are looked for beside the
+    source, which for a str is the current folder, and then in each `-I` folder. If only the compiler's own validation
+    fails, you get a `DxilWarning` and the unsigned shader, whose `validate()` says why.
     """
-    command = [find_compiler(compiler), *_arguments(profile, entry, args)]
-    with tempfile.TemporaryDirectory(prefix="dxilkit-", ignore_cleanup_errors=True) as folder:
-        Path(folder, SOURCE_NAME).write_bytes(hlsl_text.encode("utf-8", "replace"))
-        status, output = _run(command, folder, timeout)
+    program, chosen = find_compiler(compiler), _arguments(profile, entry, args)
+    path, data, text = _read_source(hlsl_text)
+    with tempfile.TemporaryDirectory(prefix="dxilkit-", ignore_cleanup_errors=True) as scratch:
+        workspace = Workspace(Path(scratch), path.parent)
+        # A name that starts with a dash would be taken for an option.
+        name = f"./{path.name}" if path.name.startswith(("-", "@")) else path.name
+        command = [program, *chosen, *workspace.prepare(name, data, args), "-Fo", _OUTPUT_NAME, name]
+        status, output = _run(command, workspace.folder, timeout)
         if status and _VALIDATION_FAILED.search(output):
-            status, _ = _run([*command, "-Vd"], folder, timeout)
+            status, _ = _run([*command, "-Vd"], workspace.folder, timeout)
             output = f"The compiler's own validation failed, so this was compiled with -Vd; see validate().\n{output}"
-        written = Path(folder, _OUTPUT_NAME)
+        written = workspace.folder / _OUTPUT_NAME
         if status or not written.is_file():
-            raise _failure(hlsl_text, output, status)
-        content = Content(SOURCE_NAME, find_shaders(written.read_bytes())[0])
+            raise _failure(HlslFile(path.name, text), output, status)
+        content = Content(path.name, find_shaders(written.read_bytes())[0])
+        workspace.deliver()
     if output:
-        warnings.warn(output, DxilWarning, stacklevel=2)
-    content.outside_sources = [HlslFile(SOURCE_NAME, hlsl_text)]
+        warnings.warn(visible(output), DxilWarning, stacklevel=2)
+    content.outside_sources = [HlslFile(path.name, text)]
     return Shader(content)
 
 
@@ -80,32 +94,26 @@ def _arguments(profile: str | None, entry: str | None, args: Sequence[str]) -> l
         raise DxilError(f"{entry!r} is not the name of a function")
     if any(argument[:3] in ("-Fo", "/Fo") for argument in args):
         raise DxilError("-Fo is not for args", hint="The shader is returned; write it with its save(path).")
-    chosen = [*(["-T", profile] if profile else []), *(["-E", entry] if entry else [])]
-    return [*chosen, *_with_absolute_paths(args), "-I", os.getcwd()]
+    return [*(["-T", profile] if profile else []), *(["-E", entry] if entry else [])]
 
 
-def _with_absolute_paths(args: Sequence[str]) -> list[str]:
-    """The compiler runs in a temporary folder, so that messages and debug info name the source without a path."""
-    result: list[str] = []
-    remaining = iter(args)
-    for argument in remaining:
-        option = _PATH_OPTION.fullmatch(argument)
-        path = (option[2] or next(remaining, "")) if option else ""
-        # A closing separator tells -Fd that this is a folder.
-        ending = os.sep if path.endswith(("/", os.sep)) else ""
-        result += [option[1], os.path.abspath(path) + ending] if option and path else [argument]
-    return result
+def _read_source(source: str | os.PathLike[str]) -> tuple[Path, bytes, str]:
+    """Where it lies or would lie, the bytes for the compiler, and the text to show."""
+    if isinstance(source, str):
+        return Path.cwd() / _TEXT_NAME, source.encode("utf-8", "replace"), source
+    data = read_input(source)[1]
+    return Path(os.path.abspath(os.path.expanduser(source))), data, decode_text(data) or ""
 
 
-def _run(command: list[str], folder: str, timeout: float) -> tuple[int, str]:
+def _run(command: list[str], folder: Path, timeout: float) -> tuple[int, str]:
     try:
         done = subprocess.run(
-            [*command, "-Fo", _OUTPUT_NAME, SOURCE_NAME],
+            command,
             cwd=folder,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            encoding="utf-8",
+            encoding=_console_encoding(),
             errors="replace",
             timeout=timeout,
         )
@@ -116,12 +124,25 @@ def _run(command: list[str], folder: str, timeout: float) -> tuple[int, str]:
     return done.returncode, done.stdout.strip()
 
 
-def _failure(source: str, output: str, status: int) -> CompileError:
-    if first := _ERROR.search(output):
-        error = CompileError(first[3], line=int(first[1]), column=int(first[2]))
+def _console_encoding() -> str:
+    """On Windows dxc writes in its console's code page. If we have no console it gets a new one, with the OEM page."""
+    if sys.platform == "win32":
+        page = ctypes.windll.kernel32.GetConsoleOutputCP()
+        return f"cp{page}" if page else "oem"
+    return "utf-8"
+
+
+def _failure(source: HlslFile, output: str, status: int) -> CompileError:
+    first = _ERROR.search(output)
+    if first is None:
+        lines = output.splitlines() or [f"the compiler wrote no shader, and ended with status {status}"]
+        error = CompileError(lines[0])
+    elif first["file"] is None:
+        error = CompileError(first["message"])
+    elif os.path.normpath(first["file"]) == source.name:
+        error = CompileError(first["message"], line=int(first["line"]), column=int(first["column"]))
     else:
-        error = CompileError(
-            output.partition("\n")[0] or f"the compiler wrote no shader, and ended with status {status}"
-        )
-    error.source, error.output = source, output
+        # `line` and `column` are always the source's own.
+        error = CompileError("{file}:{line}:{column}: {message}".format_map(first.groupdict()))
+    error.source, error.output, error._source_name = source.text, output, source.name
     return error

@@ -22,22 +22,24 @@ def find_compiler(given: str | os.PathLike[str] | None = None) -> str:
     # Explorer's "Copy as path" adds quotes.
     chosen = os.fspath(given) if given else os.environ.get("DXILKIT_DXC", "").strip().strip('"')
     if chosen:
-        found = _in_folder(chosen) if os.path.isdir(chosen) else shutil.which(os.path.expanduser(chosen))
+        found = _in_folders([chosen]) if os.path.isdir(chosen) else shutil.which(os.path.expanduser(chosen))
         if found is None:
             origin = "" if given else " (from DXILKIT_DXC)"
             raise DxilError(f"there is no compiler that can be run at {chosen}{origin}", hint=_HOW_TO_GET_ONE)
     else:
-        found = next(filter(None, map(_in_folder, _folders())), None)
+        found = _in_folders(list(_folders()))
         if found is None:
             message = "no HLSL compiler was found on PATH, in the Windows SDK or in the Vulkan SDK"
             raise DxilError(message, hint=_HOW_TO_GET_ONE)
     return os.path.abspath(found)
 
 
-def _in_folder(folder: str) -> str | None:
+def _in_folders(folders: list[str]) -> str | None:
+    """`dxc` in any of them comes before `clang-dxc`, which cannot yet compile most shaders."""
     # A path with a folder in it keeps Windows from looking in the current one first.
     suffix = ".exe" if os.name == "nt" else ""
-    return next(filter(None, (shutil.which(os.path.join(folder, name + suffix)) for name in _NAMES)), None)
+    candidates = (os.path.join(folder, name + suffix) for name in _NAMES for folder in folders)
+    return next(filter(None, map(shutil.which, candidates)), None)
 
 
 def _folders() -> Iterator[str]:

@@ -14,7 +14,8 @@ def compile_errors_html(source: str, source_name: str, output: str) -> str:
     lines = source.splitlines()
     pattern = rf"^(?:\./)?{re.escape(source_name)}:(\d+):(\d+): (?:fatal )?(error|warning|note): (.*)"
     messages = defaultdict(list)
-    for line, column, kind, text in re.findall(pattern, output, re.MULTILINE)[:_MOST_MESSAGES]:
+    located = re.findall(pattern, output, re.MULTILINE)[:_MOST_MESSAGES]
+    for line, column, kind, text in located:
         messages[min(int(line), len(lines))].append(
             tag("div", badge(kind, _TONES[kind]), " ", text, title=f"column {column}")
         )
@@ -31,5 +32,7 @@ def compile_errors_html(source: str, source_name: str, output: str) -> str:
         if 0 < number <= len(lines)
     ]
     body = tag("table", tag("tbody", rows), class_="dk-table dk-compile") if rows else None
-    said = fold(muted("What the compiler said"), tag("pre", shorten(output, 20_000)), is_open=not rows)
+    # An error in an include has no row, so the compiler's own words must show it.
+    is_all_shown = 0 < output.count("error: ") == sum(kind == "error" for _, _, kind, _ in located)
+    said = fold(muted("What the compiler said"), tag("pre", shorten(output, 20_000)), is_open=not is_all_shown)
     return str(styled([heading(source_name, badge("does not compile", "bad")), body, said], "report"))
