@@ -2,24 +2,43 @@
 
 import errno
 import os
+import secrets
+import shutil
 from pathlib import Path
 
 
 def write_new(path: str | os.PathLike[str], data: bytes | str, *, overwrite: bool = False) -> None:
-    """Text is written as UTF-8. A file that exists is replaced only on request."""
+    """Write all of the file or none of it. Text is written as UTF-8. A file that exists is replaced only on request."""
     payload = data.encode("utf-8", "backslashreplace") if isinstance(data, str) else data
+    target = Path(os.path.expanduser(path))
+    if not overwrite:
+        refuse_existing(target)
+    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+        # A device or a pipe must not be replaced, and a folder or a read-only file gives its own error.
+        target.write_bytes(payload)
+        return
     try:
-        with Path(os.path.expanduser(path)).open("wb" if overwrite else "xb") as file:
-            file.write(payload)
-    except FileExistsError:
-        raise _exists(path) from None
+        _replace(Path(os.path.realpath(target)), payload, overwrite)
+    except OSError as error:
+        # The error would name the draft, which the caller never heard of.
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
 
 
 def refuse_existing(path: str | os.PathLike[str]) -> None:
     """To fail before long work, and not after it."""
     if os.path.lexists(path):
-        raise _exists(path)
+        raise FileExistsError(errno.EEXIST, "The file exists; pass overwrite=True to replace it", os.fspath(path))
 
 
-def _exists(path: str | os.PathLike[str]) -> FileExistsError:
-    return FileExistsError(errno.EEXIST, "The file exists; pass overwrite=True to replace it", os.fspath(path))
+def _replace(target: Path, payload: bytes, overwrite: bool) -> None:
+    draft = target.with_name(f".dxilkit-{secrets.token_hex(4)}.tmp")
+    try:
+        draft.write_bytes(payload)
+        if overwrite and target.exists():
+            shutil.copymode(target, draft)
+        else:
+            # Claims the name, in case another program took it meanwhile.
+            target.touch(exist_ok=overwrite)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
