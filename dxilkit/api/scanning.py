@@ -4,8 +4,8 @@ from concurrent.futures import Executor
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from dxilkit.batch.discovery import Targets
     from dxilkit.batch.result import Scan
+    from dxilkit.loading.discovery import Targets
 
 
 def scan(

@@ -7,8 +7,9 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from dxilkit.batch.analysis import SCHEMAS, Tables, failed_files
-from dxilkit.batch.discovery import Targets, find_files, first_copies
+from dxilkit.batch.copies import first_copies
 from dxilkit.batch.running import Workers
+from dxilkit.loading.discovery import Targets, find_files
 from dxilkit.tables.frame import INTEGER, TEXT, from_rows
 
 _FRAMES_TO_JOIN = 64

@@ -2,15 +2,17 @@
 
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from dxilkit.api.opening import load
 from dxilkit.cli.output import say
 from dxilkit.common.saving import write_new
 from dxilkit.loading.inputs import ShaderInput
 from dxilkit.shader import Shader
+from dxilkit.validation.policy import Policy, read_policy
 
 SHADER_HELP = "a shader in any form, or - for standard input"
+DEBUG_HELP = "the separate PDB or reflection file of a stripped shader, or a folder to look for it in"
 
 
 class Commands:
@@ -23,6 +25,7 @@ class Commands:
         *,
         shader: bool = False,
         json: bool = False,
+        judging: bool = False,
         output: str = "",
         needs_output: bool = False,
     ) -> ArgumentParser:
@@ -34,7 +37,11 @@ class Commands:
         command.set_defaults(run=run, debug=None)
         if shader:
             command.add_argument("shader", help=SHADER_HELP)
-            command.add_argument("--debug", metavar="FILE", help="its separate PDB or reflection file")
+            command.add_argument("--debug", metavar="PATH", help=DEBUG_HELP)
+        if judging:
+            for flag, effect in (("--fail-on", "let this advice fail too"), ("--ignore", "leave out these findings")):
+                about = f"{effect}: ids or patterns such as 'Advice.*', with commas between; may be repeated"
+                command.add_argument(flag, action="append", default=[], metavar="RULES", help=about)
         if json:
             command.add_argument("--json", action="store_true", help="print data as JSON")
         if output:
@@ -49,6 +56,11 @@ def input_named(name: str) -> ShaderInput:
 
 def load_shader(options: Namespace) -> Shader:
     return load(input_named(options.shader), debug=options.debug)
+
+
+def policy_of(options: Namespace, extra_ids: Iterable[str] = ()) -> Policy:
+    """For a command that was added with `judging`."""
+    return read_policy(options.fail_on, options.ignore, extra_ids)
 
 
 def emit(options: Namespace, text: str) -> None:
