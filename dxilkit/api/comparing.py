@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from dxilkit.api.opening import as_shader
 from dxilkit.loading.inputs import ShaderInput
-from dxilkit.shader import Shader
+from dxilkit.shader import Shader, content_of
 
 if TYPE_CHECKING:
     from dxilkit.views.comparison.diff import Diff
@@ -27,5 +27,5 @@ def link(*shaders: Shader | ShaderInput, root_signature: Shader | ShaderInput | 
     from dxilkit.comparison.link.pipeline import link_pipeline
     from dxilkit.views.comparison.link import Link
 
-    carrier = None if root_signature is None else as_shader(root_signature)._content
-    return Link(link_pipeline([as_shader(shader)._content for shader in shaders], carrier))
+    carrier = None if root_signature is None else content_of(as_shader(root_signature))
+    return Link(link_pipeline([content_of(as_shader(shader)) for shader in shaders], carrier))

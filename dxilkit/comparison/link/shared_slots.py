@@ -102,8 +102,8 @@ def descriptor_problems(shaders: list[Content], root: RootSignature) -> Iterator
             view = _view_of(resource)
             stage, first = seen.setdefault((supplier, resource.lower_bound), (program.stage, view))
             if first != view and resource.resource_class in (ResourceClass.SRV, ResourceClass.UAV):
-                message = f"{resource.binding} is one descriptor, but a {first} in the {stage} and a {view} in the {program.stage}"
-                hint = f"Move one to another register, or {_OWN_PARAMETER}"
+                message = f"{resource.binding} is a {first} in the {stage} and a {view} in the {program.stage}"
+                hint = f"They share one descriptor. Move one to another register, or {_OWN_PARAMETER}"
                 yield advice("Link.SharedDescriptor", f"{stage}, {program.stage}", resource.binding, message, hint)
 
 

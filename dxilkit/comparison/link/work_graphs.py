@@ -33,7 +33,6 @@ def _array_problems(name: str, nodes: list[Entry]) -> Iterator[Problem]:
     traits = {
         "launch mode": {each.node.launch for each in nodes},
         "input record": {tuple((port.kind, port.record_size) for port in each.node.inputs) for each in nodes},
-        "use of a fixed dispatch grid": {any(each.node.dispatch_grid) for each in nodes},
     }
     for trait, values in traits.items():
         if len(values) > 1:
@@ -53,7 +52,8 @@ def _output_problems(node: Entry, port: NodePort, arrays: Arrays, may_be_incompl
     for target in targets.values():
         taken = target.node.inputs[0].record_size if target.node.inputs else 0
         if taken != port.record_size:
-            message = f"the {node.title} outputs records of {port.record_size:,} bytes, but the {target.title} takes {taken:,}"
+            given = f"the {node.title} outputs records of {port.record_size:,} bytes"
+            message = f"{given}, but the {target.title} takes {taken:,}"
             yield error("Link.NodeRecord", "node", name, message, "Use one struct for both.")
 
 
