@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from dxilkit.comparison.link.roots import Part
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
-from dxilkit.dxil.derive.usage import GlobalUsage
 from dxilkit.dxil.model_annotations import Subobject
 from dxilkit.dxil.model_entries import Entry
 from dxilkit.dxil.model_resources import Resource
@@ -158,10 +157,9 @@ def _is_import(function: Function) -> bool:
 def _resources_by_function(codes: list[Code]) -> dict[Function, list[Resource]]:
     found: dict[Function, list[Resource]] = defaultdict(list)
     for code in codes:
-        usage = GlobalUsage(code)
         for resource in code.program.resources:
-            for function in usage.functions_using(resource.symbol) if resource.symbol else ():
-                found[function].append(resource)
+            for user in code.uses.instructions_reaching(resource.symbol) if resource.symbol else ():
+                found[user.block.function].append(resource)
         # A library may also make a handle from its binding, with no symbol.
         for call in code.index.calls("CreateHandle", "CreateHandleFromBinding"):
             if handle := code.handles.resolve(call):
