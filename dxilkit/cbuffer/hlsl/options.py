@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,7 +34,9 @@ _VALUED_FLAG = re.compile(r"[-/](HV|D|U|I|T)(.*)", re.DOTALL)
 # Their value is the next argument, and may itself look like a flag: -Fo /Tmp/out.dxil.
 _IGNORED_WITH_VALUE = re.compile(r"[-/](E|Vn|MF|F(?:[ocdehilx]|re|rs|sh)|(?:set|get|verify)(?:private|rootsignature))")
 _PROFILE = re.compile(r"([a-z]+)_(\d)_(\d\d?|x)")
-_SOURCE_SUFFIXES = (".hlsl", ".hlsli", ".fx", ".fxh")
+SOURCE_SUFFIXES = (".hlsl", ".hlsli", ".fx", ".fxh")
+# An apostrophe quotes only a whole word or value, so that a path may have one. A backslash never escapes.
+_WORD = re.compile(r"""(|[-/][DI]|[^\s"'=]+=)'([^']*)'(?!\S)|((?:"[^"]*"|[^\s"])+)|\"""")
 
 
 @dataclass
@@ -53,7 +54,7 @@ class Options:
 def read_options(args: Arguments) -> Options:
     """Read a command line, given as a list or as one string. Flags that cannot affect packing are ignored."""
     options = Options(macros=dict(_PREDEFINED))
-    words = iter(split_command(args) if isinstance(args, str) else [os.fspath(arg) for arg in args])
+    words = iter(command_words(args))
     orientations = set()
     for word in words:
         flag = word.lstrip("-/") if word.startswith(("-", "/")) else ""
@@ -66,27 +67,42 @@ def read_options(args: Arguments) -> Options:
             raise DxilError("-spirv packs buffers by Vulkan's rules", hint="Leave it out to get the DXIL layout.")
         elif _IGNORED_WITH_VALUE.fullmatch(word):
             next(words, None)
-        elif word.lower().endswith(_SOURCE_SUFFIXES) and not word.startswith("-") and "=" not in word:
+        elif word.lower().endswith(SOURCE_SUFFIXES) and not word.startswith("-") and "=" not in word:
             options.source_folder = Path(word).parent
         elif valued := _VALUED_FLAG.fullmatch(word):
-            _apply(options, valued[1], valued[2] or _value(word, words))
+            _apply(options, valued[1], valued[2] or flag_value(word, words))
     if len(orientations) > 1:
         raise DxilError("-Zpr and -Zpc contradict each other", hint="Pass only one of them.")
     options.is_row_major = "Zpr" in orientations
     return options
 
 
+def command_words(args: Arguments) -> list[str]:
+    """The words of a command line that is given as a list or as one string."""
+    return split_command(args) if isinstance(args, str) else [os.fspath(arg) for arg in args]
+
+
 def split_command(command: str) -> list[str]:
-    lexer = shlex.shlex(command, posix=True)
-    # Backslashes are path separators.
-    lexer.whitespace_split, lexer.escape, lexer.commenters = True, "", ""
-    try:
-        return list(lexer)
-    except ValueError:
-        raise DxilError(f"the command line {command!r} has a quote that is never closed") from None
+    words = []
+    for found in _WORD.finditer(command):
+        if found[0] == '"':
+            raise DxilError(f"the command line {command!r} has a quote that is never closed")
+        words.append(found[3].replace('"', "") if found[3] else found[1] + found[2])
+    return words
 
 
-def _value(flag: str, words: Iterator[str]) -> str:
+def join_command(words: Sequence[str | os.PathLike[str]]) -> str:
+    """The string that `split_command` splits into these words."""
+    return " ".join(_quoted(os.fspath(word)) for word in words)
+
+
+def _quoted(word: str) -> str:
+    if '"' in word:
+        return f"'{word}'"
+    return word if re.fullmatch(r"[^\s']+", word) else f'"{word}"'
+
+
+def flag_value(flag: str, words: Iterator[str]) -> str:
     value = next(words, None)
     if value is None:
         raise DxilError(f"{flag} needs a value after it")
