@@ -164,6 +164,13 @@ class Shader:
         return root_signature_table(self._content)
 
     @cached_property
+    def subobjects(self) -> "pd.DataFrame":
+        """A library's hit groups, configurations, root signatures and associations."""
+        from dxilkit.tables.subobjects import subobjects_table
+
+        return subobjects_table(self._content)
+
+    @cached_property
     def records(self) -> "pd.DataFrame":
         """Every block, abbreviation and record of the bitstream. Empty for a shader read from text."""
         from dxilkit.tables.records import records_table
