@@ -3,6 +3,9 @@
 python scripts/run.py lab [FOLDER]       python scripts/run.py test [PYTEST ARGUMENTS]
 """
 
+# An older Python must get as far as the message at the end.
+from __future__ import annotations
+
 import hashlib
 import os
 import platform

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from dxilkit.common.processes import run_within
 from dxilkit.views.graphs.dot import is_reversed, node_name, skeleton_dot
 from dxilkit.views.graphs.model import CHARACTER_WIDTH, Graph, Link
 
@@ -82,19 +83,14 @@ def _run_graphviz(commands: tuple[tuple[str, ...], ...], source: str, time_limit
     problem = "Graphviz is not installed (install it and put dot on PATH, or run pip install pygraphviz)"
     for command in commands:
         try:
-            done = subprocess.run(
-                command,
-                input=source.encode("ascii"),
-                capture_output=True,
-                timeout=time_limit,
-                check=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
-            return json.loads(done.stdout)
+            status, drawing = run_within(time_limit, command, given=source.encode("ascii"))
+            if status == 0:
+                return json.loads(drawing)
         except subprocess.TimeoutExpired:
             raise _LayoutError(f"Graphviz took more than {time_limit:g} seconds") from None
-        except (OSError, subprocess.CalledProcessError, ValueError):
-            problem = "Graphviz could not lay this graph out"
+        except (OSError, ValueError):
+            pass
+        problem = "Graphviz could not lay this graph out"
     raise _LayoutError(problem)
 
 
