@@ -5,13 +5,16 @@ from math import gcd
 from typing import NamedTuple
 
 from dxilkit.analysis.solver import Analysis
-from dxilkit.ir.instructions import Instruction, choices_of
+from dxilkit.ir.evaluation import evaluate
+from dxilkit.ir.instructions import Compare, Instruction, choices_of
+from dxilkit.ir.type_rules import CAST_OPCODES
 from dxilkit.ir.types import I1
-from dxilkit.ir.values import ConstantInt, Undef, Value, int_value
+from dxilkit.ir.values import Constant, ConstantInt, Undef, Value, int_value
 
 # Past this many terms, strides or choices an index is just unknown, which keeps the work linear.
 _MAX_PARTS = 16
-_ARITHMETIC = frozenset(("add", "sub", "mul", "shl", "or"))
+_ARITHMETIC = frozenset(("add", "sub", "mul", "shl", "or", "lshr", "ashr", "udiv"))
+_FOLDED = _ARITHMETIC | {"and", "xor", "sdiv", "urem", "srem", "icmp", "select", *CAST_OPCODES}
 _CASTS = ("zext", "sext", "trunc")
 _WORD = 1 << 32
 
@@ -24,6 +27,12 @@ class Sum(NamedTuple):
 
     def times(self, factor: int) -> "Sum":
         return _sum(self.constant * factor, [(value, each * factor) for value, each in self.terms])
+
+    def divided(self, divisor: int) -> "Sum | None":
+        """None unless every factor divides exactly. An offset in a buffer is too small to have wrapped."""
+        if not self.terms or any(factor % divisor for _, factor in self.terms):
+            return None
+        return Sum(self.constant // divisor, tuple((value, factor // divisor) for value, factor in self.terms))
 
     def plus(self, other: "Sum") -> "Sum":
         if not other.terms:
@@ -63,15 +72,37 @@ def exactly(number: int) -> Spread:
     return Spread(number, frozenset(), number, frozenset((number,)))
 
 
+class _Folding(Analysis[Value, Value]):
+    """The constant that a value is, or else the value itself. Mesa leaves arithmetic on constants in its code."""
+
+    def inputs(self, node: Value) -> Sequence[Value]:
+        return node.operands if isinstance(node, Instruction) and node.opcode in _FOLDED else ()
+
+    def transfer(self, node: Value, inputs: Sequence[Value]) -> Value:
+        operands = [self.known.get(each, each) for each in inputs]
+        if not isinstance(node, Instruction) or not operands or not isinstance(operands[0], Constant):
+            return node
+        if node.opcode == "select" and len(operands) == 3 and isinstance(operands[0], ConstantInt):
+            return operands[1] if operands[0].value else operands[2]
+        return evaluate(node.opcode, node.type, operands, node.predicate if isinstance(node, Compare) else "") or node
+
+    def revise(self, node: Value, old: Value, new: Value, changes: int) -> Value:
+        return old
+
+
 class _Sums(Analysis[Value, Sum]):
+    def __init__(self, folded: Callable[[Value], Value]) -> None:
+        super().__init__()
+        self._folded = folded
+
     def inputs(self, node: Value) -> Sequence[Value]:
         if isinstance(node, Instruction) and node.opcode in _ARITHMETIC and len(node.operands) == 2:
             return node.operands
         return ()
 
     def transfer(self, node: Value, inputs: Sequence[Value]) -> Sum:
-        if isinstance(node, ConstantInt):
-            return Sum(_signed(node.signed))
+        if isinstance(constant := self._folded(node), ConstantInt):
+            return Sum(_signed(constant.value if constant.type is I1 else constant.signed))
         itself = Sum(0, ((node, 1),))
         if not isinstance(node, Instruction) or not inputs or any(each not in self.known for each in inputs):
             return itself
@@ -86,6 +117,10 @@ class _Sums(Analysis[Value, Sum]):
                 found = right.times(left.constant) if right.terms else left.times(right.constant)
             case "shl" if not right.terms and 0 <= right.constant < 32:
                 found = left.times(1 << right.constant)
+            case "lshr" | "ashr" if not right.terms and 0 <= right.constant < 32:
+                found = left.divided(1 << right.constant) or itself
+            case "udiv" if not right.terms and right.constant > 0:
+                found = left.divided(right.constant) or itself
             case "or" if _fits_below(inputs[1], left) or _fits_below(inputs[0], right):
                 found = left.plus(right)
         return found if len(found.terms) <= _MAX_PARTS else itself
@@ -96,11 +131,16 @@ class _Sums(Analysis[Value, Sum]):
 
 
 class Indices(Analysis[Value, Spread]):
-    """Follows add, sub, mul, shl, or, select and phi back from an index."""
+    """Follows arithmetic, select and phi back from an index."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.sum_of = _Sums().of
+        self._folded = _Folding().of
+        self.sum_of = _Sums(self._folded).of
+
+    def constant_of(self, value: Value) -> int | None:
+        """Unsigned. None unless the value is a constant, or is computed from constants alone."""
+        return value.value if isinstance(value, ConstantInt) else int_value(self._folded(value))
 
     def spreads_of(self, value: Value) -> list[Spread]:
         """One for each arm where the index is itself a choice, since the arms may lead to different members."""

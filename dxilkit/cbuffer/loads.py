@@ -1,19 +1,19 @@
 """The loads from constant and texture buffers, and the components that the code takes from each."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias, cast
 
 from dxilkit.analysis.inventory import in_order
 from dxilkit.analysis.solver import Analysis
-from dxilkit.cbuffer.indices import Indices, Spread, exactly
+from dxilkit.cbuffer.indices import Indices, Spread, Sum, exactly
 from dxilkit.cbuffer.model import ROW_BYTES
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.handles import Handle
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.ir.instructions import AggregateAccess, Call, Instruction, choices_of
 from dxilkit.ir.types import FloatType, IntType, StructType, Type
-from dxilkit.ir.values import Value, int_value
+from dxilkit.ir.values import Value
 from dxilkit.spec.enums import ResourceClass, ResourceKind
 
 # Of loads that one component may be taken from.
@@ -21,19 +21,23 @@ _MAX_MERGES = 64
 
 
 class HeapBuffer(NamedTuple):
-    """A buffer taken from the descriptor heap. `slot` is its place there, or the value that computes it."""
+    """A buffer taken from the descriptor heap. `slot` is its place there, or the value that computes it.
+
+    `size` is a structured buffer's stride.
+    """
 
     slot: int | Value | None
     size: int
-    is_texture: bool
+    is_texture: bool = False
 
 
-LoadedBuffer: TypeAlias = Resource | HeapBuffer
+# A payload goes by its type.
+LoadedBuffer: TypeAlias = Resource | HeapBuffer | StructType
 
 
 @dataclass(slots=True, eq=False)
 class Component:
-    """`offset` counts bytes from where the load starts. `instruction` is the one whose result is the component."""
+    """`offset` counts bytes from where the load starts. `instruction` gives the component, or stores it."""
 
     instruction: Instruction
     offset: int
@@ -45,7 +49,8 @@ class Component:
 class Load:
     """`index` times `scale` is the byte loaded from: `offset` if that is constant, and `spreads` in any case."""
 
-    call: Call
+    # For a payload, an instruction on memory.
+    call: Instruction
     handle: Handle | None
     # None where the handle cannot be traced; several after a `phi` or `select` of handles.
     sources: tuple[LoadedBuffer, ...]
@@ -58,6 +63,9 @@ class Load:
     @property
     def spreads(self) -> tuple[Spread, ...]:
         return self.dynamic_spreads if self.offset is None else (exactly(self.offset),)
+
+    def index_sum(self, indices: Indices) -> Sum:
+        return indices.sum_of(self.index)
 
 
 def is_buffer(resource: Resource) -> bool:
@@ -105,11 +113,15 @@ def _is_texture_buffer(handle: Handle) -> bool:
 
 def _load(code: Code, call: Call, scale: int) -> Load:
     handle, index = code.handles.resolve(call.operands[1]), call.operands[2]
-    number = int_value(index)
+    return Load(call, handle, _sources(handle), index, scale, *located(indices_of(code), index, scale))
+
+
+def located(indices: Indices, index: Value, scale: int) -> tuple[int | None, tuple[Spread, ...]]:
+    """A load's `offset` and `dynamic_spreads`."""
+    number = indices.constant_of(index)
     if number is not None:
-        return Load(call, handle, _sources(handle), index, scale, number * scale)
-    spreads = tuple(spread.times(scale) for spread in indices_of(code).spreads_of(index))
-    return Load(call, handle, _sources(handle), index, scale, None, spreads)
+        return number * scale, ()
+    return None, tuple(spread.times(scale) for spread in indices.spreads_of(index))
 
 
 def _sources(handle: Handle | None) -> tuple[LoadedBuffer, ...]:
@@ -125,18 +137,24 @@ def _sources(handle: Handle | None) -> tuple[LoadedBuffer, ...]:
 
 def _add_components(code: Code, loads: dict[Value, Load]) -> None:
     sizes = {type_: _lane_size(type_) for type_ in {call.type for call in loads}}
-    merged = _MergedRows()
-    for taken in cast(list[AggregateAccess], code.index.by_opcode.get("extractvalue", ())):
-        row = taken.operands[0]
-        if not (size := sizes.get(row.type)) or len(taken.indices) != 1:
-            continue
+    for call, taken in extractions(code, loads):
+        size = sizes[call.type]
         offset = taken.indices[0] * size
-        if offset >= ROW_BYTES:
+        if size and offset < ROW_BYTES:
+            loads[call].components.append(Component(taken, offset, size, taken.type))
+
+
+def extractions(code: Code, calls: Collection[Value]) -> Iterator[tuple[Value, AggregateAccess]]:
+    """Each `extractvalue` that may take from the result of one of these calls, with that call."""
+    types, merged = {call.type for call in calls}, _MergedRows()
+    for taken in cast(list[AggregateAccess], code.index.by_opcode.get("extractvalue", ())) if calls else ():
+        row = taken.operands[0]
+        if row.type not in types or len(taken.indices) != 1:
             continue
-        component = Component(taken, offset, size, taken.type)
-        for call in (row,) if isinstance(row, Call) else merged.of(row):
-            if call in loads:
-                loads[call].components.append(component)
+        if row in calls:
+            yield row, taken
+        elif not isinstance(row, Call):
+            yield from ((call, taken) for call in merged.of(row) if call in calls)
 
 
 def _lane_size(row: Type) -> int:

@@ -32,6 +32,13 @@ Origin: TypeAlias = Literal["reflection", "comments", "types", "inferred", "decl
 
 STRUCTURED_KINDS: tuple[StructuredKind, ...] = get_args(StructuredKind)
 _CONSTANT_KINDS = get_args(ConstantKind)
+# What the parameters of a ray tracing shader are, by the name of its stage.
+STAGE_PARAMETERS: dict[str, tuple[PayloadKind, ...]] = {
+    "closesthit": ("ray payload", "hit attributes"),
+    "anyhit": ("ray payload", "hit attributes"),
+    "miss": ("ray payload",),
+    "callable": ("callable parameter",),
+}
 
 
 class Kind(Enum):

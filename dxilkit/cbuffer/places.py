@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from dxilkit.cbuffer.fields import Field, flatten
 from dxilkit.cbuffer.indices import Spread
-from dxilkit.cbuffer.model import ROW_BYTES, Layout
+from dxilkit.cbuffer.model import ROW_BYTES, Layout, Scalar
 from dxilkit.cbuffer.shape import Axis, Place, Shape, identity_of
 
 _MAX_JUMPS = 8
@@ -44,6 +44,10 @@ class FieldMap:
                 places.sort(key=lambda place: (place.offset, -self.fields[place.field].offset))
             found = self._found[offset, size] = tuple(places)
         return found
+
+    def has_lanes(self, place: Place) -> bool:
+        """Whether it is in a vector or a matrix."""
+        return not isinstance(self.fields[place.field].element, Scalar)
 
     def before(self, offset: int) -> Field | None:
         """The last field to start at or before a byte."""
@@ -96,6 +100,12 @@ class FieldMap:
         direction = 1 if max(steps) > 0 else -1
         here = self._moving(spread.base, steps, lanes)
         if all(here):
+            if self._is_inside_a_vector(here[0][0]):
+                # Without rows, `b[i - 2]` can start in a vector before b, whose components are as far apart as b's.
+                starts = range(spread.base + min(map(abs, steps)), spread.base + ROW_BYTES, min(map(abs, steps)))
+                for there in (self._moving(start, steps, lanes) for start in starts):
+                    if all(there) and there[0][0].field != here[0][0].field:
+                        return [new + old for new, old in zip(there, here, strict=True)]
             if not self._is_at_the_end(here[0][0], direction):
                 return here
             # `b[i - 1]` starts in the last element of the array before b. Nothing tells the two apart, so it is either.
@@ -105,6 +115,9 @@ class FieldMap:
             if all(there := self._moving(start, steps, lanes)):
                 return there
         return here
+
+    def _is_inside_a_vector(self, place: Place) -> bool:
+        return place.moving == {len(place.indices) - 1} and place.indices[-1] > 0
 
     def _is_at_the_end(self, place: Place, direction: int) -> bool:
         axis = min(place.moving)

@@ -1,11 +1,15 @@
-"""Each component that the code takes from a buffer, with the field that it belongs to."""
+"""Each component that the code takes from a buffer or stores in one, with the field that it belongs to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
+from dxilkit.cbuffer.accesses import structured_accesses
+from dxilkit.cbuffer.elements import element_buffers
 from dxilkit.cbuffer.indices import Sum, sum_text
 from dxilkit.cbuffer.loads import Component, Load, buffer_loads, indices_of
+from dxilkit.cbuffer.payloads import payload_accesses
 from dxilkit.cbuffer.places import Reach
 from dxilkit.cbuffer.shape import Place
 from dxilkit.cbuffer.stored import Buffer, buffers
@@ -34,13 +38,12 @@ class Read:
 
 
 class Reads:
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: Code, loads: Sequence[Load], found: list[Buffer]) -> None:
         self._code = code
         self._texts: dict[tuple[Buffer, int, int], str] = {}
         self._subscripts: dict[tuple[object, ...], list[str]] = {}
         self.all: list[Read] = []
-        loads = buffer_loads(code)
-        by_source = {buffer.source: buffer for buffer in buffers(code)} if loads else {}
+        by_source = {buffer.source: buffer for buffer in found}
         for load in loads:
             for buffer in [by_source.get(source) for source in load.sources] or [None]:
                 self._add(buffer, load)
@@ -54,6 +57,14 @@ class Reads:
             offset = load.offset + component.offset
             places = buffer.field_map.at(offset, component.size) if buffer else ()
             self.all.append(Read(buffer, load, component, places, offset))
+
+    @cached_property
+    def by_call(self) -> dict[Instruction, list[Read]]:
+        """By the load, store or atomic."""
+        found: dict[Instruction, list[Read]] = {}
+        for read in self.all:
+            found.setdefault(read.load.call, []).append(read)
+        return found
 
     @cached_property
     def by_buffer(self) -> dict[Buffer | None, list[Read]]:
@@ -101,7 +112,7 @@ class Reads:
         # Counted in the load's own unit, rows or bytes, from element 0 of each moving axis.
         key = (load.index, first // load.scale, *strides)
         if key not in self._subscripts:
-            distance = indices_of(self._code).sum_of(load.index).plus(Sum(-(first // load.scale)))
+            distance = load.index_sum(indices_of(self._code)).plus(Sum(-(first // load.scale)))
             self._subscripts[key] = self._split(distance, strides)
         subscripts: list[int | str] = list(place.indices)
         for number, text in zip(moving, self._subscripts[key], strict=True):
@@ -146,26 +157,26 @@ def _reach(buffer: Buffer | None, load: Load) -> Reach:
 
 def cbuffer_reads(code: Code) -> Reads:
     with collector_paused():
-        return code.shared(Reads)
+        return code.shared(_of_cbuffers)
+
+
+def element_reads(code: Code) -> Reads:
+    """Of structured buffers and payloads. Each `load` is an `Access`, which says whether it reads or writes."""
+    with collector_paused():
+        return code.shared(_of_elements)
+
+
+def _of_cbuffers(code: Code) -> Reads:
+    loads = buffer_loads(code)
+    return Reads(code, loads, buffers(code) if loads else [])
+
+
+def _of_elements(code: Code) -> Reads:
+    accesses = [*structured_accesses(code), *payload_accesses(code)]
+    return Reads(code, accesses, element_buffers(code) if accesses else [])
 
 
 def read_comments(code: Code) -> dict[Instruction, str]:
-    """For the listing: `Mixer.gain[%3]` on each instruction that takes a component."""
-    reads = cbuffer_reads(code)
-    comments: dict[Instruction, str] = {}
-    load, buffer, name = None, None, ""
-    for read in reads.all:
-        if read.buffer is None:
-            continue
-        if read.load is not load or read.buffer is not buffer:
-            load, buffer, name = read.load, read.buffer, reads.buffer_text(read.buffer, read.load)
-        field, instruction = reads.field_text(read), read.component.instruction
-        text = f"{name}.{field}" if field else f"{name}, {_missed(read, read.buffer)}"
-        comments[instruction] = f"{comments[instruction]} or {text}" if instruction in comments else text
-    return comments
+    from dxilkit.cbuffer.comments import member_comments
 
-
-def _missed(read: Read, buffer: Buffer) -> str:
-    if read.offset is None:
-        return "at an index that fits no array"
-    return f"{'padding' if read.offset < buffer.layout.size else 'past its end'} at byte {read.offset}"
+    return member_comments(code)

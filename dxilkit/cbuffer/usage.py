@@ -1,13 +1,15 @@
-"""For each field: whether the code reads it, which parts of it, and with which instructions."""
+"""For each field: whether the code reads or writes it, which parts of it, and with which instructions."""
 
 import dataclasses
 from collections.abc import Hashable
 from typing import Literal, TypeAlias
 
+from dxilkit.cbuffer.accesses import Access
+from dxilkit.cbuffer.elements import element_buffers
 from dxilkit.cbuffer.fields import Field, Run
 from dxilkit.cbuffer.model import Layout
 from dxilkit.cbuffer.places import matches
-from dxilkit.cbuffer.reads import Read, cbuffer_reads
+from dxilkit.cbuffer.reads import Read, cbuffer_reads, element_reads
 from dxilkit.cbuffer.shape import Place
 from dxilkit.cbuffer.stored import Buffer, buffers
 from dxilkit.dxil.code import Code
@@ -26,10 +28,16 @@ class FieldUsage:
     dynamic_parts: set[tuple[int | None, ...]] = dataclasses.field(default_factory=set)
     # Shared between the fields that one dynamic index reaches.
     groups: list[list[Read]] = dataclasses.field(default_factory=list)
+    # The same about the stores to it. None in a constant buffer.
+    stores: "FieldUsage | None" = None
 
     @property
     def is_read(self) -> bool:
         return bool(self.groups)
+
+    @property
+    def is_written(self) -> bool:
+        return self.stores is not None and bool(self.stores.groups)
 
     @property
     def state(self) -> State:
@@ -57,8 +65,27 @@ class FieldUsage:
 
 
 def field_usage(code: Code, layout: Layout) -> list[FieldUsage]:
-    """One for each field of `flatten(layout)`, in that order. The layout is one of `cbuffer_layouts(code)`."""
-    return code.shared(_all_usage)[layout]
+    """One for each field of `flatten(layout)`, in that order. The layout is one of this code's buffers."""
+    return code.shared(_all_usage if layout.has_rows else _element_usage)[layout]
+
+
+def known_usage(code: Code, layout: Layout) -> list[FieldUsage] | None:
+    """None where code is missing, as in a reflection file or after damage: a field is then not known to be unread."""
+    if not code.module.definitions:
+        return None
+    usage = field_usage(code, layout)
+    return None if code.module.is_partial else usage
+
+
+def _element_usage(code: Code) -> dict[Layout, list[FieldUsage]]:
+    by_buffer, found = element_reads(code).by_buffer, {}
+    for buffer in element_buffers(code):
+        touched = [(read, read.load) for read in by_buffer.get(buffer, ()) if isinstance(read.load, Access)]
+        found[buffer.layout] = _usage(buffer, [read for read, access in touched if access.is_read])
+        stores = _usage(buffer, [read for read, access in touched if access.is_written])
+        for usage, stored in zip(found[buffer.layout], stores, strict=True):
+            usage.stores = stored
+    return found
 
 
 def _all_usage(code: Code) -> dict[Layout, list[FieldUsage]]:

@@ -8,46 +8,74 @@ import pandas as pd
 from dxilkit.cbuffer.dtypes import check_dimensions, scalar_dtype
 from dxilkit.cbuffer.fields import Field, flatten
 from dxilkit.cbuffer.model import (
+    Bits,
     Kind,
     Layout,
     Matrix,
     Vector,
 )
-from dxilkit.errors import DxilError
+from dxilkit.errors import DxilError, LimitError
 from dxilkit.tables.frame import INTEGER, TEXT, from_rows
 
 _DECODED = {"path": TEXT, "type": TEXT, "offset": INTEGER, "value": "object"}
+_MAX_ROWS = 2_000_000
 
 
 def decode(layout: Layout, data: object) -> pd.DataFrame:
     """One row for each field, with the value that the shader would read from these bytes.
 
     Vectors and arrays are lists, and a matrix is a list of its rows however it is stored.
+    A structured buffer or payload has these rows for each element in the data, numbered in a first column.
     """
     try:
         raw = memoryview(data.tobytes() if isinstance(data, np.ndarray | np.void) else data).tobytes()  # type: ignore[arg-type]
     except TypeError:
         raise TypeError(f"expected bytes, a NumPy array or a ctypes structure, not {type(data).__name__}") from None
-    rows = [(field.path, field.type_text, field.offset, _value(field, raw)) for field in flatten(layout)]
-    return from_rows(_DECODED, rows)
+    fields = flatten(layout)
+    if layout.has_rows:
+        return from_rows(_DECODED, [(each.path, each.type_text, each.offset, *_values(each, raw)) for each in fields])
+    count = _element_count(layout, len(raw), len(fields))
+    columns = [(each.path, each.type_text, each.offset, _values(each, raw, count, layout.size)) for each in fields]
+    rows = ((number, *heading, values[number]) for number in range(count) for *heading, values in columns)
+    return from_rows({"element": INTEGER, **_DECODED}, rows)
 
 
-def _value(field: Field, raw: bytes) -> object:
+def _element_count(layout: Layout, size: int, fields: int) -> int:
+    """A lone element may lack the padding at its end."""
+    count, rest = divmod(size, layout.size) if size > layout.size > 0 else (1, 0)
+    if rest:
+        raise DxilError(
+            f"the data has {size:,} bytes, which is no whole number of {layout.size:,}-byte elements",
+            hint="The host's struct may have another size: compare the two with .check().",
+        )
+    if count * fields > _MAX_ROWS:
+        raise LimitError(
+            f"{count:,} elements would make more than {_MAX_ROWS:,} rows",
+            hint="Decode a slice, or use numpy.frombuffer(data, view.to_dtype()).",
+        )
+    return count
+
+
+def _values(field: Field, raw: bytes, elements: int = 1, element_size: int = 0) -> list[Any]:
+    """The field's value in each element."""
     check_dimensions(field.arrays)
-    axes = [(array.count, array.stride) for array in field.arrays] + _element_axes(field)
+    axes = [(elements, element_size), *((array.count, array.stride) for array in field.arrays), *_element_axes(field)]
     if not all(count for count, _ in axes):
-        return []
+        return [[] for _ in range(elements)]
     end = field.offset + sum((count - 1) * stride for count, stride in axes) + field.kind.size
     if end > len(raw):
         raise DxilError(f"the data has {len(raw):,} bytes, but {field.path} ends at byte {end:,}")
     shape, strides = [count for count, _ in axes], [stride if count > 1 else 0 for count, stride in axes]
     values: np.ndarray[Any, Any] = np.ndarray(shape, scalar_dtype(field.kind), raw, field.offset, strides)
-    if field.bits is None or axes or field.bits.offset + field.bits.width > 64:
-        return (values != 0 if field.kind is Kind.BOOL else values).tolist()
-    unit = int.from_bytes(raw[field.offset : end], "little")
-    number = (unit >> field.bits.offset) & ((1 << field.bits.width) - 1)
-    is_negative = field.kind.category == "int" and number.bit_length() == field.bits.width > 0
-    return bool(number) if field.kind is Kind.BOOL else number - (is_negative << field.bits.width)
+    if field.bits is None or len(axes) > 1 or field.bits.offset + field.bits.width > 64:
+        return list((values != 0 if field.kind is Kind.BOOL else values).tolist())
+    return [_bitfield(unit, field.bits, field.kind) for unit in values.view(f"<u{field.kind.size}").tolist()]
+
+
+def _bitfield(unit: int, bits: Bits, kind: Kind) -> int | bool:
+    number = (unit >> bits.offset) & ((1 << bits.width) - 1)
+    is_negative = kind.category == "int" and number.bit_length() == bits.width > 0
+    return bool(number) if kind is Kind.BOOL else number - (is_negative << bits.width)
 
 
 def _element_axes(field: Field) -> list[tuple[int, int]]:

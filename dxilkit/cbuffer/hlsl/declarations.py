@@ -2,16 +2,19 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import prod
 from pathlib import Path
+from typing import NamedTuple
 
 from dxilkit.cbuffer.fields import check_expansion
 from dxilkit.cbuffer.hlsl import builtins
 from dxilkit.cbuffer.hlsl.bindings import Binding, read_packoffset, read_register
+from dxilkit.cbuffer.hlsl.elements import ElementSources, Place, StructuredVariable, element_layouts
 from dxilkit.cbuffer.hlsl.options import Arguments, Options, read_options
-from dxilkit.cbuffer.hlsl.parser import HlslParser
-from dxilkit.cbuffer.hlsl.syntax import Variable
+from dxilkit.cbuffer.hlsl.parser import HlslParser, StructuredType
+from dxilkit.cbuffer.hlsl.syntax import Specifiers, Variable
 from dxilkit.cbuffer.hlsl.tokens import Cursor, Token
 from dxilkit.cbuffer.model import (
     ROW_BYTES,
@@ -34,7 +37,19 @@ GLOBALS = "$Globals"
 _MAX_NODES = 2 * limits.MAX_CBUFFER_ROWS
 
 
+class Declared(NamedTuple):
+    """`elements` lays out the structured buffers and payloads, and raises `DxilError` for one that it cannot read."""
+
+    constants: list[Layout]
+    elements: Callable[[], list[Layout]]
+
+
 def declared_layouts(source: str | os.PathLike[str], args: Arguments = ()) -> list[Layout]:
+    """Just the constant and texture buffers."""
+    return read_declarations(source, args).constants
+
+
+def read_declarations(source: str | os.PathLike[str], args: Arguments = ()) -> Declared:
     """Lay out every buffer in HLSL text, or in the file at a `Path`, as `dxc` would with these arguments.
 
     `$Globals` comes first if it has members. Unlike DXC, this keeps the buffers that no code uses, and
@@ -52,7 +67,7 @@ def declared_layouts(source: str | os.PathLike[str], args: Arguments = ()) -> li
         raise DxilError(f"{source!r} is a file name, not HLSL", hint="Pass it as a pathlib.Path.", line=1)
     reader = _BufferReader(Cursor(preprocess(source, options)), options)
     reader.read_all()
-    return reader.layouts()
+    return Declared(reader.layouts(), reader.element_layouts)
 
 
 @dataclass
@@ -76,6 +91,20 @@ class _BufferReader(HlslParser):
         self._globals = self._current = _Buffer(cursor.peek()._replace(text=GLOBALS), "cbuffer")
         self._buffers: list[_Buffer] = []
         self._names: set[str] = set()
+        self._elements = ElementSources()
+
+    def element_layouts(self) -> list[Layout]:
+        return element_layouts(self, self._elements)
+
+    def skipped_function(self, start: int) -> None:
+        self._elements.functions.append(Place(start, self.cursor.position, self.scope))
+
+    def attribute(self, specifiers: Specifiers) -> bool:
+        """Read an attribute if one is next, and take note of a struct that it marks as a payload."""
+        cursor = self.cursor
+        if cursor.at("[") and cursor.peek(1).text == "raypayload" and cursor.peek(-1).text == "struct":
+            self._elements.marked_payloads.append(Place(cursor.position + 3, cursor.position + 4, self.scope))
+        return super().attribute(specifiers)
 
     def layouts(self) -> list[Layout]:
         """What has been read, packed."""
@@ -141,6 +170,7 @@ class _BufferReader(HlslParser):
         if variable.bit_width is not None or not name.text:
             raise name.error("a bitfield must be a member of a struct")
         words = variable.specifiers.words
+        self._note_elements(variable)
         # Inside a block, DXC gives even a groupshared variable its space.
         if "static" in words or ("groupshared" in words and self._current is self._globals):
             return
@@ -148,16 +178,31 @@ class _BufferReader(HlslParser):
         if qualified_name in self._names:
             raise name.error(f"{name} is declared twice", "The members of all cbuffers share one namespace.")
         self._names.add(qualified_name)
-        element, arrays = strip_arrays(variable.element.type)
+        element = strip_arrays(variable.element.type)[0]
         if view and isinstance(view[1], Struct):
-            sizes = [*variable.dimensions, *(array.count for array in arrays)]
-            count = None if None in sizes else prod(size or 1 for size in sizes)
             binding = _binding(name, view[0], variable.annotations)
-            self._buffers.append(_Buffer(name, view[0], binding, struct=view[1], count=count))
+            self._buffers.append(_Buffer(name, view[0], binding, struct=view[1], count=_count(variable)))
         elif not isinstance(element, Opaque):
             self._add_constant(qualified_name, variable)
         elif self._current is not self._globals and None not in variable.dimensions:
             self._current.members.append(Member(qualified_name, self.complete_type(variable).type, 0, line=name.line))
+
+    def _note_elements(self, variable: Variable) -> None:
+        token, element = variable.name, strip_arrays(variable.element.type)[0]
+        self._elements.global_types[token.text] = variable.element.type
+        name = self.scope.prefix + token.text
+        if "static" in variable.specifiers.words:
+            # Any other static buffer is a second name for a bound one.
+            start = variable.initialiser
+            if start is None or self.cursor.tokens[start].text != "ResourceDescriptorHeap":
+                return
+        if isinstance(element, StructuredType):
+            binding = read_register(variable.annotations.get("register"))
+            self._elements.variables.append(StructuredVariable(name, token, element, binding, _count(variable)))
+        elif isinstance(element, Struct):
+            for member in element.members:
+                if isinstance(member.type, StructuredType):
+                    self._elements.variables.append(StructuredVariable(f"{name}.{member.name}", token, member.type))
 
     def _add_constant(self, name: str, variable: Variable) -> None:
         if variable.dimensions[:1] == [None] and variable.initialiser is not None:
@@ -198,6 +243,12 @@ class _BufferReader(HlslParser):
             return count
         self.expression()
         return 1
+
+
+def _count(variable: Variable) -> int | None:
+    """How many resources it binds; None when unbounded."""
+    sizes = [*variable.dimensions, *(array.count for array in strip_arrays(variable.element.type)[1])]
+    return None if None in sizes else prod(size or 1 for size in sizes)
 
 
 def _components(type_: Type) -> int:

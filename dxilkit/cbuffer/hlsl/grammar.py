@@ -33,6 +33,9 @@ class Grammar(NameReader):
     def global_variable(self, variable: Variable) -> None:
         """Take note of a variable outside all structs."""
 
+    def skipped_function(self, start: int) -> None:
+        """Take note of a function, whose tokens reach from `start` up to the cursor."""
+
     def own_declaration(self) -> bool:
         """Read a declaration that only this language has, if one is next."""
         return False
@@ -78,7 +81,7 @@ class Grammar(NameReader):
             raise self.cursor.peek().error("this '}' has no partner")
 
     def _declaration(self, body: StructBody | None) -> None:
-        cursor, specifiers = self.cursor, Specifiers()
+        cursor, specifiers, start = self.cursor, Specifiers(), self.cursor.position
         while self.attribute(specifiers):
             pass
         if cursor.accept(";") or self.own_declaration():
@@ -93,7 +96,9 @@ class Grammar(NameReader):
             self.using()
         elif cursor.accept("template"):
             self._template(body)
-        elif not skip_function(cursor, body.name if body else None, self.modifiers):
+        elif skip_function(cursor, body.name if body else None, self.modifiers):
+            self.skipped_function(start)
+        else:
             self._variables(specifiers, body)
 
     def _namespace(self) -> None:

@@ -1,21 +1,43 @@
 """HLSL's own types, modifiers and annotations, on top of the shared grammar."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 
 from dxilkit.cbuffer.hlsl import builtins
 from dxilkit.cbuffer.hlsl.expressions import Constant
 from dxilkit.cbuffer.hlsl.grammar import Grammar
 from dxilkit.cbuffer.hlsl.options import Options
-from dxilkit.cbuffer.hlsl.scopes import NamedType
+from dxilkit.cbuffer.hlsl.scopes import NamedType, Scope
 from dxilkit.cbuffer.hlsl.syntax import Specifiers, StructBody, Variable
 from dxilkit.cbuffer.hlsl.tokens import Cursor, Token
 from dxilkit.cbuffer.host.rules import Rules
-from dxilkit.cbuffer.model import Array, Kind, Matrix, Member, Opaque, Scalar, Struct, Type, Vector, strip_arrays
+from dxilkit.cbuffer.model import (
+    STRUCTURED_KINDS,
+    Array,
+    Kind,
+    Matrix,
+    Member,
+    Opaque,
+    Scalar,
+    Struct,
+    StructuredKind,
+    Type,
+    Vector,
+    strip_arrays,
+)
 from dxilkit.cbuffer.packing import pack_struct
 
 _KEYWORD_TYPES = ("vector", "matrix", "unsigned", "signed", "ConstantBuffer", "TextureBuffer")
 _COMMON_TYPES = [scalar + shape for scalar in builtins.SCALARS for shape in ("", "2", "3", "4", "3x3", "4x4")]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StructuredType(Opaque):
+    """`StructuredBuffer<T>` or one of its kin. T is still unread, at a token position and in a scope."""
+
+    kind: StructuredKind
+    position: int = field(compare=False)
+    scope: Scope = field(compare=False)
 
 
 class HlslParser(Grammar):
@@ -82,7 +104,19 @@ class HlslParser(Grammar):
             return NamedType(self._numeric(token))
         if cursor.at("<"):
             cursor.skip_angles()
-        return NamedType(Opaque(cursor.text_since(start)))
+        name = cursor.text_since(start)
+        for kind in STRUCTURED_KINDS:
+            if kind == token.text:
+                return NamedType(StructuredType(name, kind=kind, position=start + 1, scope=self.scope))
+        return NamedType(Opaque(name))
+
+    def element_of(self, buffer: StructuredType) -> Type:
+        """Read a structured buffer's T."""
+        with self.cursor.revisiting(buffer.position), self.inside(buffer.scope):
+            self.cursor.expect("<")
+            element = self.type_name().type
+            self.cursor.expect(">")
+        return element
 
     def _numeric(self, token: Token) -> Scalar | Vector | Matrix:
         found = builtins.NUMERIC.fullmatch(token.text)
