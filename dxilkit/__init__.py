@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from dxilkit.shader import Shader
     from dxilkit.views.bitstream import BitstreamView
     from dxilkit.views.bitstream_record import RecordView
-    from dxilkit.views.cbuffer.view import CBufferView, Declarations
+    from dxilkit.views.cbuffer import CBufferView, Declarations
     from dxilkit.views.comparison.diff import Diff
     from dxilkit.views.comparison.link import Link
     from dxilkit.views.explanation import Explanation
@@ -60,7 +60,7 @@ _HOMES = {
     "views.explanation": ("Explanation",),
     "views.graphs.view": ("GraphView",),
     "views.graphs.cfg": ("CfgView",),
-    "views.cbuffer.view": ("CBufferView", "Declarations"),
+    "views.cbuffer": ("CBufferView", "Declarations"),
     "views.comparison.diff": ("Diff",),
     "views.comparison.link": ("Link",),
     "batch.result": ("Scan",),

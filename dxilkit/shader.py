@@ -157,6 +157,20 @@ class Shader:
         return reads_table(self._content.shown_code)
 
     @cached_property
+    def buffers(self) -> "pd.DataFrame":
+        """Every structured buffer and payload, with its size and padding."""
+        from dxilkit.tables.cbuffers import elements_table
+
+        return elements_table(self._content.shown_code)
+
+    @cached_property
+    def buffer_fields(self) -> "pd.DataFrame":
+        """Their members that are not structs, each with its offset and whether the code reads and writes it."""
+        from dxilkit.tables.cbuffers import element_fields_table
+
+        return element_fields_table(self._content.shown_code)
+
+    @cached_property
     def root_signature(self) -> "pd.DataFrame":
         """The parameters, ranges and static samplers of the root signatures that the file has."""
         from dxilkit.tables.root_signature import root_signature_table
@@ -244,6 +258,12 @@ class Shader:
         from dxilkit.views.cbuffer import cbuffer_view
 
         return cbuffer_view(self._content.shown_code, name)
+
+    def buffer(self, name: str | None = None) -> "CBufferView":
+        """The layout of a structured buffer's element, or of a payload. The name may be left out if there is one."""
+        from dxilkit.views.cbuffer import buffer_view
+
+        return buffer_view(self._content.shown_code, name)
 
     def plot_efficiency(self, ax: "Axes | None" = None) -> "Axes":
         """Plot how much of each cbuffer is padding."""

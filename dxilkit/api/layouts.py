@@ -8,11 +8,11 @@ if TYPE_CHECKING:
 
 
 def layout(hlsl_text: str, args: Sequence[str] = ()) -> "Declarations":
-    """Lay out the cbuffers that some HLSL declares, as DXC would, with no compiler.
+    """Lay out the buffers and payloads that some HLSL declares, as DXC would, with no compiler.
 
     `args` is a `dxc` command line; the flags that cannot affect packing are ignored.
     """
-    from dxilkit.cbuffer.hlsl.declarations import declared_layouts
+    from dxilkit.cbuffer.hlsl.declarations import read_declarations
     from dxilkit.views.cbuffer import Declarations
 
-    return Declarations(declared_layouts(hlsl_text, args), hlsl_text, args)
+    return Declarations(read_declarations(hlsl_text, args), hlsl_text, args)

@@ -174,9 +174,3 @@ def _of_cbuffers(code: Code) -> Reads:
 def _of_elements(code: Code) -> Reads:
     accesses = [*structured_accesses(code), *payload_accesses(code)]
     return Reads(code, accesses, element_buffers(code) if accesses else [])
-
-
-def read_comments(code: Code) -> dict[Instruction, str]:
-    from dxilkit.cbuffer.comments import member_comments
-
-    return member_comments(code)

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING
 
 from dxilkit.assembly.printer import Listing
 from dxilkit.bitcode.reader import read_module
-from dxilkit.cbuffer.reads import read_comments
+from dxilkit.cbuffer.comments import listing_comments
 from dxilkit.common.collector import collector_paused
 from dxilkit.common.text import printable
 from dxilkit.container.file import Container
 from dxilkit.container.program import ProgramPart, is_program_part, read_program_part
 from dxilkit.dxil.code import Code
-from dxilkit.dxil.comments import operation_comments
 from dxilkit.dxil.debug import HlslFile, SourceLocation, embedded_sources, source_location
 from dxilkit.dxil.operations import operand_name
 from dxilkit.dxil.twins import TwinPrinter, Twins
@@ -119,12 +118,7 @@ class Content:
     @cached_property
     @collector_paused()
     def listing(self) -> Listing:
-        code = self.shown_code
-        comments = operation_comments(code)
-        # A cbuffer that is past a limit must not take the listing with it.
-        with contextlib.suppress(DxilError):
-            comments.update(code.shared(read_comments))
-        return code.printer.listing(comments)
+        return self.shown_code.printer.listing(listing_comments(self.shown_code))
 
     @cached_property
     @collector_paused()

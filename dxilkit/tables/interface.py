@@ -20,6 +20,7 @@ RESOURCES = {
     "count": OPTIONAL_INTEGER,
     "stride": OPTIONAL_INTEGER,
     "name_origin": TEXT,
+    "label": TEXT,
 }
 SIGNATURES = {
     "entry": TEXT,
@@ -63,6 +64,7 @@ def resource_rows(program: Program) -> list[tuple[object, ...]]:
             resource.count,
             resource.stride if resource.kind == ResourceKind.StructuredBuffer else None,
             program.name_origin(resource),
+            program.label_of(resource),
         )
         for resource in program.resources
     ]

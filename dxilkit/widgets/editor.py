@@ -7,11 +7,11 @@ from typing import Any
 
 import ipywidgets
 
-from dxilkit.cbuffer.hlsl.declarations import declared_layouts
+from dxilkit.cbuffer.hlsl.declarations import read_declarations
 from dxilkit.cbuffer.hlsl.options import Arguments
 from dxilkit.cbuffer.hlsl.preprocessor import read_input
 from dxilkit.errors import DxilError
-from dxilkit.views.cbuffer.view import Declarations
+from dxilkit.views.cbuffer import Declarations
 from dxilkit.views.html import Html, note, styled, tag
 
 _EXAMPLE = """\
@@ -74,7 +74,7 @@ class LayoutEditor(ipywidgets.Box):  # type: ignore[misc]
 
     def _redraw(self, change: object = None) -> None:
         try:
-            declarations = Declarations(declared_layouts(self.source, self._args.value), self.source, self._args.value)
+            declarations = Declarations(read_declarations(self.source, self._args.value), self.source, self._args.value)
             self._drawn = Html(declarations._repr_html_())
         except DxilError as error:
             self._error = error

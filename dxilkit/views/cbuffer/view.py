@@ -1,21 +1,24 @@
-"""The public views of constant buffers. pandas, NumPy and matplotlib are imported only by what needs them."""
+"""The public view of one buffer. pandas, NumPy and matplotlib are imported only by what needs them."""
 
 import io
 import os
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dxilkit.cbuffer.elements import element_buffers
 from dxilkit.cbuffer.gaps import occupancy
 from dxilkit.cbuffer.model import Layout
-from dxilkit.cbuffer.stored import buffers
-from dxilkit.cbuffer.usage import FieldUsage, field_usage
+from dxilkit.cbuffer.stored import Buffer, buffers
+from dxilkit.cbuffer.usage import FieldUsage, known_usage
 from dxilkit.common.saving import write_new
 from dxilkit.dxil.code import Code
+from dxilkit.dxil.wording import resource_kind
 from dxilkit.errors import DxilError
+from dxilkit.spec.enums import ResourceKind
 from dxilkit.views.cbuffer.block import cbuffer_html, cbuffer_text
-from dxilkit.views.html import Html, escape, muted, note, page
+from dxilkit.views.cbuffer.choosing import CONSTANT, STRUCTURED
+from dxilkit.views.html import Html, page
 from dxilkit.views.view import View
 
 if TYPE_CHECKING:
@@ -25,15 +28,12 @@ if TYPE_CHECKING:
 
     from dxilkit.views.host.check import HostCheck
     from dxilkit.views.host.rules import RulesComparison
-    from dxilkit.widgets.editor import LayoutEditor
 
-_MAX_SHOWN = 12
-_MAX_NAMES = 20
-_NONE_DECLARED = "No constant buffer is declared."
+_SHAPELESS = (ResourceKind.RawBuffer, ResourceKind.TypedBuffer)
 
 
 class CBufferView(View):
-    """One constant or texture buffer: its picture, its fields, and the matching structs for the host."""
+    """One constant buffer, structured buffer or payload: its picture, its fields, and the structs for the host."""
 
     _styles: tuple[str, ...] = ("cbuffer",)
 
@@ -44,20 +44,21 @@ class CBufferView(View):
 
     @property
     def name(self) -> str:
-        """The buffer's name, as in the `cbuffers` table."""
+        """The buffer's name, as in the `cbuffers` or `buffers` table."""
         return self._layout.name
 
     @property
     def size(self) -> int:
-        """Bytes up to the end of the last member. Reflection rounds this up to a multiple of 16."""
+        """A structured buffer's stride. For a constant buffer, the end of its last member, not rounded up to a row."""
         return self._layout.size
 
     @cached_property
     def fields(self) -> "pd.DataFrame":
-        """This buffer's rows of `cbuffer_fields`."""
-        from dxilkit.tables.cbuffers import layout_fields_table
+        """This buffer's rows of `cbuffer_fields` or `buffer_fields`."""
+        from dxilkit.tables.cbuffers import layout_element_fields_table, layout_fields_table
 
-        return layout_fields_table([self._layout], self._usage)
+        table = layout_fields_table if self._layout.has_rows else layout_element_fields_table
+        return table([self._layout], self._usage)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the picture with matplotlib, in `ax` or in a new figure of the right size."""
@@ -125,7 +126,7 @@ class CBufferView(View):
 
     @property
     def _usage(self) -> list[FieldUsage] | None:
-        return field_usage(self._code, self._layout) if self._code else None
+        return known_usage(self._code, self._layout) if self._code else None
 
     def _html(self) -> Html:
         return cbuffer_html(self._layout, self._usage, self._problem)
@@ -152,78 +153,20 @@ class _RepackedView(CBufferView):
         return f"{super()._text()}\nBefore repacking it had {self._before.size:,} bytes.\n\n{self.to_hlsl()}"
 
 
-class Declarations(View):
-    """The constant and texture buffers that some HLSL declares. `dxilkit.layout` makes one."""
-
-    _styles = ("cbuffer",)
-
-    def __init__(self, layouts: Sequence[Layout], source: str | None = None, args: Sequence[str] = ()) -> None:
-        self._layouts = list(layouts)
-        self._source = source
-        self._args = args
-
-    @cached_property
-    def cbuffers(self) -> "pd.DataFrame":
-        """Every buffer, with its size and padding."""
-        from dxilkit.tables.cbuffers import layouts_table
-
-        return layouts_table(self._layouts)
-
-    @cached_property
-    def cbuffer_fields(self) -> "pd.DataFrame":
-        """Every member that is not a struct. There is no code, so `is_read` is missing."""
-        from dxilkit.tables.cbuffers import layout_fields_table
-
-        return layout_fields_table(self._layouts)
-
-    def cbuffer(self, name: str | None = None) -> CBufferView:
-        """The view of one buffer. The name may be left out if there is only one."""
-        return CBufferView(self._layouts[_position(self._layouts, name, "the source")])
-
-    def plot_efficiency(self, ax: "Axes | None" = None) -> "Axes":
-        """Compare how much of each buffer is padding, with matplotlib."""
-        from dxilkit.views.cbuffer.efficiency import plot_efficiency
-
-        return plot_efficiency(self.cbuffers, ax)
-
-    def edit(self) -> "LayoutEditor":
-        """An editor for the source, which redraws the buffers as you type."""
-        from dxilkit.cbuffer.hlsl.writer import to_hlsl
-        from dxilkit.widgets.editor import LayoutEditor
-
-        source = "\n".join(map(to_hlsl, self._layouts)) if self._source is None else self._source
-        return LayoutEditor(source, self._args)
-
-    def _html(self) -> Html:
-        if not self._layouts:
-            return note(_NONE_DECLARED)
-        return escape([*map(cbuffer_html, self._layouts[:_MAX_SHOWN]), muted(self._rest) if self._rest else None])
-
-    def _text(self) -> str:
-        return "\n\n".join(filter(None, [*map(cbuffer_text, self._layouts[:_MAX_SHOWN]), self._rest])) or _NONE_DECLARED
-
-    @property
-    def _rest(self) -> str:
-        hidden = len(self._layouts) - _MAX_SHOWN
-        return f"{hidden:,} more are in .cbuffers; .cbuffer(name) shows one." if hidden > 0 else ""
-
-
 def cbuffer_view(code: Code, name: str | None) -> CBufferView:
     found = buffers(code)
-    buffer = found[_position([each.layout for each in found], name, "the shader")]
-    return CBufferView(buffer.layout, code, buffer.problem)
+    position = CONSTANT.position(_layouts(found), name, "the shader", lambda: _layouts(element_buffers(code)))
+    return CBufferView(found[position].layout, code, found[position].problem)
 
 
-def _position(layouts: Sequence[Layout], name: str | None, owner: str) -> int:
-    names = [layout.name for layout in layouts]
-    if name is None and len(names) == 1:
-        return 0
-    if name is not None and name in names:
-        return names.index(name)
-    dropped = "The compiler removes a buffer that nothing reads." if owner == "the shader" else ""
-    if not names:
-        raise DxilError(f"{owner} has no constant buffer", hint=dropped)
-    listed = ", ".join(map(repr, names[:_MAX_NAMES])) + (", ..." if len(names) > _MAX_NAMES else "")
-    if name is None:
-        raise DxilError(f"{owner} has {len(names)} buffers, so name one: {listed}")
-    raise DxilError(f"{owner} has no buffer named {name!r}; it has {listed}", hint=dropped)
+def buffer_view(code: Code, name: str | None) -> CBufferView:
+    found = element_buffers(code)
+    for resource in code.program.resources:
+        if resource.kind in _SHAPELESS and code.program.label_of(resource) == name:
+            raise DxilError(f"{name!r} is a {resource_kind(resource)}, whose elements have no members")
+    position = STRUCTURED.position(_layouts(found), name, "the shader", lambda: _layouts(buffers(code)))
+    return CBufferView(found[position].layout, code, found[position].problem)
+
+
+def _layouts(found: list[Buffer]) -> list[Layout]:
+    return [buffer.layout for buffer in found]

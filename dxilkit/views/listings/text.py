@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from dxilkit.assembly.printing.words import metadata_name
-from dxilkit.cbuffer.reads import read_comments
+from dxilkit.cbuffer.comments import member_comments
 from dxilkit.common.spans import Span, Spans, joined, text_of
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.model_signatures import Signature
@@ -47,7 +47,7 @@ class PlainText:
         self._fields: dict[Instruction, str] = {}
         # A cbuffer that is past a limit costs only its field names.
         with contextlib.suppress(DxilError):
-            self._fields = code.shared(read_comments)
+            self._fields = code.shared(member_comments)
 
     def spans(self, instruction: Instruction) -> list[Span]:
         """Always one line."""

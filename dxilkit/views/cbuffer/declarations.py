@@ -1,0 +1,109 @@
+"""The public view of the buffers that HLSL source declares."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from dxilkit.cbuffer.model import Layout
+from dxilkit.errors import DxilError
+from dxilkit.views.cbuffer.block import cbuffer_html, cbuffer_text
+from dxilkit.views.cbuffer.choosing import CONSTANT, STRUCTURED
+from dxilkit.views.cbuffer.view import CBufferView
+from dxilkit.views.html import Html, escape, muted, note
+from dxilkit.views.view import View
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+    from dxilkit.cbuffer.hlsl.declarations import Declared
+    from dxilkit.widgets.editor import LayoutEditor
+
+_MAX_SHOWN = 12
+_NONE_DECLARED = "No constant buffer, structured buffer or payload is declared."
+
+
+class Declarations(View):
+    """The buffers and payloads that some HLSL declares. `dxilkit.layout` makes one."""
+
+    _styles = ("cbuffer",)
+
+    def __init__(self, declared: "Declared", source: str, args: Sequence[str] = ()) -> None:
+        self._declared = declared
+        self._source = source
+        self._args = args
+
+    @cached_property
+    def cbuffers(self) -> "pd.DataFrame":
+        """Every constant and texture buffer, with its size and padding."""
+        from dxilkit.tables.cbuffers import layouts_table
+
+        return layouts_table(self._declared.constants)
+
+    @cached_property
+    def cbuffer_fields(self) -> "pd.DataFrame":
+        """Every member that is not a struct. There is no code, so `is_read` is missing."""
+        from dxilkit.tables.cbuffers import layout_fields_table
+
+        return layout_fields_table(self._declared.constants)
+
+    @cached_property
+    def buffers(self) -> "pd.DataFrame":
+        """Every structured buffer and payload, with its size and padding."""
+        from dxilkit.tables.cbuffers import layout_elements_table
+
+        return layout_elements_table(self._elements)
+
+    @cached_property
+    def buffer_fields(self) -> "pd.DataFrame":
+        """Their members that are not structs. There is no code, so `is_read` and `is_written` are missing."""
+        from dxilkit.tables.cbuffers import layout_element_fields_table
+
+        return layout_element_fields_table(self._elements)
+
+    def cbuffer(self, name: str | None = None) -> CBufferView:
+        """The view of one constant buffer. The name may be left out if there is only one."""
+        constants = self._declared.constants
+        return CBufferView(constants[CONSTANT.position(constants, name, "the source", lambda: self._elements)])
+
+    def buffer(self, name: str | None = None) -> CBufferView:
+        """The view of one structured buffer or payload. The name may be left out if there is only one."""
+        position = STRUCTURED.position(self._elements, name, "the source", lambda: self._declared.constants)
+        return CBufferView(self._elements[position])
+
+    def plot_efficiency(self, ax: "Axes | None" = None) -> "Axes":
+        """Compare how much of each constant buffer is padding, with matplotlib."""
+        from dxilkit.views.cbuffer.efficiency import plot_efficiency
+
+        return plot_efficiency(self.cbuffers, ax)
+
+    def edit(self) -> "LayoutEditor":
+        """An editor for the source, which redraws the buffers as you type."""
+        from dxilkit.widgets.editor import LayoutEditor
+
+        return LayoutEditor(self._source, self._args)
+
+    @cached_property
+    def _elements(self) -> list[Layout]:
+        return self._declared.elements()
+
+    def _html(self) -> Html:
+        shown, remarks = self._shown()
+        if not shown:
+            return note(" ".join(remarks))
+        return escape([*map(cbuffer_html, shown), *map(muted, remarks)])
+
+    def _text(self) -> str:
+        shown, remarks = self._shown()
+        return "\n\n".join([*map(cbuffer_text, shown), *remarks])
+
+    def _shown(self) -> tuple[list[Layout], list[str]]:
+        """The layouts to draw, and what there is to say about the others."""
+        layouts, remarks = list(self._declared.constants), []
+        try:
+            layouts += self._elements
+        except DxilError as error:
+            remarks.append(f"Structured buffers and payloads are left out: line {error.line}: {error.message}.")
+        if (hidden := len(layouts) - _MAX_SHOWN) > 0:
+            remarks.append(f"{hidden:,} more are in .cbuffers and .buffers; .cbuffer(name) or .buffer(name) shows one.")
+        return layouts[:_MAX_SHOWN], remarks if layouts or remarks else [_NONE_DECLARED]
