@@ -1,15 +1,14 @@
 """A text box of HLSL whose buffers are redrawn as one types."""
 
 import os
-import shlex
 from pathlib import Path
 from typing import Any
 
 import ipywidgets
 
 from dxilkit.cbuffer.hlsl.declarations import read_declarations
-from dxilkit.cbuffer.hlsl.options import Arguments
-from dxilkit.cbuffer.hlsl.preprocessor import read_input
+from dxilkit.cbuffer.hlsl.files import read_source
+from dxilkit.cbuffer.hlsl.options import Arguments, join_command
 from dxilkit.errors import DxilError
 from dxilkit.views.cbuffer import Declarations
 from dxilkit.views.html import Html, note, styled, tag
@@ -34,10 +33,10 @@ class LayoutEditor(ipywidgets.Box):  # type: ignore[misc]
     """HLSL on the left and its layout on the right. While the text has an error, the last good picture stays."""
 
     def __init__(self, source: str | os.PathLike[str] | None = None, args: Arguments = ()) -> None:
-        command = args if isinstance(args, str) else shlex.join(os.fspath(arg) for arg in args)
+        command = args if isinstance(args, str) else join_command(args)
         if isinstance(source, os.PathLike):
-            command = f"{command} -I {shlex.quote(str(Path(source).parent))}".strip()
-            source = read_input(Path(source))
+            command = f"{command} -I {join_command([Path(source).parent])}".strip()
+            source = read_source(Path(source))
         source = _EXAMPLE if source is None else source
         rows = min(32, max(14, source.count("\n") + 3))
         self._source = ipywidgets.Textarea(source, rows=rows, placeholder="HLSL", layout={"width": "auto"})

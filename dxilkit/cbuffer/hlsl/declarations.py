@@ -12,6 +12,7 @@ from dxilkit.cbuffer.fields import check_expansion
 from dxilkit.cbuffer.hlsl import builtins
 from dxilkit.cbuffer.hlsl.bindings import Binding, read_packoffset, read_register
 from dxilkit.cbuffer.hlsl.elements import ElementSources, Place, StructuredVariable, element_layouts
+from dxilkit.cbuffer.hlsl.files import read_source
 from dxilkit.cbuffer.hlsl.options import Arguments, Options, read_options
 from dxilkit.cbuffer.hlsl.parser import HlslParser, StructuredType
 from dxilkit.cbuffer.hlsl.syntax import Specifiers, Variable
@@ -56,11 +57,11 @@ def read_declarations(source: str | os.PathLike[str], args: Arguments = ()) -> D
     leaves `register` as None where the source names none.
     """
     # pcpp is slow to import, and most users never read source.
-    from dxilkit.cbuffer.hlsl.preprocessor import preprocess, read_input
+    from dxilkit.cbuffer.hlsl.preprocessor import preprocess
 
     options = read_options(args)
     if isinstance(source, os.PathLike):
-        options.source_folder, source = Path(source).parent, read_input(Path(source))
+        options.source_folder, source = Path(source).parent, read_source(Path(source))
     elif not isinstance(source, str):
         raise TypeError(f"expected HLSL as a str, or a Path to it, not {type(source).__name__}")
     elif re.fullmatch(r"[^\n;{}#*]*\.(hlsli?|fxh?)", source, re.IGNORECASE) and not source.startswith("//"):
