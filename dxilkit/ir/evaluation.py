@@ -4,6 +4,7 @@ import math
 import operator
 import struct
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from dxilkit.ir import types
 from dxilkit.ir.type_rules import CAST_OPCODES, is_legal_cast
@@ -40,7 +41,9 @@ def evaluate(opcode: str, result: Type, operands: Sequence[Value], predicate: st
         case [ConstantFloat() as only] if opcode in CAST_OPCODES and is_legal_cast(opcode, only.type, result):
             return _cast_float(opcode, only, result) if only.type in FLOAT_FORMATS else None
         case [ConstantInt() as left, ConstantInt() as right] if left.type is right.type:
-            return _compare_integers(predicate, left, right) if opcode == "icmp" else _on_integers(opcode, left, right)
+            if opcode == "icmp":
+                return _on_integers(predicate, types.I1, left, right)
+            return _on_integers(opcode, left.type, left, right)
         case [ConstantFloat() as left, ConstantFloat() as right] if left.type is right.type:
             return _on_floats(opcode, predicate, left, right)
     return None
@@ -56,44 +59,46 @@ def nearest_bits(type_: Type, value: float) -> int:
         return nearest_bits(type_, math.copysign(math.inf, value))
 
 
-def _compare_integers(predicate: str, left: ConstantInt, right: ConstantInt) -> Constant | None:
-    relation = _RELATIONS.get(predicate[-2:])
-    if relation is None:
+@cache
+def integer_function(name: str, bits: int) -> Callable[[int, int], int | None] | None:
+    """For a binary opcode or a predicate of `icmp`, on zero-extended numbers. It gives None for no defined result."""
+    mask, sign = (1 << bits) - 1, 1 << (bits - 1)
+
+    def signed(number: int) -> int:
+        return (number ^ sign) - sign
+
+    def divide(left: int, right: int) -> int | None:
+        is_defined = right and (left, right) != (sign, mask)
+        return _quotient_towards_zero(signed(left), signed(right)) & mask if is_defined else None
+
+    def remainder(left: int, right: int) -> int | None:
+        quotient = divide(left, right)
+        return None if quotient is None else (left - quotient * right) & mask
+
+    if wrapping := _WRAPPING.get(name):
+        return lambda left, right: wrapping(left, right) & mask
+    if relation := _RELATIONS.get(name.removeprefix("u")):
+        return relation
+    if signed_relation := _RELATIONS.get(name.removeprefix("s")):
+        return lambda left, right: signed_relation(left ^ sign, right ^ sign)
+    others: dict[str, Callable[[int, int], int | None]] = {
+        "shl": lambda left, right: (left << right) & mask if right < bits else None,
+        "lshr": lambda left, right: left >> right if right < bits else None,
+        "ashr": lambda left, right: (signed(left) >> right) & mask if right < bits else None,
+        "udiv": lambda left, right: left // right if right else None,
+        "urem": lambda left, right: left % right if right else None,
+        "sdiv": divide,
+        "srem": remainder,
+    }
+    return others.get(name)
+
+
+def _on_integers(name: str, result: IntType, left: ConstantInt, right: ConstantInt) -> Constant | None:
+    function = integer_function(name, left.type.bits)
+    if function is None:
         return None
-    is_signed = predicate.startswith("s")
-    return ConstantInt(
-        types.I1, relation(left.signed, right.signed) if is_signed else relation(left.value, right.value)
-    )
-
-
-def _on_integers(opcode: str, left: ConstantInt, right: ConstantInt) -> Constant | None:
-    type_ = left.type
-    match opcode:
-        case "shl" | "lshr" | "ashr" if right.value >= type_.bits:
-            return Undef(type_)
-        case "udiv" | "urem" | "sdiv" | "srem" if not right.value:
-            return Undef(type_)
-        case "sdiv" | "srem" if right.signed == -1 and left.value == 1 << (type_.bits - 1):
-            return Undef(type_)
-        case "shl":
-            number = left.value << right.value
-        case "lshr":
-            number = left.value >> right.value
-        case "ashr":
-            number = left.signed >> right.value
-        case "udiv":
-            number = left.value // right.value
-        case "urem":
-            number = left.value % right.value
-        case "sdiv":
-            number = _quotient_towards_zero(left.signed, right.signed)
-        case "srem":
-            number = left.signed - right.signed * _quotient_towards_zero(left.signed, right.signed)
-        case _ if opcode in _WRAPPING:
-            number = _WRAPPING[opcode](left.value, right.value)
-        case _:
-            return None
-    return ConstantInt(type_, number)
+    number = function(left.value, right.value)
+    return Undef(result) if number is None else ConstantInt(result, number)
 
 
 def _quotient_towards_zero(dividend: int, divisor: int) -> int:
