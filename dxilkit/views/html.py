@@ -67,11 +67,12 @@ def muted(*children: object) -> Html:
 
 def badge(text: object, tone: str = "plain", title: str | None = None) -> Html:
     """`tone` is "plain", "good", "bad", "warn" or "info"."""
-    return tag("span", text, class_=f"dk-badge dk-{tone}", title=title)
+    # An untrusted notebook keeps no stylesheet, and there the margin parts a badge from its neighbours.
+    return tag("span", text, class_=f"dk-badge dk-{tone}", title=title, style="margin:0 3px")
 
 
 def heading(title: object, *details: object) -> Html:
-    return tag("div", tag("span", title, class_="dk-title"), *details, class_="dk-heading")
+    return tag("div", tag("b", title, class_="dk-title"), ([" ", detail] for detail in details), class_="dk-heading")
 
 
 def note(*children: object, tone: str = "info") -> Html:
@@ -89,12 +90,24 @@ def table(header: Sequence[object], rows: Sequence[Sequence[object]], limit: int
         more = muted(f"\u2026 {len(rows) - limit:,} more", f" in {rest}" if rest else None)
         body.append(tag("tr", tag("td", more, colspan=len(rows[0]))))
     head = tag("thead", tag("tr", (tag("th", cell) for cell in header))) if header else None
-    return tag("div", tag("table", head, tag("tbody", body), class_="dk-table"), class_="dk-scroll")
+    return framed_table(head, tag("tbody", body))
+
+
+def framed_table(*parts: object) -> Html:
+    """A table that scrolls sideways if it must, and that stays on the left without a stylesheet."""
+    return tag("div", tag("table", parts, class_="dk-table", style="margin:0"), class_="dk-scroll")
+
+
+def with_plain_form(drawn: object, plain: object) -> Html:
+    """`drawn`, which needs SVG or a stylesheet, or else `plain`: a notebook that is not trusted strips both."""
+    return escape([tag("div", drawn, class_="dk-drawn", hidden="hidden"), tag("div", plain, class_="dk-undrawn")])
 
 
 def sections(bodies: Mapping[str, object]) -> Html:
     """Titles down the left, each beside its body; an empty body is left out. Needs the `overview` styles."""
-    rows = [[tag("div", muted(title)), tag("div", body)] for title, body in bodies.items() if body]
+    rows = [
+        [tag("div", tag("b", title, class_="dk-section")), tag("div", body)] for title, body in bodies.items() if body
+    ]
     return tag("div", rows, class_="dk-sections")
 
 

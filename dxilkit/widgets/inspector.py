@@ -10,8 +10,8 @@ from dxilkit.ir.module import Function, GlobalValue
 from dxilkit.ir.types import VOID
 from dxilkit.ir.values import Undef, Value
 from dxilkit.spec.meanings import meaning_of
+from dxilkit.views.function_facts import function_facts
 from dxilkit.views.graphs.calls import is_built_in
-from dxilkit.views.graphs.cfg import function_facts
 from dxilkit.views.html import Html, badge, code, escape, muted, prose, shorten, tag
 from dxilkit.views.listings.exact import ExactText
 from dxilkit.views.listings.metadata import Operand, metadata_roles

@@ -7,9 +7,9 @@ from typing import Any
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.instruction_kinds import KINDS, kind_of
 from dxilkit.ir.module import Function
+from dxilkit.views.function_facts import function_facts
 from dxilkit.views.graphs.blocks import BlockGraph, Style
 from dxilkit.views.graphs.calls import FunctionGraph
-from dxilkit.views.graphs.cfg import function_facts
 from dxilkit.views.graphs.model import Graph
 from dxilkit.views.graphs.view import drawn
 

@@ -42,6 +42,12 @@ _RUN = """async source => {
     await jupyterapp.commands.execute('notebook:run-cell');
     return [notebook.activeCellIndex, notebook.activeCell.model.outputs.toJSON()];
 }"""
+_DISTRUST = """index => {
+    const model = panel.content.model;
+    const outputs = model.cells.get(index).outputs.toJSON();
+    model.sharedModel.deleteCell(index);
+    model.sharedModel.insertCell(index, {cell_type: 'code', source: '', outputs, metadata: {trusted: false}});
+}"""
 _EVALUATE = """async code => {
     const future = panel.sessionContext.session.kernel.requestExecute(
         {code: '', silent: true, user_expressions: {answer: `__import__('json').dumps(${code})`}});
@@ -68,6 +74,11 @@ class Notebook:
         index, outputs = self.page.evaluate(_RUN, source)
         errors = [output for output in outputs if output["output_type"] == "error"]
         assert may_fail or not errors, "\n".join(errors[0]["traceback"])
+        return self.outputs(index)
+
+    def distrust(self, index):
+        """Make a cell as it would come from someone else, and give the locator of its outputs."""
+        self.page.evaluate(_DISTRUST, index)
         return self.outputs(index)
 
     def outputs(self, index):

@@ -15,9 +15,12 @@ def main():
     parser.add_argument("cells", nargs="+", help="the Python of each cell")
     parser.add_argument("--theme", choices=["light", "dark"], help="only this theme")
     parser.add_argument("--open", action="store_true", help="open every folded section first")
+    parser.add_argument("--untrusted", action="store_true", help="show them as in a notebook from someone else")
     options = parser.parse_args()
     with running_lab() as lab, lab.notebook(height=2000) as notebook:
         outputs = [notebook.run(cell, may_fail=True) for cell in options.cells]
+        if options.untrusted:
+            outputs = [notebook.distrust(index) for index in range(1, len(outputs) + 1)]
         # Widgets draw themselves after their cell has finished.
         notebook.page.wait_for_timeout(2000)
         if options.open:

@@ -11,7 +11,7 @@ from dxilkit.dxil.lookup import find_function
 from dxilkit.ir.instructions import BasicBlock, Instruction
 from dxilkit.ir.module import Function
 from dxilkit.loading.content import Content
-from dxilkit.views.graphs.cfg import function_facts
+from dxilkit.views.function_facts import function_facts
 from dxilkit.views.html import Html, coloured, escape, heading, muted, tag
 from dxilkit.views.listings.exact import ExactText
 from dxilkit.views.listings.text import PlainText
