@@ -26,6 +26,7 @@ class Scan(View):
     """Tables over many shaders. Each starts with the file's `path`, and `place` for a file that holds several."""
 
     _styles = ("overview",)
+    _needs_styles = False
 
     def __init__(self, tables: Tables) -> None:
         self._tables = tables

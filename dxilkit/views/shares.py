@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dxilkit.views.html import Html, muted, tag
+from dxilkit.views.html import Html, muted, tag, with_plain_form
 
 # A share narrower than this has no room for its label, which the legend has anyway.
 _LABEL_SHARE_PER_CHARACTER = 0.013
@@ -26,5 +26,7 @@ def shares_html(shares: Sequence[Share], unit: str = "") -> Html:
         amount, colour = f"{share.amount:,}{unit}", f"--dk-tone:var(--dk-c{share.colour % 8})"
         title = f"{share.label}: {amount} ({share.amount / total:.0%}) {share.detail}".rstrip()
         segments.append(tag("span", share.label if fits else None, style=f"flex:{share.amount};{colour}", title=title))
-        legend.append(tag("span", tag("i", style=colour), share.label, " ", muted(amount), title=title))
-    return tag("div", tag("div", segments, class_="dk-shares"), tag("div", legend, class_="dk-legend"))
+        legend.append(tag("span", tag("i", style=colour), share.label, " ", muted(amount), "\u2003", title=title))
+    return tag(
+        "div", with_plain_form(tag("div", segments, class_="dk-shares"), None), tag("div", legend, class_="dk-legend")
+    )

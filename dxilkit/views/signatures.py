@@ -8,7 +8,7 @@ from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_signatures import Signature, SignatureElement
 from dxilkit.spec.enums import InterpolationMode, SemanticKind
-from dxilkit.views.html import Html, escape, fold, muted, shorten, tag
+from dxilkit.views.html import Html, code, escape, fold, muted, shorten, tag, with_plain_form
 
 _WORD_STARTS = re.compile(r"(?<=[a-z_])(?=[A-Z])")
 _REGISTERS = 32
@@ -68,7 +68,14 @@ def _grid(title: str, elements: list[SignatureElement], min_precision: bool) -> 
     ]
     grid = tag("div", axes, free, cells, class_="dk-registers") if rows else None
     caption = [title, " ", muted(counted(rows, "register")) if rows else None]
-    return tag("div", fold(caption, grid, loose, is_open=rows <= _FOLDED_ABOVE_ROWS))
+    listed = (tag("li", _described(element, min_precision)) for element in elements)
+    body = with_plain_form([grid, loose], tag("ul", listed))
+    return tag("div", fold(caption, body, is_open=rows <= _FOLDED_ABOVE_ROWS))
+
+
+def _described(element: SignatureElement, min_precision: bool) -> list[object]:
+    place = f"row {element.start_row}, column {element.start_column}" if element.is_allocated else "no register"
+    return [code(shorten(element.label, 48)), f" {element.type_name(min_precision)}, {place}"]
 
 
 def _breakable(text: str) -> list[object]:

@@ -8,6 +8,7 @@ from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.lookup import find_function
 from dxilkit.ir.module import Function
+from dxilkit.views.function_facts import function_facts
 from dxilkit.views.graphs.blocks import BlockGraph, Style
 from dxilkit.views.graphs.model import Graph
 from dxilkit.views.graphs.view import GraphView
@@ -76,12 +77,3 @@ class CfgView(GraphView):
 
 def cfg_view(code: Code, function: str | None = None) -> CfgView:
     return CfgView(code, find_function(code, function))
-
-
-def function_facts(code: Code, function: Function) -> str:
-    flow = code.control_flow(function)
-    facts = [counted(len(function.blocks), "block"), counted(len(function.instructions), "instruction")]
-    if function.blocks:
-        facts += [counted(len(flow.loops), "loop")] if flow.loops else []
-        facts += ["irreducible"] if flow.irreducible_edges else []
-    return ", ".join(facts)
