@@ -1,5 +1,6 @@
 """The loads, stores and atomics on structured buffers, and the components that each one touches."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -76,10 +77,27 @@ def _find_accesses(code: Code) -> list[Access]:
     bound = structured_resources(code)
     if not bound and "CreateHandleFromHeap" not in code.index.by_operation:
         return []
+    return _with_components(code, lambda call, form: _access(code, call, form, bound))
+
+
+def raw_accesses(code: Code) -> list[Access]:
+    """Those on byte-address buffers. They have no `sources`, and their offsets count from the start of the buffer."""
+
+    def raw_access(call: Call, form: _Form) -> Access | None:
+        handle, address = code.handles.resolve(call.operands[1]), operand(call, form.element)
+        if handle is None or handle.properties is None or handle.properties.kind != ResourceKind.RawBuffer:
+            return None
+        return Access(call, handle, (), address, 1, *located(indices_of(code), address, 1))
+
+    return _with_components(code, raw_access)
+
+
+def _with_components(code: Code, access_of: Callable[[Call, _Form], Access | None]) -> list[Access]:
     accesses: dict[Value, Access] = {}
     for name, form in _FORMS.items():
         for call in code.index.calls(name):
-            if access := _access(code, call, form, bound):
+            if access := access_of(call, form):
+                access.is_read, access.is_written = form.is_atomic or not form.stored, bool(form.stored)
                 accesses[call] = access
                 if form.stored:
                     access.components = _stored_components(code, call, form.stored, name in _MASKED)
@@ -104,7 +122,6 @@ def _access(code: Code, call: Call, form: _Form, bound: list[Resource]) -> Acces
         return None
     access = Access(call, handle, sources, offset, 1, *located(indices_of(code), offset, 1))
     access.element, access.is_certain = operand(call, form.element), is_certain
-    access.is_read, access.is_written = form.is_atomic or not form.stored, bool(form.stored)
     return access
 
 
