@@ -85,7 +85,7 @@ def _is_wide_matrix(field: Field | None) -> bool:
     return field is not None and isinstance(field.element, Matrix) and field.kind.size == 2
 
 
-def _untouched(layout: Layout) -> str:
+def untouched_text(layout: Layout) -> str:
     return "never read" if layout.has_rows else "never accessed"
 
 
@@ -105,7 +105,7 @@ def _alignment_rule(start: int, before: Field | None, field: Field) -> str:
 
 def _reason_at_end(layout: Layout, last: Field | None) -> str:
     if layout.origin == "inferred":
-        return _untouched(layout)
+        return untouched_text(layout)
     if not layout.has_rows:
         return "the size is rounded up to the widest component"
     return _WIDE_MATRIX if _is_wide_matrix(last) else "reserved after the last member"
@@ -113,7 +113,7 @@ def _reason_at_end(layout: Layout, last: Field | None) -> str:
 
 def _reason(layout: Layout, start: int, before: Field | None, field: Field, run: Run) -> str:
     if layout.origin == "inferred":
-        return _untouched(layout)
+        return untouched_text(layout)
     if not layout.has_rows:
         return _alignment_rule(start, before, field)
     if run.offset > field.offset:

@@ -132,7 +132,7 @@ def test_a_name_stays_text():
 
 @pytest.mark.parametrize("size", [(5, 4), (14, 9)])
 def test_matplotlib_text_scales_with_the_axes(size):
-    ax = compiled("valid/cb_struct_nested").plot(Figure(figsize=size, dpi=150).add_subplot())
+    ax = compiled("valid/cb_struct_nested").plot(Figure(figsize=size, dpi=150).add_subplot(), compact=False)
     ax.figure.draw_without_rendering()
     extents = [text.get_window_extent().shrunk(1, 0.8) for text in ax.texts]
     assert len(extents) > 50

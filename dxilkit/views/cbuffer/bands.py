@@ -7,8 +7,8 @@ from dxilkit.cbuffer.model import ROW_BYTES
 from dxilkit.views.cbuffer.grid import Band, Cell, Hole
 from dxilkit.views.cbuffer.shapes import Box, Group, Label, Lines, Shape, fitted, hatched, one_line, text_width, wrapped
 
+# The usual width of a byte.
 BYTE = 42
-WIDTH = ROW_BYTES * BYTE
 TALL, SLIM = 38, 25
 _NAME_SIZES, _DETAIL_SIZES = (12.0, 11.0, 10.0), (10.0, 9.0)
 _INSET, _PAD = 1, 6
@@ -16,27 +16,27 @@ _BIT_LINE = 15
 _MAX_BIT_LINES, _MAX_LANES = 9, 4
 
 
-def draw_band(band: Band, x: float, y: float) -> tuple[list[Group], float]:
-    """The groups, and the height that they take."""
+def draw_band(band: Band, x: float, y: float, byte: int, past_the_end: str) -> tuple[list[Group], float]:
+    """The groups, and the height that they take. `byte` is a byte's width."""
     if band.fold:
-        return [_fold(band, Box("fold", x + _INSET, y + _INSET, WIDTH - 2 * _INSET, SLIM - 2 * _INSET))], SLIM
+        return [_fold(band, _box(0, ROW_BYTES * byte, x, y, SLIM)._replace(role="fold"))], SLIM
     lanes = _lanes(band.cells)
-    heights = [_lane_height(lane, band) for lane in lanes] or [TALL]
+    heights = [_lane_height(lane, band, byte) for lane in lanes] or [TALL]
     groups, top = [], y
     for lane, height in zip(lanes, heights, strict=False):
         for unit in lane:
-            box = _box(unit[0].start, unit[0].end, x, top, height)
+            box = _box(unit[0].start * byte, unit[0].end * byte, x, top, height)
             groups += _bitfields(unit, box) if unit[0].bits else [_cell(unit[0], box)]
         top += height
-    groups += [_hole(hole, _box(hole.start, hole.end, x, y, heights[0])) for hole in band.holes]
+    groups += [_hole(hole, _box(hole.start * byte, hole.end * byte, x, y, heights[0])) for hole in band.holes]
     if band.end < ROW_BYTES:
-        outside = _box(band.end, ROW_BYTES, x, y, heights[0])._replace(role="outside")
-        groups.append(Group([outside], tooltip="past the last member; reflection rounds the size up to a whole row"))
+        outside = _box(band.end * byte, ROW_BYTES * byte, x, y, heights[0])._replace(role="outside")
+        groups.append(Group([outside], tooltip=past_the_end))
     return groups, sum(heights)
 
 
 def _box(start: int, end: int, x: float, y: float, height: float) -> Box:
-    return Box("cell", x + start * BYTE + _INSET, y + _INSET, (end - start) * BYTE - 2 * _INSET, height - 2 * _INSET)
+    return Box("cell", x + start + _INSET, y + _INSET, end - start - 2 * _INSET, height - 2 * _INSET)
 
 
 def _lanes(cells: list[Cell]) -> list[list[list[Cell]]]:
@@ -58,25 +58,24 @@ def _lanes(cells: list[Cell]) -> list[list[list[Cell]]]:
     return lanes
 
 
-def _lane_height(lane: list[list[Cell]], band: Band) -> float:
+def _lane_height(lane: list[list[Cell]], band: Band, byte: int) -> float:
     if lines := max((len(unit) for unit in lane if unit[0].bits), default=0):
         return max(TALL, min(lines, _MAX_BIT_LINES) * _BIT_LINE + 11)
-    cells_fit = all(cell.is_repeated and _fits_one_line(cell) for (cell,) in lane)
-    holes_fit = all(text_width(hole.reason, 10) <= (hole.end - hole.start) * BYTE - 2 * _PAD for hole in band.holes)
+    cells_fit = all(cell.may_be_slim and _fits_one_line(cell, byte) for (cell,) in lane)
+    holes_fit = all(text_width(hole.reason, 10) <= (hole.end - hole.start) * byte - 2 * _PAD for hole in band.holes)
     return SLIM if cells_fit and holes_fit else TALL
 
 
-def _fits_one_line(cell: Cell) -> bool:
+def _fits_one_line(cell: Cell, byte: int) -> bool:
     needed = text_width(one_line(cell.name), 12) + text_width(one_line(cell.detail), 10) + 2 * _PAD
-    return needed <= (cell.end - cell.start) * BYTE - 2 * (_PAD + _INSET)
+    return needed <= (cell.end - cell.start) * byte - 2 * (_PAD + _INSET)
 
 
 def _cell(cell: Cell, box: Box) -> Group:
-    is_unread = all(state == "unread" for state in cell.states)
-    shapes = _frame(cell, box, is_unread)
+    is_unread, shapes = cell.is_untouched, _frame(cell, box)
     room, left = box.width - 2 * _PAD, box.x + _PAD
     name, size = fitted(_shorter_paths(cell.name), room, _NAME_SIZES)
-    detail, small = fitted([cell.detail, cell.detail.replace("column", "col")], room, _DETAIL_SIZES)
+    detail, small = fitted([cell.detail, _shorter_detail(cell.detail)], room, _DETAIL_SIZES)
     if box.height < TALL - 2 * _INSET:
         shapes.append(Label("muted" if is_unread else "name", left, box.y + 14.5, name, size))
         shapes.append(Label("muted", left + room, box.y + 14.5, detail, small, "end"))
@@ -86,21 +85,27 @@ def _cell(cell: Cell, box: Box) -> Group:
     return Group(shapes, cell.colour, cell.tooltip, cell.path)
 
 
+def _shorter_detail(detail: str) -> str:
+    return detail.rpartition(", ")[0] if detail.endswith(" padding") else detail.replace("column", "col")
+
+
 def _shorter_paths(path: str) -> list[str]:
     """The brackets beside the rows name the structs, so the outer ones can go."""
     parts = path.split(".")
     return [path, *("\u2026" + ".".join(parts[-keep:]) for keep in (3, 2, 1) if keep < len(parts))]
 
 
-def _frame(cell: Cell, box: Box, is_unread: bool) -> list[Shape]:
-    """The box, a tick between components, and under each component a bar if it is read."""
-    shapes: list[Shape] = [box._replace(role="unread" if is_unread else "cell")]
+def _frame(cell: Cell, box: Box) -> list[Shape]:
+    """The box, a tick between components, and a bar under each component that is read and over each that is written."""
+    shapes: list[Shape] = [box._replace(role="unread" if cell.is_untouched else "cell")]
     step, bottom = (box.width + 2 * _INSET) / len(cell.states), box.y + box.height
     edges = [box.x - _INSET + step * number for number in range(len(cell.states) + 1)]
     shapes.append(Lines("tick", [(edge, bottom - 5, edge, bottom) for edge in edges[1:-1]]))
     for role in ("read", "dynamic"):
         starts = (edge for edge, state in zip(edges, cell.states, strict=False) if state == role)
         shapes.append(Lines(role, [(edge + 5, bottom - 3, edge + step - 5, bottom - 3) for edge in starts]))
+    written = (edge for edge, is_written in zip(edges, cell.written, strict=False) if is_written)
+    shapes.append(Lines("written", [(edge + 5, box.y + 2, edge + step - 5, box.y + 2) for edge in written]))
     if cell.is_marked or cell.is_overlapping:
         shapes.append(box._replace(role="marked" if cell.is_marked else "overlap"))
     return [shape for shape in shapes if not isinstance(shape, Lines) or shape.segments]
@@ -110,7 +115,7 @@ def _bitfields(unit: list[Cell], box: Box) -> list[Group]:
     """A line for each bitfield, over a bar that shows its bits; the least significant is on the left."""
     first = unit[0]
     frame = replace(first, is_marked=any(cell.is_marked for cell in unit))
-    groups = [Group(_frame(frame, box, first.states == ["unread"]), first.colour)]
+    groups = [Group(_frame(frame, box), first.colour)]
     shown = unit if len(unit) <= _MAX_BIT_LINES else unit[: _MAX_BIT_LINES - 1]
     bits, room, top = (first.end - first.start) * 8, box.width - 2 * _PAD, box.y + 2
     for cell in shown:

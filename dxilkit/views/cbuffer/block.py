@@ -13,6 +13,14 @@ from dxilkit.views.html import Html, badge, code, fold, heading, muted, note, ta
 
 _MAX_LISTED = 60
 _HEADER = ("field", "type", "offset", "register", "size", "code", "padding")
+_GUESSED_ELEMENT = (
+    "The shader has only the size of this element, so its fields are guessed from the loads and stores and are named "
+    "after their offsets. Hatched bytes are never accessed: they may be padding or unused members."
+)
+_UNNAMED = (
+    "The shader has no reflection for this. Offsets and sizes are those of its type in the code, but names are made "
+    "up from offsets, an int may be unsigned or a bool, and an array may be a matrix."
+)
 _INFERRED = (
     "This buffer has no reflection, so its fields are guessed from what the code loads and are named after their "
     "registers. Hatched bytes are never read: they may be padding or unused members."
@@ -26,7 +34,7 @@ def cbuffer_html(layout: Layout, usage: Sequence[FieldUsage] | None = None, prob
     top = heading(
         declaration_text(layout),
         badge(binding) if binding not in ("", layout.name) else None,
-        badge(origin, "warn" if layout.origin == "inferred" else "info") if origin else None,
+        badge(origin, "info" if layout.has_names else "warn") if origin else None,
         badge(counted(len(held.overlaps), "overlap"), "bad") if held.overlaps else None,
         muted(totals_text(held), _usage_text(layout, usage)),
     )
@@ -35,7 +43,7 @@ def cbuffer_html(layout: Layout, usage: Sequence[FieldUsage] | None = None, prob
         "div",
         top,
         note(f"Its stored layout cannot be used: {problem}.", tone="bad") if problem else None,
-        note(_INFERRED, tone="warn") if layout.origin == "inferred" and not problem else None,
+        None if layout.has_names or problem else note(_caveat(layout), tone="warn"),
         picture,
         fold(counted(len(held.fields), "field"), _table(held, usage)) if held.fields else None,
         class_="dk-cb-block",
@@ -49,7 +57,7 @@ def cbuffer_text(layout: Layout, usage: Sequence[FieldUsage] | None = None) -> s
     lines = [one_line(f"{declaration_text(layout)}: {'; '.join(filter(None, details))}")]
     rows = [list(map(one_line, row)) for row in _rows(held, usage)]
     if rows:
-        header = _header(usage)
+        header = _header(layout, usage)
         widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
         lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *rows)]
     if len(held.fields) > len(rows):
@@ -57,15 +65,27 @@ def cbuffer_text(layout: Layout, usage: Sequence[FieldUsage] | None = None) -> s
     return "\n".join(lines)
 
 
+def _caveat(layout: Layout) -> str:
+    if layout.origin == "types":
+        return _UNNAMED
+    return _INFERRED if layout.has_rows else _GUESSED_ELEMENT
+
+
 def _usage_text(layout: Layout, usage: Sequence[FieldUsage] | None) -> str:
     if not usage or layout.origin == "inferred":
         return ""
-    unread = sum(not each.is_read for each in usage)
-    return f"; {unread:,} of {counted(len(usage), 'field')} unread" if unread else "; every field is read"
+    idle, word = sum(not each.is_read and not each.is_written for each in usage), "read" if layout.has_rows else "used"
+    return f"; {idle:,} of {counted(len(usage), 'field')} un{word}" if idle else f"; every field is {word}"
 
 
-def _header(usage: Sequence[FieldUsage] | None) -> list[str]:
-    return [word for word in _HEADER if usage or word != "code"]
+def _header(layout: Layout, usage: Sequence[FieldUsage] | None) -> list[str]:
+    return [word for word in _HEADER if (usage or word != "code") and (layout.has_rows or word != "register")]
+
+
+def _use(usage: FieldUsage) -> str:
+    if not usage.is_written:
+        return usage.state
+    return f"{usage.state}, written" if usage.is_read else "written"
 
 
 def _rows(held: Occupancy, usage: Sequence[FieldUsage] | None) -> list[list[str]]:
@@ -78,14 +98,15 @@ def _rows(held: Occupancy, usage: Sequence[FieldUsage] | None) -> list[list[str]
         row, within = divmod(field.offset, ROW_BYTES)
         gaps = padding.get(number, {}).items()
         reasons = "; ".join(f"{size:,} {'inside' if inside else 'before'}: {why}" for (inside, why), size in gaps)
-        state = [usage[number].state] if usage else []
-        place = (str(field.offset), f"c{row}.{'xyzw'[within // 4]}", str(field.size))
+        state = [_use(usage[number])] if usage else []
+        register = [f"c{row}.{'xyzw'[within // 4]}"] if held.layout.has_rows else []
+        place = (str(field.offset), *register, str(field.size))
         rows.append([field.path, field.type_text, *place, *state, reasons])
     return rows
 
 
 def _table(held: Occupancy, usage: Sequence[FieldUsage] | None) -> Html:
-    header = _header(usage)
+    header = _header(held.layout, usage)
     body = [
         tag("tr", (tag("td", cell) for cell in (code(path), code(type_), *rest)), data_field=path)
         for path, type_, *rest in _rows(held, usage)

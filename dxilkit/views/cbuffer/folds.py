@@ -1,7 +1,7 @@
 """Which rows of a buffer's picture are left out, so that a long array takes no more room than a short one."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from math import prod
 from typing import NamedTuple
@@ -34,11 +34,23 @@ def folds(held: Occupancy, notable: Sequence[int]) -> list[Fold]:
         first, end = -(-gap.offset // ROW_BYTES), (gap.offset + gap.size) // ROW_BYTES
         if end - first >= 2:
             found.append(Fold(first, end - first, gap.reason))
-    disjoint: list[Fold] = []
+    return disjoint(found)
+
+
+def disjoint(found: Iterable[Fold]) -> list[Fold]:
+    """In order. Of folds that start together, the longest is kept, and of equal ones the first."""
+    kept: list[Fold] = []
     for fold in sorted(found, key=lambda fold: (fold.row, -fold.rows)):
-        if not disjoint or fold.row >= disjoint[-1].row + disjoint[-1].rows:
-            disjoint.append(fold)
-    return disjoint
+        if not kept or fold.row >= kept[-1].row + kept[-1].rows:
+            kept.append(fold)
+    return kept
+
+
+def only_rows(found: Iterable[Fold], rows: range, total: int) -> list[Fold]:
+    """The folds inside a range of rows, and one for the rows on either side of it."""
+    inside = [fold for fold in found if fold.row in rows and fold.row + fold.rows in rows]
+    outside = (Fold(0, rows.start, "not drawn"), Fold(rows.stop, total - rows.stop, "not drawn"))
+    return disjoint([*inside, *(fold for fold in outside if fold.rows > 0)])
 
 
 def _in_members(
@@ -55,12 +67,12 @@ def _in_members(
         if arrays and stride:
             shown = _shown(start, count, stride, notable, required)
             for before, after in pairwise(shown):
-                if after - before > 1:
-                    first, last = (name + _subscripts(arrays, each) for each in (before + 1, after - 1))
-                    row, hidden = (start + (before + 1) * stride) // ROW_BYTES, after - before - 1
-                    yield Fold(
-                        row, hidden * stride // ROW_BYTES, f"{first} \u2026 {last}" if hidden > 1 else first, hidden
-                    )
+                # Where elements do not start rows, those that reach into the hidden rows count as hidden.
+                row, end = -(-(start + (before + 1) * stride) // ROW_BYTES), (start + after * stride) // ROW_BYTES
+                if end > row:
+                    low, high = (row * ROW_BYTES - start) // stride, (end * ROW_BYTES - 1 - start) // stride
+                    first, last = (name + _subscripts(arrays, each) for each in (low, high))
+                    yield Fold(row, end - row, f"{first} \u2026 {last}" if high > low else first, high - low + 1)
         if isinstance(element, Struct):
             for number in shown:
                 inner = prefix if member.is_base else f"{name}{_subscripts(arrays, number)}."
@@ -69,8 +81,6 @@ def _in_members(
 
 def _shown(start: int, count: int, stride: int, notable: list[int], required: list[int]) -> list[int]:
     """The first and last elements, the notable ones, and those between that are too few to fold."""
-    if start % ROW_BYTES or stride % ROW_BYTES:
-        return list(range(count))
 
     def holding(offsets: list[int]) -> set[int]:
         inside = offsets[bisect_left(offsets, start) : bisect_left(offsets, start + count * stride)]

@@ -29,10 +29,16 @@ class Cell:
     colour: int
     states: list[State | None]
     bits: Bits | None = None
-    # One of several like it: an array's element or a matrix's vector.
-    is_repeated: bool = False
+    # Whether one line will do, if it fits: so for an array's element or a matrix's vector.
+    may_be_slim: bool = False
     is_overlapping: bool = False
     is_marked: bool = False
+    # For each component.
+    written: list[bool] = field(default_factory=list)
+
+    @property
+    def is_untouched(self) -> bool:
+        return all(state == "unread" for state in self.states) and not any(self.written)
 
 
 @dataclass
@@ -57,6 +63,12 @@ class Band:
     # For a fold: what it hides, and the first field of it.
     summary: str = ""
     sample: Cell | None = None
+    # In the compact form, how many earlier rows it also stands for.
+    rows_before: int = 0
+
+    @property
+    def rows(self) -> int:
+        return self.fold.rows if self.fold else 1
 
 
 @dataclass
@@ -72,9 +84,14 @@ class Bracket:
 
 class Grid:
     def __init__(
-        self, held: Occupancy, usage: Sequence[FieldUsage] | None, marked: Collection[str], limit: int
+        self,
+        held: Occupancy,
+        usage: Sequence[FieldUsage] | None,
+        marked: Collection[str],
+        limit: int,
+        hidden: list[Fold] | None = None,
     ) -> None:
-        """At most `limit` bands are drawn; one more counts the rest."""
+        """At most `limit` bands are drawn; one more counts the rest. `hidden` replaces the usual folds."""
         self.held = held
         self._usage = usage
         self._marked = frozenset(marked)
@@ -82,12 +99,16 @@ class Grid:
         self._overlapping = {number for each in held.overlaps for number in (each.first, each.second)}
         self._colours: dict[int, int] = {}
         self._brackets: dict[tuple[int, int, tuple[int, ...]], Bracket] = {}
-        self.bands = self._empty_bands(folds(held, list(self._notable())), limit)
+        self.bands = self._empty_bands(folds(held, list(self._notable())) if hidden is None else hidden, limit)
         self._rows = [band.row for band in self.bands]
         self._add_fields()
         self._add_gaps()
         self._summarise_folds()
         self.brackets = sorted(self._brackets.values(), key=lambda bracket: (bracket.first_row, bracket.depth))
+
+    def colour_of(self, each: Field) -> int:
+        """A member has the same in every element of an array."""
+        return self._colours.setdefault(id(each.member), len(self._colours) % COLOURS)
 
     def _notable(self) -> Iterator[int]:
         for number, each in enumerate(self.held.fields):
@@ -106,7 +127,7 @@ class Grid:
             if len(bands) >= limit and rows - row > 1:
                 fold = Fold(row, rows - row, "not drawn; the fields table has them")
             bands.append(Band(row, min(ROW_BYTES, size - row * ROW_BYTES), fold=fold))
-            row += fold.rows if fold else 1
+            row += bands[-1].rows
         return bands
 
     def _band_of(self, row: int) -> Band:
@@ -138,12 +159,29 @@ class Grid:
         if number in self._overlapped:
             detail = f"{detail}, overlaps {self._overlapped[number]}"
             lines.append(f"overlaps {self._overlapped[number]}")
+        stores = usage.stores if usage else None
+        written = [stores.state_of(run, component) != "unread" for component in components] if stores else []
         if usage:
             lines.append(_usage_text(each, run, dict(zip(components, states, strict=True))))
-        colour = self._colours.setdefault(id(each.member), len(self._colours) % COLOURS)
+        if any(written):
+            selectors = [
+                each.selector(run, at) for at, is_written in zip(components, written, strict=True) if is_written
+            ]
+            lines.append("written" if all(written) else f"{', '.join(selectors)} written")
+        colour = self.colour_of(each)
         flags = (each.run_count > 1, number in self._overlapping, each.path in self._marked)
         return Cell(
-            each.path, start - base, end - base, name, detail, "\n".join(lines), colour, states, each.bits, *flags
+            each.path,
+            start - base,
+            end - base,
+            name,
+            detail,
+            "\n".join(lines),
+            colour,
+            states,
+            each.bits,
+            *flags,
+            written,
         )
 
     def _add_brackets(self, each: Field, row: int) -> None:

@@ -1,7 +1,6 @@
 """A buffer's picture, drawn with matplotlib."""
 
 from collections.abc import Sequence
-from math import sqrt
 from typing import Any, NamedTuple, TypeAlias
 
 import matplotlib as mpl
@@ -16,16 +15,17 @@ from matplotlib.transforms import Bbox
 
 from dxilkit.cbuffer.gaps import Occupancy
 from dxilkit.cbuffer.usage import FieldUsage
-from dxilkit.views.cbuffer.grid import Grid
-from dxilkit.views.cbuffer.scene import scene_of
+from dxilkit.views.cbuffer.fitting import LEGIBLE_SCALE, fitted_scene, scale_in
 from dxilkit.views.cbuffer.shapes import Box, Label, Lines, Scene
 
 _Colour: TypeAlias = tuple[float, float, float]
 # Okabe and Ito's palette, as in `styles/base.css`.
 _PALETTE = ("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#0072b2", "#d55e00")
 _GREY, _RED = "#999999", "#e0452b"
-_MAX_BANDS, _MAX_COLUMNS, _BANDS_IN_ONE_COLUMN = 108, 3, 24
-_UNITS_PER_INCH = 90
+# The share of a new figure that its axes take, and what that leaves of a slide of 13.33 by 7.5 inches, in points.
+_FILLED = 0.98
+_SLIDE = (960 * _FILLED, 540 * _FILLED)
+_FULL_SCALE = 0.8
 _ALIGNMENT = {"start": "left", "middle": "center", "end": "right"}
 
 
@@ -54,8 +54,17 @@ class _ScaledText(Text):
             self.set_fontsize(size)
 
 
-def plot_picture(held: Occupancy, usage: Sequence[FieldUsage] | None = None, ax: Axes | None = None) -> Axes:
-    scene = _scene(held, usage)
+def plot_picture(
+    held: Occupancy,
+    usage: Sequence[FieldUsage] | None = None,
+    ax: Axes | None = None,
+    compact: bool | None = None,
+    rows: range | None = None,
+) -> Axes:
+    if rows is not None and not (isinstance(rows, range) and rows and rows.step == 1 and 0 <= rows.start < held.rows):
+        raise ValueError(f"rows must be a range that starts among the {held.rows} rows, such as range(0, {held.rows})")
+    space = _SLIDE if ax is None else (ax.bbox.width * 72 / ax.figure.dpi, ax.bbox.height * 72 / ax.figure.dpi)
+    scene = fitted_scene(held, usage, space, compact, rows)
     if ax is None:
         from matplotlib import pyplot
 
@@ -66,21 +75,17 @@ def plot_picture(held: Occupancy, usage: Sequence[FieldUsage] | None = None, ax:
 
 def picture_figure(held: Occupancy, usage: Sequence[FieldUsage] | None = None) -> Figure:
     """A figure that pyplot does not know of, and so does not show."""
-    scene, figure = _scene(held, usage), Figure()
+    scene, figure = fitted_scene(held, usage, _SLIDE, None, None), Figure()
     _draw(scene, _filling(figure, scene))
     return figure
 
 
-def _scene(held: Occupancy, usage: Sequence[FieldUsage] | None) -> Scene:
-    grid = Grid(held, usage, (), _MAX_BANDS)
-    columns = min(_MAX_COLUMNS, 1 + int(sqrt(len(grid.bands) / (_BANDS_IN_ONE_COLUMN + 1))))
-    return scene_of(grid, columns, has_title=True)
-
-
 def _filling(figure: Figure, scene: Scene) -> Axes:
     figure.set_layout_engine("none")
-    figure.set_size_inches(scene.width / _UNITS_PER_INCH / 0.98, scene.height / _UNITS_PER_INCH / 0.98)
-    return figure.add_axes((0.01, 0.01, 0.98, 0.98))
+    inches = min(max(scale_in(_SLIDE, scene), LEGIBLE_SCALE), _FULL_SCALE) / 72 / _FILLED
+    figure.set_size_inches(scene.width * inches, scene.height * inches)
+    margin = (1 - _FILLED) / 2
+    return figure.add_axes((margin, margin, _FILLED, _FILLED))
 
 
 def _points_per_unit(ax: Axes) -> float:
@@ -147,6 +152,7 @@ def _paints(own: _Colour, text: _Colour, paper: _Colour) -> dict[str, _Paint]:
         "tick": _Paint(None, own),
         "bracket": _Paint(None, _mix(text, paper, 0.66)),
         "read": _Paint(None, bar, 2.5),
+        "written": _Paint(None, text, 2),
         "dynamic": _Paint(None, bar, 2.5, (2.5, 3.5)),
     }
 

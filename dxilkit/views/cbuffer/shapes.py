@@ -25,7 +25,7 @@ class Box(NamedTuple):
 
 
 class Lines(NamedTuple):
-    role: Literal["hatch", "tick", "bracket", "read", "dynamic"]
+    role: Literal["hatch", "tick", "bracket", "read", "dynamic", "written"]
     segments: list[Segment]
 
 

@@ -60,11 +60,15 @@ class CBufferView(View):
         table = layout_fields_table if self._layout.has_rows else layout_element_fields_table
         return table([self._layout], self._usage)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the picture with matplotlib, in `ax` or in a new figure of the right size."""
+    def plot(self, ax: "Axes | None" = None, *, compact: bool | None = None, rows: range | None = None) -> "Axes":
+        """Draw the picture with matplotlib, to fit `ax` or else in a new figure that suits a slide.
+
+        `compact` draws a matrix or an array as one cell, which by default is done where names would be too small.
+        `rows` picks 16-byte rows, as in `range(16, 32)`.
+        """
         from dxilkit.views.cbuffer.plot import plot_picture
 
-        return plot_picture(occupancy(self._layout), self._usage, ax)
+        return plot_picture(occupancy(self._layout), self._usage, ax, compact, rows)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the picture to a `.svg`, `.png`, `.pdf` or `.html` file, which must be new unless `overwrite`."""
