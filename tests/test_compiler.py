@@ -5,6 +5,7 @@ import pytest
 import dxilkit
 from dxilkit.compiler.search import find_compiler
 from tests.support import corpus, dxc
+from tests.support.build import write
 from tests.support.tables import error_rules
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in compilers are shell scripts")
@@ -36,12 +37,6 @@ def test_compiles_with_includes_from_the_current_folder(real):
     shader = dxilkit.compile(f'#include "a.h"\n{PIXEL}', "ps_6_0", "shade", ["-I", "inc"])
     assert "2.500000e+00" in shader.disassemble()
     assert PIXEL in shader.sources["text"][0]
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
 
 
 @dxc.needs_dxc

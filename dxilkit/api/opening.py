@@ -1,18 +1,19 @@
 """The functions that open shaders."""
 
+import os
 import warnings
 
-from dxilkit.common.text import printable
+from dxilkit.common.text import visible
 from dxilkit.container.file import Container
 from dxilkit.errors import DxilError, DxilWarning
-from dxilkit.loading.companion import check_companion
+from dxilkit.loading.companion import check_companion, companions_in, debug_name
 from dxilkit.loading.content import Content
 from dxilkit.loading.foreign import describe_foreign
 from dxilkit.loading.forms import Found, find_shaders, in_text
 from dxilkit.loading.inputs import ShaderInput, read_input
 from dxilkit.loading.text import normalise
 from dxilkit.report import Report
-from dxilkit.shader import Shader
+from dxilkit.shader import Shader, content_of
 
 _MOST_NAMED = 8
 
@@ -20,10 +21,11 @@ _MOST_NAMED = 8
 def load(source: ShaderInput, *, debug: ShaderInput | None = None) -> Shader:
     """Open a shader from a path, bytes or a binary file. Its form is recognised by content.
 
-    `debug` is the separate PDB or reflection file of a stripped shader. Damaged code still opens,
-    with a `DxilWarning`.
+    `debug` is the separate PDB or reflection file of a stripped shader, or a folder to look for it in.
+    Damaged code still opens, with a `DxilWarning`.
     """
-    return _opened(_content(*read_input(source), debug))
+    name, data = read_input(source)
+    return _opened(joined(Content(name, _only(find_shaders(data))), debug, name, is_needed=True))
 
 
 def load_all(source: ShaderInput) -> list[Shader]:
@@ -44,15 +46,18 @@ def parse(text: str) -> Shader:
 
 
 def validate(source: ShaderInput | Shader, *, debug: ShaderInput | None = None) -> Report:
-    """As `load(source).validate()`, but any fault in the content is a finding and not an exception."""
-    if isinstance(source, Shader):
-        return source.validate()
-    name = ""
+    """As `load(source).validate()`, but any fault in the content is a finding and not an exception.
+
+    A folder given as `debug` need not hold a file for this shader; that is only a `DxilWarning`.
+    """
+    name = source.name if isinstance(source, Shader) else ""
     try:
+        if isinstance(source, Shader):
+            return Report(joined(content_of(source), debug, name))
         name, data = read_input(source)
-        return Report._of(_content(name, data, debug))
+        return Report(joined(Content(name, _only(find_shaders(data))), debug, name))
     except DxilError as error:
-        return Report._refusing(name, error)
+        return Report(error, name)
 
 
 def as_shader(source: ShaderInput | Shader) -> Shader:
@@ -63,22 +68,35 @@ def name_within(file_name: str, found: Found) -> str:
     return f"{file_name} ({found.place})" if file_name and found.place else file_name or found.place
 
 
-def _content(name: str, data: bytes, debug: ShaderInput | None) -> Content:
-    found = _only(find_shaders(data))
+def joined(content: Content, debug: ShaderInput | None, file_name: str, *, is_needed: bool = False) -> Content:
+    """The content with its separate debug file, which may have to be found in a folder."""
     if debug is None:
-        return Content(name, found)
-    companion = _only(find_shaders(read_input(debug)[1]))
-    check_companion(found, Content(name, found).runtime_code.program, companion)
-    return Content(name, found, companion)
+        return content
+    if not isinstance(debug, str | os.PathLike) or not os.path.isdir(os.path.expanduser(debug)):
+        companion = _only(find_shaders(read_input(debug)[1]))
+        check_companion(content.found, companion)
+        return content.with_companions([companion])
+    if companions := companions_in(debug, file_name, content.found):
+        return content.with_companions(companions)
+    message = f"{os.fspath(debug)} has no PDB or reflection file of {content.name or 'this shader'}"
+    if is_needed:
+        wanted = debug_name(content.found)
+        hint = (
+            f"The compiler called its PDB {wanted}." if wanted else "The shader names no PDB, so give the file itself."
+        )
+        raise DxilError(message, hint=hint)
+    if content.role == "shader":
+        warnings.warn(visible(message), DxilWarning, stacklevel=3)
+    return content
 
 
 def _only(found: list[Found]) -> Found:
-    if len(found) == 1 and not found[0].is_embedded:
+    if len(found) == 1:
         return found[0]
     named = [f"{each.place} ({_describe(each)})" for each in found[:_MOST_NAMED]]
     rest = f"; and {len(found) - _MOST_NAMED:,} more" if len(found) > _MOST_NAMED else ""
-    what = f"holds {len(found):,} shaders" if len(found) > 1 else "is no shader itself, but has one inside"
-    raise DxilError(f"this file {what}: {'; '.join(named)}{rest}", hint="dxilkit.load_all(source) opens each of them.")
+    message = f"this file holds {len(found):,} shaders: {'; '.join(named)}{rest}"
+    raise DxilError(message, hint="dxilkit.load_all(source) opens each of them.")
 
 
 def _describe(found: Found) -> str:
@@ -94,6 +112,9 @@ def _describe(found: Found) -> str:
 
 
 def _opened(content: Content) -> Shader:
+    for unread in content.found.unread:
+        said = f"{content.name or 'the input'}: {unread.message}. {unread.hint}"
+        warnings.warn(visible(said), DxilWarning, stacklevel=3)
     # The validator signs only what it could read, so a signed shader's code can wait until it is wanted.
     if content.has_code and (content.container is None or content.container.digest_state != "valid"):
         faults = content.runtime_code.module.damage()
@@ -101,5 +122,5 @@ def _opened(content: Content) -> Shader:
             more = f" (and {len(faults) - 1:,} more)" if len(faults) > 1 else ""
             line = "" if faults[0].place.line is None else f", line {faults[0].place.line}"
             said = f"{content.name or 'the shader'}{line}: {faults[0].message}{more}. validate() has the details."
-            warnings.warn(printable(said), DxilWarning, stacklevel=3)
+            warnings.warn(visible(said), DxilWarning, stacklevel=3)
     return Shader(content)

@@ -4,28 +4,34 @@ import contextlib
 import os
 import re
 import stat
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from operator import itemgetter
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
 from dxilkit.dxil.instruction_kinds import operation_counts
 from dxilkit.errors import DxilError, NotAShaderError
-from dxilkit.loading.content import Content
+from dxilkit.loading.companion import belonging
+from dxilkit.loading.content import ROLE_WORDS, Content
+from dxilkit.loading.foreign import CompressedError
 from dxilkit.loading.forms import Found, find_shaders
 from dxilkit.loading.inputs import read_input
-from dxilkit.report import Report
+from dxilkit.report import Verdict
 from dxilkit.spec.shader_models import version_text
 from dxilkit.tables.cbuffers import CBUFFERS, FIELDS, buffer_rows, field_rows
 from dxilkit.tables.frame import FLAG, INTEGER, OPTIONAL_INTEGER, TEXT, Schema, from_rows
 from dxilkit.tables.interface import RESOURCES, resource_rows
 from dxilkit.tables.validation import FINDINGS
 from dxilkit.validation.context import Finding
+from dxilkit.validation.policy import Policy
 
 Tables: TypeAlias = dict[str, pd.DataFrame]
 _Rows: TypeAlias = dict[str, list[Sequence[object]]]
 
+# Two kinds of skipped file. The others are links and the roles of `Content`.
+COMPRESSED, FOREIGN = "compressed", "other"
 _SHADERS = {
     "stage": TEXT,
     "shader_model": TEXT,
@@ -38,6 +44,8 @@ _SHADERS = {
     "digest_state": TEXT,
     "size": OPTIONAL_INTEGER,
     "instructions": OPTIONAL_INTEGER,
+    "ignored": INTEGER,
+    "debug": TEXT,
 }
 # `file` numbers the scan's files, and `place` tells apart the shaders of a file that has several.
 SCHEMAS: dict[str, Schema] = {
@@ -49,18 +57,26 @@ SCHEMAS: dict[str, Schema] = {
         "cbuffers": CBUFFERS,
         "cbuffer_fields": FIELDS,
         "operations": {"operation": TEXT, "kind": TEXT, "count": INTEGER},
-        "skipped": {"reason": TEXT},
+        "skipped": {"reason": TEXT, "kind": TEXT},
     }.items()
 }
 _SPECIFICS = re.compile(r"""["'`].*?["'`]|\[.*?\]\**|[%@!][\w.$-]+|\b(?:0x[0-9a-fA-F]+|\d[\d,]*\b)""")
 
 
-def analyse_files(files: list[tuple[int, str]]) -> Tables:
+class Job(NamedTuple):
+    """A file to analyse, with the files that may be the PDBs or reflection of its shaders."""
+
+    number: int
+    path: str
+    debug_files: tuple[str, ...] = ()
+
+
+def analyse_files(jobs: list[Job], policy: Policy) -> Tables:
     rows: _Rows = {name: [] for name in SCHEMAS}
-    for number, path in files:
-        for place, tables in _analyse_file(path):
+    for job in jobs:
+        for place, tables in _analyse_file(job, policy):
             for name, own in tables.items():
-                rows[name] += [(number, place, *row) for row in own]
+                rows[name] += [(job.number, place, *row) for row in own]
     return {name: from_rows(SCHEMAS[name], own) for name, own in rows.items() if own}
 
 
@@ -68,20 +84,20 @@ def failed_files(failures: Iterable[tuple[int, str]]) -> Tables:
     return {"shaders": from_rows(SCHEMAS["shaders"], [(number, None, *_error_row(why)) for number, why in failures])}
 
 
-def _analyse_file(path: str) -> list[tuple[str | None, _Rows]]:
+def _analyse_file(job: Job, policy: Policy) -> list[tuple[str | None, _Rows]]:
     try:
-        mode = os.stat(path).st_mode
+        mode = os.stat(job.path).st_mode
+        if stat.S_ISDIR(mode) and os.path.islink(job.path):
+            return [(None, _skipping("link", "a link to a folder, which is not entered unless it is named"))]
         if stat.S_ISDIR(mode):
             raise DxilError("the folder could not be listed")
         if not stat.S_ISREG(mode):
             raise NotAShaderError("this is not a regular file")
-        data = read_input(path)[1]
-        found = find_shaders(data)
-        return [(each.place if len(found) > 1 else None, _analyse_shader(each, len(data))) for each in found]
+        return _analyse_data(read_input(job.path)[1], job.debug_files, policy)
     except NotAShaderError as error:
-        return [(None, {"skipped": [(error.message,)]})]
+        return [(None, _skipping(COMPRESSED if isinstance(error, CompressedError) else FOREIGN, error.message))]
     except DxilError as error:
-        return [(None, _report_rows(Report._refusing("", error), {}))]
+        return [(None, _verdict_rows(Verdict(error, "", policy), {}))]
     except OSError as error:
         message = f"the file could not be read: {error.strerror}"
     except Exception as error:  # One file must not cost the others their results, whatever it sets off.
@@ -89,13 +105,33 @@ def _analyse_file(path: str) -> list[tuple[str | None, _Rows]]:
     return [(None, {"shaders": [_error_row(message)]})]
 
 
-def _analyse_shader(found: Found, file_size: int) -> _Rows:
+def _analyse_data(data: bytes, debug_files: tuple[str, ...], policy: Policy) -> list[tuple[str | None, _Rows]]:
+    found = find_shaders(data)
+    # A cut-off container has a row of its own, so that it does not fail its sound neighbour.
+    cut = [each for each in found[-1].unread if not each.is_compressed]
+    compressed = [each for each in found[-1].unread if each.is_compressed]
+    found[-1] = found[-1].with_unread(compressed)
+    results = [
+        (each.place if len(found) > 1 else None, _analyse_found(each, len(data), debug_files, policy)) for each in found
+    ]
+    for each in cut:
+        verdict = Verdict(DxilError(each.message, hint=each.hint), "", policy)
+        results.append((f"byte {each.offset}", _verdict_rows(verdict, {})))
+    return results + [(None, _skipping(COMPRESSED, each.message)) for each in compressed]
+
+
+def _analyse_found(found: Found, file_size: int, debug_files: tuple[str, ...], policy: Policy) -> _Rows:
     content = Content("", found, warns=False)
+    if content.is_side_data or (content.role == "root signature" and not Verdict(content, "", policy).failing):
+        return _skipping(content.role, f"this is {ROLE_WORDS[content.role]}, not a shader")
+    companions = belonging(found, debug_files)
+    content = content.with_companions(list(companions.values()))
     container = content.container
     facts: dict[str, object] = {
         "form": content.form,
         "digest_state": container.digest_state if container else None,
         "size": len(container.data) if container else file_size,
+        "debug": next(iter(companions), None),
     }
     rows: _Rows = {}
     # What cannot be read is among the findings.
@@ -109,17 +145,21 @@ def _analyse_shader(found: Found, file_size: int) -> _Rows:
         rows["resources"] = list(resource_rows(code.program))
         rows["cbuffers"] = list(buffer_rows(code))
         rows["cbuffer_fields"] = list(field_rows(code))
-    return rows | _report_rows(Report._of(content), facts)
+    return rows | _verdict_rows(Verdict(content, "", policy), facts)
 
 
-def _report_rows(report: Report, facts: dict[str, object]) -> _Rows:
-    findings = report._outcome.findings
-    errors = [finding for finding in findings if finding.rule.severity == "error"]
-    facts = facts | {"ok": report.ok, "errors": len(errors), "advice": len(findings) - len(errors)}
-    if errors:
-        facts |= {"error": errors[0].message, "cause": _cause(errors[0])}
+def _skipping(kind: str, reason: str) -> _Rows:
+    return {"skipped": [(reason, kind)]}
+
+
+def _verdict_rows(verdict: Verdict, facts: dict[str, object]) -> _Rows:
+    severities = Counter(finding.rule.severity for finding in verdict.outcome.findings)
+    counts = {"errors": severities["error"], "advice": severities["advice"], "ignored": len(verdict.ignored)}
+    facts = facts | counts | {"ok": not verdict.failing}
+    if verdict.failing:
+        facts |= {"error": verdict.failing[0].message, "cause": _cause(verdict.failing[0])}
     pick = itemgetter(*FINDINGS)
-    return {"shaders": [_shader_row(facts)], "findings": [pick(placed.as_dict()) for placed in report._placed]}
+    return {"shaders": [_shader_row(facts)], "findings": [pick(placed.as_dict()) for placed in verdict.placed]}
 
 
 def _cause(finding: Finding) -> str:
@@ -134,7 +174,8 @@ def _without_specifics(message: str) -> str:
 
 
 def _error_row(message: str) -> Sequence[object]:
-    return _shader_row({"ok": False, "error": message, "cause": _without_specifics(message), "errors": 1, "advice": 0})
+    counts = {"errors": 1, "advice": 0, "ignored": 0}
+    return _shader_row({"ok": False, "error": message, "cause": _without_specifics(message), **counts})
 
 
 def _shader_row(facts: dict[str, object]) -> Sequence[object]:

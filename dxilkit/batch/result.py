@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from dxilkit.api.opening import load_all
+from dxilkit.api.opening import joined, load_all
 from dxilkit.batch.analysis import Tables
 from dxilkit.errors import DxilError
-from dxilkit.shader import Shader
+from dxilkit.shader import Shader, content_of
 from dxilkit.tables.frame import INTEGER, TEXT, from_rows
 from dxilkit.views.html import Html
 from dxilkit.views.scan import scan_html, scan_text
@@ -30,6 +30,11 @@ class Scan(View):
 
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
+
+    @property
+    def ok(self) -> bool:
+        """True if there were shaders, and none of them failed."""
+        return bool(len(self.shaders) and self.shaders["ok"].all())
 
     @property
     def shaders(self) -> pd.DataFrame:
@@ -63,7 +68,7 @@ class Scan(View):
 
     @property
     def skipped(self) -> pd.DataFrame:
-        """The files that are not shaders, and what they are."""
+        """The files and parts of files that are not shaders, and what they are."""
         return self._tables["skipped"]
 
     @cached_property
@@ -75,12 +80,12 @@ class Scan(View):
 
     def load(self, row: int) -> Shader:
         """Open the shader that has this index in `shaders`."""
-        path, place = (str(self.shaders.at[row, column]) for column in ("path", "place"))
-        found = load_all(path)
-        matching = [shader for shader in found if len(found) == 1 or shader._content.place == place]
-        if not matching:
-            raise DxilError(f"{path} has changed since the scan")
-        return matching[0]
+        path, place, debug = (self.shaders.at[row, column] for column in ("path", "place", "debug"))
+        found = load_all(str(path))
+        matching = [shader for shader in found if pd.isna(place) or content_of(shader).place == place]
+        if not matching or (pd.isna(place) and len(found) > 1):
+            raise DxilError(f"{path!s} has changed since the scan, or holds no whole shader at this place")
+        return matching[0] if pd.isna(debug) else Shader(joined(content_of(matching[0]), str(debug), ""))
 
     def plot(self) -> "Figure":
         """Sizes, instruction mix and wasted cbuffer padding, as a matplotlib figure."""
@@ -98,7 +103,7 @@ class Scan(View):
         """The summary, with a list of the shaders in which a click opens one in the explorer."""
         from dxilkit.widgets.scan import ScanBrowser
 
-        return ScanBrowser(self)
+        return ScanBrowser(self._tables, self.causes, self.load)
 
     def _html(self) -> Html:
         return scan_html(self._tables, self.causes)

@@ -1,28 +1,30 @@
 """From a folder to tables."""
 
 import os
+from collections import defaultdict
 from concurrent.futures import Executor
 
 import pandas as pd
 from tqdm.auto import tqdm
 
-from dxilkit.batch.analysis import SCHEMAS, Tables, failed_files
+from dxilkit.batch.analysis import COMPRESSED, FOREIGN, SCHEMAS, Job, Tables, failed_files
 from dxilkit.batch.copies import first_copies
 from dxilkit.batch.running import Workers
-from dxilkit.loading.discovery import Targets, find_files
+from dxilkit.loading.companion import DebugFiles
+from dxilkit.loading.discovery import Targets, find_files, is_named_as_shader
 from dxilkit.tables.frame import INTEGER, TEXT, from_rows
+from dxilkit.validation.policy import Policy
 
 _FRAMES_TO_JOIN = 64
-_SHADER_SUFFIXES = (".dxil", ".cso", ".dxbc", ".dxo", ".bc", ".ll")
 
 
-def scan_tables(paths: Targets, executor: Executor | None, workers: int | None, progress: bool) -> Tables:
-    files = find_files(paths)
+def scan_tables(
+    files: list[str], debug: Targets, policy: Policy, executor: Executor | None, workers: int | None, progress: bool
+) -> Tables:
     firsts = first_copies(files)
-    # A worker may have another current folder.
-    distinct = [(number, os.path.abspath(path)) for number, path in enumerate(files) if firsts[number] == number]
+    distinct = _jobs(files, firsts, DebugFiles([*files, *find_files(debug)]))
     pieces = _Pieces()
-    pool = Workers(executor, workers)
+    pool = Workers(executor, workers, policy)
     try:
         with tqdm(total=len(distinct), desc="scan", unit="file", disable=not progress, leave=False, delay=1) as bar:
             for count, tables in pool.analyse(distinct):
@@ -31,6 +33,17 @@ def scan_tables(paths: Targets, executor: Executor | None, workers: int | None, 
     finally:
         pool.stop()
     return _with_paths(pieces, files, firsts)
+
+
+def _jobs(files: list[str], firsts: list[int], debug_files: DebugFiles) -> list[Job]:
+    """One for each distinct file. Paths are absolute, since a worker may have another current folder."""
+    copies = defaultdict(list)
+    for path, first in zip(files, firsts, strict=True):
+        copies[first].append(path)
+    return [
+        Job(first, os.path.abspath(paths[0]), tuple(map(os.path.abspath, debug_files.candidates_for_copies(paths))))
+        for first, paths in copies.items()
+    ]
 
 
 class _Pieces:
@@ -71,7 +84,8 @@ def _with_paths(pieces: _Pieces, files: list[str], firsts: list[int]) -> Tables:
 def _fail_misnamed_files(tables: Tables, index: pd.DataFrame) -> None:
     """An empty or foreign file with a shader's name is a broken build, and must not pass unseen."""
     skipped = tables["skipped"]
-    is_misnamed = skipped["path"].str.lower().str.endswith(_SHADER_SUFFIXES).astype(bool)
+    gave_no_shader = skipped["kind"].isin([COMPRESSED, FOREIGN]) & ~skipped["number"].isin(tables["shaders"]["number"])
+    is_misnamed = gave_no_shader & skipped["path"].map(is_named_as_shader).astype(bool)
     tables["skipped"] = skipped[~is_misnamed].drop(columns="place")
     if is_misnamed.any():
         misnamed = skipped[is_misnamed]

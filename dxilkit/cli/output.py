@@ -21,7 +21,7 @@ _FORMULA_START = re.compile(r"^(?=[=+\-@\t\r])")
 def say(text: str) -> None:
     """Once the reader has closed the pipe the rest goes nowhere, and the exit code still tells the result."""
     try:
-        print(text, flush=True)
+        print(visible(text), flush=True)
     except OSError as error:
         # Windows calls a closed pipe an invalid argument.
         if error.errno not in (errno.EPIPE, errno.EINVAL):

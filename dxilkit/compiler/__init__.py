@@ -1,6 +1,5 @@
 """Compiling HLSL with `dxc` or `clang-dxc`."""
 
-import ctypes
 import os
 import re
 import subprocess
@@ -10,6 +9,7 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
+from dxilkit.common.processes import run_within
 from dxilkit.common.text import visible
 from dxilkit.compiler.search import find_compiler
 from dxilkit.compiler.workspace import Workspace
@@ -31,11 +31,11 @@ _VALIDATION_FAILED = re.compile(r"^(?:error: )?validation (?:failed|errors)", re
 
 
 class CompileError(DxilError):
-    """The compiler refused the HLSL. `output` is all that it said, and `source` is the HLSL."""
+    """The compiler refused the HLSL. `output` is all that it said, and `source` is the HLSL, called `source_name`."""
 
     output = ""
     source = ""
-    _source_name = _TEXT_NAME
+    source_name = _TEXT_NAME
 
     def __str__(self) -> str:
         return visible(self.output) or super().__str__()
@@ -43,7 +43,7 @@ class CompileError(DxilError):
     def _repr_html_(self) -> str:
         from dxilkit.views.compile_errors import compile_errors_html
 
-        return compile_errors_html(self.source, self._source_name, str(self))
+        return compile_errors_html(self.source, self.source_name, str(self))
 
 
 def compile(
@@ -107,29 +107,14 @@ def _read_source(source: str | os.PathLike[str]) -> tuple[Path, bytes, str]:
 
 def _run(command: list[str], folder: Path, timeout: float) -> tuple[int, str]:
     try:
-        done = subprocess.run(
-            command,
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding=_console_encoding(),
-            errors="replace",
-            timeout=timeout,
-        )
+        status, output = run_within(timeout, command, folder=str(folder), with_errors=True)
     except subprocess.TimeoutExpired:
         raise DxilError(f"{command[0]} was stopped after {timeout:g} s", hint="Pass a larger timeout.") from None
     except OSError as error:
         raise DxilError(f"{command[0]} could not be run: {error.strerror}") from error
-    return done.returncode, done.stdout.strip()
-
-
-def _console_encoding() -> str:
-    """On Windows dxc writes in its console's code page. If we have no console it gets a new one, with the OEM page."""
-    if sys.platform == "win32":
-        page = ctypes.windll.kernel32.GetConsoleOutputCP()
-        return f"cp{page}" if page else "oem"
-    return "utf-8"
+    # On Windows dxc writes in the code page of its console. That is a new one, so it has the OEM page.
+    is_oem = sys.platform == "win32" and Path(command[0]).stem.lower() != "clang-dxc"
+    return status, output.decode("oem" if is_oem else "utf-8", "replace").replace("\r\n", "\n").strip()
 
 
 def _failure(source: HlslFile, output: str, status: int) -> CompileError:
@@ -144,5 +129,5 @@ def _failure(source: HlslFile, output: str, status: int) -> CompileError:
     else:
         # `line` and `column` are always the source's own.
         error = CompileError("{file}:{line}:{column}: {message}".format_map(first.groupdict()))
-    error.source, error.output, error._source_name = source.text, output, source.name
+    error.source, error.output, error.source_name = source.text, output, source.name
     return error

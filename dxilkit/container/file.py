@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
+from typing import NamedTuple
 
 from dxilkit.container.digest import DigestState, digest_state
 from dxilkit.errors import DxilError, LimitError
@@ -34,6 +35,20 @@ class Part:
         return self.offset + PART_HEADER_SIZE
 
 
+class Unread(NamedTuple):
+    """A container that is cut off or damaged, or else compressed data, which may or may not hold shaders."""
+
+    offset: int
+    message: str
+    is_compressed: bool = False
+
+    @property
+    def hint(self) -> str:
+        if self.is_compressed:
+            return "Unpack it, so that any shaders in it can be checked."
+        return _CUT_HINT
+
+
 @dataclass(frozen=True)
 class Container:
     """A container whose parts all lie within it. `data` ends where the header says that the container ends."""
@@ -43,6 +58,8 @@ class Container:
     version: tuple[int, int]
     parts: tuple[Part, ...]
     trailing_bytes: int = 0
+    # What lies unread anywhere in its file. Of several containers in a file, only the last has this.
+    unread: tuple[Unread, ...] = ()
 
     def part(self, fourcc: str) -> Part | None:
         """The first part of that name."""
@@ -62,6 +79,17 @@ class Container:
         """Whether it holds shader model 4 or 5 bytecode in place of DXIL."""
         names = {part.fourcc for part in self.parts}
         return "DXIL" not in names and not names.isdisjoint(("SHDR", "SHEX"))
+
+    @property
+    def is_root_signature(self) -> bool:
+        return {part.fourcc for part in self.parts} - {"PRIV"} == {"RTS0"}
+
+    @property
+    def is_side_data(self) -> bool:
+        """Whether it is a shader's debug or reflection data, as opposed to a shader that lost its DXIL part."""
+        names = {part.fourcc for part in self.parts}
+        is_shader = self.is_fxc or not names.isdisjoint(("DXIL", "SFI0", "PSV0", "ISG1", "OSG1"))
+        return not is_shader and not names.isdisjoint(("ILDB", "STAT", "SRCI", "PDBI"))
 
 
 def read_container(data: bytes) -> Container:

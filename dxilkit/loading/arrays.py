@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from dxilkit.errors import DxilError
@@ -11,6 +13,8 @@ _COMMENT = r"//[^\n]*+|/\*[\s\S]{0,400}?\*/"
 _GAP = rf"(?:[\s\\]++|{_COMMENT})*+"
 _RUN = re.compile(rf"(?<![\w.]){_NUMBER}(?:{_GAP},{_GAP}{_NUMBER}){{7,}}+")
 _ITEM = re.compile(rf"{_COMMENT}|{_NUMBER}")
+# Every form of a shader holds one of these somewhere.
+_MAGICS = (b"DXBC", b"BC\xc0\xde")
 _DECLARATION = re.compile(r"(\w+)\s*(?:\[[^\]]*\]\s*)?(?:=\s*)?\{+\s*(?:(?://[^\n]*|/\*.*?\*/)\s*)?$")
 
 
@@ -21,9 +25,18 @@ class ByteArray(NamedTuple):
     line: int
     data: bytes
 
+    @property
+    def where(self) -> str:
+        return f"in the array {self.name}" if self.name else "in this array"
+
 
 def byte_arrays(text: str) -> Iterator[ByteArray]:
-    """An element is as wide as the largest number needs: a byte, or a little-endian WORD, DWORD or QWORD."""
+    """An element is as wide as the largest number needs: a byte, or a little-endian WORD, DWORD or QWORD.
+
+    Text that spells no shader's magic gives none, since reading its numbers would take a second for each megabyte.
+    """
+    if "," not in text or not _spells_a_magic(text.lower()):
+        return
     line, counted = 1, 0
     for run in _RUN.finditer(text):
         line += text.count("\n", counted, run.start())
@@ -35,8 +48,29 @@ def byte_arrays(text: str) -> Iterator[ByteArray]:
 
 def inside(array: ByteArray, error: DxilError) -> DxilError:
     """An error about an array's bytes, placed in its source file."""
-    where = f"in the array {array.name}" if array.name else "in this array"
-    return type(error)(f"{where}, {error.message}", hint=error.hint, line=array.line)
+    return type(error)(f"{array.where}, {error.message}", hint=error.hint, line=array.line)
+
+
+def _spells_a_magic(text: str) -> bool:
+    # A QWORD in decimal does not show its bytes.
+    return re.search(r"\{\s*+-?\d{16}", text) is not None or any(each.search(text) for each in _magic_patterns())
+
+
+@cache
+def _magic_patterns() -> list[re.Pattern[str]]:
+    """Each starts with literal digits, which `re` finds many times faster than one of several spellings."""
+    patterns = []
+    for magic, width in product(_MAGICS, (1, 2, 4)):
+        first, *others = (_spellings(magic[at : at + width]) for at in range(0, len(magic), width))
+        rest = "".join(rf"[ul]*+{_GAP},{_GAP}-?(?:0x)?0*+(?:{'|'.join(each)})" for each in others)
+        patterns += [re.compile(digits + rest) for digits in first]
+    return patterns
+
+
+def _spellings(element: bytes) -> set[str]:
+    """Its digits, without a sign or a prefix."""
+    numbers = {abs(int.from_bytes(element, "little", signed=signed)) for signed in (False, True)}
+    return {format(number, base) for number in numbers for base in "dxo"}
 
 
 def _integer(literal: str) -> int:

@@ -1,18 +1,97 @@
-"""Checking that a separate PDB or reflection file belongs to a stripped shader."""
+"""The separate PDB or reflection file of a stripped shader: finding it, and checking that it belongs."""
+
+import contextlib
+import ntpath
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import PurePath
 
 from dxilkit.bitcode.reader import read_module
-from dxilkit.container.file import Container
+from dxilkit.container.file import MAGIC, Container
+from dxilkit.container.pdb import is_pdb
 from dxilkit.container.program import is_program_part, read_program_part
-from dxilkit.container.small_parts import read_shader_hash
+from dxilkit.container.small_parts import read_debug_name, read_shader_hash
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.program import read_program
 from dxilkit.errors import DxilError
-from dxilkit.loading.forms import Found
+from dxilkit.loading.content import Content
+from dxilkit.loading.discovery import find_files, is_named_as_shader
+from dxilkit.loading.embedded import embedded_containers
+from dxilkit.loading.forms import Found, find_shaders, part_start
+from dxilkit.loading.inputs import read_input
 
 _HINT = "Use the file that the same compile wrote (-Fd for a PDB, -Fre for reflection)."
+# Enough for a container's table of parts and the name of its first.
+_HEAD_BYTES = 128
 
 
-def check_companion(shader: Found, program: Program, companion: Found) -> None:
+class DebugFiles:
+    """Those of some files that may be a shader's PDB or reflection, by hash and by name."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_hash: dict[str, str] = {}
+        self._by_stem: dict[str, list[str]] = defaultdict(list)
+        for path in filter(os.path.isfile, paths):
+            # What is wrong with a file is told when that file itself is opened.
+            with contextlib.suppress(DxilError, OSError):
+                self._add(path)
+
+    def candidates_for_copies(self, paths: list[str]) -> list[str]:
+        """For every container in a file, which goes by each of these paths."""
+        if not (self._by_hash or self._by_stem) or not os.path.isfile(paths[0]):
+            return []
+        try:
+            containers = embedded_containers(read_input(paths[0])[1])[0].values()
+        except (DxilError, OSError):
+            return []
+        shaders = [Found("container", each) for each in containers if each.part("DXIL")]
+        return list(dict.fromkeys(file for each in shaders for path in paths for file in self.candidates(path, each)))
+
+    def candidates(self, path: str, shader: Found) -> list[str]:
+        """The one with the shader's hash, then those named as its ILDN part says, or as the shader's own file."""
+        stems = dict.fromkeys(map(_stem, filter(None, (debug_name(shader), path))))
+        # Only a hash proves anything, and one name may recur in many folders.
+        folder = os.path.dirname(os.path.abspath(path))
+        named = [each for stem in stems for each in self._by_stem.get(stem, ())]
+        beside = [each for each in named if os.path.dirname(os.path.abspath(each)) == folder]
+        return [*filter(None, [self._by_hash.get(_hash(shader) or "")]), *(beside or named)]
+
+    def _add(self, path: str) -> None:
+        with open(path, "rb") as file:
+            head = file.read(_HEAD_BYTES)
+        is_shader = b"SFI0" in head
+        if is_pdb(head) or part_start(head) is not None or (head.startswith(MAGIC) and not is_shader):
+            found = find_shaders(read_input(path)[1])[0]
+            if isinstance(found.payload, Container) and not found.payload.is_side_data:
+                return
+            if digest := _hash(found):
+                self._by_hash.setdefault(digest, path)
+            else:
+                self._by_stem[_stem(path)].append(path)
+
+
+def companions_in(folder: str | os.PathLike[str], path: str, shader: Found) -> list[Found]:
+    """The files under a folder that belong to the shader."""
+    # A folder of symbols can be huge, and the PDB is nearly always where a debugger would look.
+    expected = os.path.join(os.path.expanduser(folder), debug_name(shader))
+    found = belonging(shader, [expected]) or belonging(shader, DebugFiles(find_files(folder)).candidates(path, shader))
+    return list(found.values())
+
+
+def belonging(shader: Found, paths: Iterable[str]) -> dict[str, Found]:
+    """Those of the files that are the shader's."""
+    found = {}
+    for path in filter(os.path.isfile, paths):
+        with contextlib.suppress(DxilError, OSError):
+            companion = find_shaders(read_input(path)[1])[0]
+            if Content("", companion).is_side_data:
+                check_companion(shader, companion)
+                found[path] = companion
+    return found
+
+
+def check_companion(shader: Found, companion: Found) -> None:
     """Compare hashes where both have one. A reflection file has none, so its interface must match."""
     own, other = _hash(shader), _hash(companion)
     if own and other:
@@ -20,11 +99,25 @@ def check_companion(shader: Found, program: Program, companion: Found) -> None:
             message = f"the debug file belongs to another shader: its hash is {other}, and this shader's is {own}"
             raise DxilError(message, hint=_HINT)
         return
-    theirs = read_program(read_module(_bitcode(companion)))
+    program, theirs = Content("", shader).runtime_code.program, read_program(read_module(_bitcode(companion)))
     for (what, ours), (_, its) in zip(_interface(program), _interface(theirs), strict=True):
         if ours != its:
             message = f"the debug file belongs to another shader: its {what} {its}, and this shader's {what} {ours}"
             raise DxilError(message, hint=_HINT)
+
+
+def debug_name(shader: Found) -> str:
+    """The name, without its folder, that the compiler gave the PDB; or ""."""
+    part = shader.payload.part("ILDN") if isinstance(shader.payload, Container) else None
+    with contextlib.suppress(DxilError):
+        return ntpath.basename(read_debug_name(part.data).name) if part else ""
+    return ""
+
+
+def _stem(path: str) -> str:
+    """One for `a.dxil`, `a.refl` and `a.dxil.refl`; another for `a.vs.refl`."""
+    stem = PurePath(path.lower()).stem
+    return PurePath(stem).stem if is_named_as_shader(stem) else stem
 
 
 def _hash(found: Found) -> str | None:

@@ -3,6 +3,7 @@
 import contextlib
 import posixpath
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -11,8 +12,9 @@ from dxilkit.assembly.printer import Listing
 from dxilkit.bitcode.reader import read_module
 from dxilkit.cbuffer.comments import listing_comments
 from dxilkit.common.collector import collector_paused
-from dxilkit.common.text import printable
-from dxilkit.container.file import Container
+from dxilkit.common.text import visible
+from dxilkit.container.file import Container, read_container
+from dxilkit.container.pdb import is_pdb, read_pdb
 from dxilkit.container.program import ProgramPart, is_program_part, read_program_part
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.debug import HlslFile, SourceLocation, embedded_sources, source_location
@@ -29,6 +31,13 @@ if TYPE_CHECKING:
     from dxilkit.validation.engine import Outcome
 
 _MODULE_PARTS = ("DXIL", "ILDB", "STAT")
+ROLE_WORDS = {
+    "PDB": "a shader's PDB",
+    "debug part": "a shader's debug part",
+    "reflection": "a shader's reflection data",
+    "root signature": "a root signature",
+}
+_SIDE_ROLES = ("PDB", "debug part", "reflection")
 
 
 class Content:
@@ -38,7 +47,7 @@ class Content:
     from reflection. `shown_code` is the one that listings show and that instruction numbers refer to.
     """
 
-    def __init__(self, name: str, found: Found, companion: Found | None = None, *, warns: bool = True) -> None:
+    def __init__(self, name: str, found: Found, companions: Sequence[Found] = (), *, warns: bool = True) -> None:
         self.name = name
         self.form = found.form
         self.place = found.place
@@ -48,9 +57,39 @@ class Content:
         # What was wrong with the STAT and ILDB parts that have been asked for so far.
         self.side_damage: list[str] = []
         self._warns = warns
-        self._found = found
-        self._companion = companion.payload if companion else None
+        self.found = found
+        self._companions = tuple(companions)
         self._modules: dict[str, Module | None] = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Only the input is pickled; all that was derived from it is read again when it is wanted."""
+        state = {"outside_sources": self.outside_sources, "_warns": self._warns}
+        return Content, (self.name, self.found, self._companions), state
+
+    def with_companions(self, companions: Sequence[Found]) -> "Content":
+        return Content(self.name, self.found, companions, warns=self._warns)
+
+    @cached_property
+    def role(self) -> str:
+        """What this is for: "shader", "root signature", "PDB", "debug part" or "reflection"."""
+        if self.form in _SIDE_ROLES:
+            return self.form
+        if self.container is not None and self.container.is_side_data:
+            return "reflection" if self.main_part == "STAT" else "debug part"
+        if self.container is not None and self.container.is_root_signature:
+            return "root signature"
+        # Without its name, a part shows which one it was only by what is in it.
+        with contextlib.suppress(DxilError):
+            code = self.runtime_code if self.form == "DXIL part" else None
+            if code and "llvm.dbg.cu" in code.module.named_metadata:
+                return "debug part"
+            if code and (code.program.entries or code.program.counters) and not code.module.definitions:
+                return "reflection"
+        return "shader"
+
+    @property
+    def is_side_data(self) -> bool:
+        return self.role in _SIDE_ROLES
 
     @cached_property
     def main_part(self) -> str | None:
@@ -85,11 +124,11 @@ class Content:
 
     @cached_property
     def runtime_code(self) -> Code:
-        payload = self._found.payload
+        payload = self.found.payload
         if isinstance(payload, str):
             from dxilkit.assembly.parser import parse_module
 
-            module = parse_module("\n" * self._found.lines_before + payload, operand_name)
+            module = parse_module("\n" * self.found.lines_before + payload, operand_name)
         else:
             module = read_module(self._runtime_bitcode(), operand_name)
         return Code(module, lambda: self._side_module("STAT") or self._side_module("ILDB"))
@@ -111,7 +150,7 @@ class Content:
     @property
     def bitcode(self) -> bytes | None:
         """The bitcode that `shown_code` was read from; None for text."""
-        if isinstance(self._found.payload, str):
+        if isinstance(self.found.payload, str):
             return None
         return self._runtime_bitcode() if self.shown_code is self.runtime_code else self._side_bitcode("ILDB")
 
@@ -124,20 +163,7 @@ class Content:
     @collector_paused()
     def outcome(self) -> "Outcome":
         """Validation, with each finding placed in `shown_code`."""
-        from dxilkit.validation.engine import validate
-
-        if self.container and self.container.part("RTS0") and not self.has_code and not self.container.is_fxc:
-            return validate(self.container, None)
-        container = self.container
-        if container and self.main_part != "DXIL":
-            return validate(container, DxilError("there is no DXIL part"))
-        try:
-            compiled = self.runtime_code
-        except DxilError as error:
-            return validate(container, error)
-        debug = self.debug_code if container and container.part("ILDB") else None
-        printer = TwinPrinter(self._twins) if self._twins and self.shown_code is not compiled else None
-        outcome = validate(container, compiled, debug, printer)
+        outcome = self._validate()
         return replace(outcome, findings=[self._as_shown(finding) for finding in outcome.findings])
 
     @cached_property
@@ -158,7 +184,7 @@ class Content:
 
     def text_line(self, number: int | None) -> str | None:
         """A line, counted from 1, of the IR text that the shader was read from."""
-        position = -1 if number is None else number - 1 - self._found.lines_before
+        position = -1 if number is None else number - 1 - self.found.lines_before
         return self._text_lines[position] if 0 <= position < len(self._text_lines) else None
 
     def source_location(self, instruction: Instruction) -> SourceLocation | None:
@@ -180,15 +206,23 @@ class Content:
 
     @cached_property
     def _text_lines(self) -> list[str]:
-        return self._found.payload.split("\n") if isinstance(self._found.payload, str) else []
+        return self.found.payload.split("\n") if isinstance(self.found.payload, str) else []
 
-    @property
+    @cached_property
     def _containers(self) -> list[Container]:
-        return [each for each in (self.container, self._companion) if isinstance(each, Container)]
+        """Its own, those of its separate files, and that of a PDB which `-Qpdb_in_private` left in it."""
+        payloads = [self.container, *(companion.payload for companion in self._companions)]
+        private = self.container.part("PRIV") if self.container else None
+        if private and is_pdb(private.data):
+            try:
+                payloads.append(read_container(read_pdb(private.data)))
+            except DxilError as error:
+                self._note_side_damage("PRIV", error.message)
+        return [each for each in payloads if isinstance(each, Container)]
 
     def _runtime_bitcode(self) -> bytes:
-        if isinstance(self._found.payload, bytes):
-            return self._found.payload
+        if isinstance(self.found.payload, bytes):
+            return self.found.payload
         if self.header is not None:
             return self.header.bitcode
         self.refuse_fxc()
@@ -203,7 +237,12 @@ class Content:
             part = container.part(fourcc)
             if part and is_program_part(part.data) and (container is not self.container or fourcc != self.main_part):
                 return read_program_part(part.data, part.data_offset).bitcode
-        return self._companion if fourcc == "STAT" and isinstance(self._companion, bytes) else None
+        for companion in self._companions:
+            if isinstance(companion.payload, bytes):
+                is_debug_part = Content("", companion).role == "debug part"
+                if fourcc == ("ILDB" if is_debug_part else "STAT"):
+                    return companion.payload
+        return None
 
     def _side_module(self, fourcc: str) -> Module | None:
         """None too if it is damaged: the shader is still of use without its names or lines."""
@@ -216,14 +255,36 @@ class Content:
                 module, problem = None, error.message
             self._modules[fourcc] = None if problem else module
             if problem:
-                self.side_damage.append(f"The {fourcc} part is damaged and is left out: {problem}")
-            if problem and self._warns:
-                warnings.warn(printable(self.side_damage[-1]), DxilWarning, stacklevel=2)
+                self._note_side_damage(fourcc, problem)
         return self._modules[fourcc]
+
+    def _note_side_damage(self, fourcc: str, problem: str) -> None:
+        self.side_damage.append(f"The {fourcc} part is damaged and is left out: {problem}")
+        if self._warns:
+            warnings.warn(visible(self.side_damage[-1]), DxilWarning, stacklevel=3)
 
     @cached_property
     def _twins(self) -> Twins | None:
         return Twins(self.runtime_code, self.debug_code) if self.debug_code else None
+
+    def _validate(self) -> "Outcome":
+        from dxilkit.dxil.derive.modules import as_assembled
+        from dxilkit.validation.engine import validate
+
+        container = self.container
+        if self.role != "shader" and not self.has_code:
+            return validate(container, None)
+        if self.role == "shader" and container and self.main_part != "DXIL":
+            return validate(container, DxilError("there is no DXIL part"))
+        try:
+            compiled = self.runtime_code
+        except DxilError as error:
+            return validate(container, error)
+        if self.role == "reflection" or self.main_part == "STAT":
+            return validate(container, compiled, is_reflection=True)
+        debug = self.debug_code if container and container.part("ILDB") else None
+        printer = TwinPrinter(self._twins) if self._twins and self.shown_code is not compiled else None
+        return validate(container, compiled if container else as_assembled(compiled), debug, printer)
 
     def _as_shown(self, finding: "Finding") -> "Finding":
         place = finding.place

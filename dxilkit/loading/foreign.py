@@ -1,12 +1,17 @@
 """Saying what a file is when it is no DXIL."""
 
 import re
+from collections.abc import Sequence
 
+from dxilkit.container.file import Unread
 from dxilkit.errors import NotAShaderError
+from dxilkit.loading.text import looks_like_quoted_ir
 
 _FORMS_HINT = "dxilkit reads DXIL containers (dxc -Fo), shader PDBs, bitcode, IR text (-Fc) and C arrays (-Fh)."
 _SPIRV_HINT = "Compile without -spirv to get DXIL, or read this one with spirv-dis."
 _UNPACK_HINT = "Unpack it first."
+# The start of a text tells its kind, and the patterns are slow.
+_TELLING_CHARACTERS = 200_000
 FXC_HINT = "To get DXIL, compile the HLSL with dxc and a shader model 6 profile: dxc -T ps_6_0 -E main -Fo out.dxil"
 
 _BINARY_KINDS = (
@@ -18,10 +23,10 @@ _BINARY_KINDS = (
     (rb"\x03\x02\x23\x07|\x07\x23\x02\x03", "a SPIR-V module, which is Vulkan's shader format", _SPIRV_HINT),
     (rb"MTLB", "a Metal library", _FORMS_HINT),
     (rb"[\x00-\x04\xff][\x01-\x03][\xfe\xff]\xff", "Direct3D 9 shader bytecode", FXC_HINT),
-    (rb"PK\x03\x04", "a ZIP archive", _UNPACK_HINT),
-    (rb"\x1f\x8b\x08", "a gzip file", _UNPACK_HINT),
-    (rb"\x28\xb5\x2f\xfd", "a Zstandard file", _UNPACK_HINT),
-    (rb"7z\xbc\xaf", "a 7-Zip archive", _UNPACK_HINT),
+    (rb"PK\x03\x04", "a compressed ZIP archive", _UNPACK_HINT),
+    (rb"\x1f\x8b\x08", "a compressed gzip file", _UNPACK_HINT),
+    (rb"\x28\xb5\x2f\xfd", "a compressed Zstandard file", _UNPACK_HINT),
+    (rb"7z\xbc\xaf", "a compressed 7-Zip archive", _UNPACK_HINT),
     (rb"MZ.{0,62}\0", "a Windows executable with no shader container in it", _FORMS_HINT),
     (rb"\x7fELF", "an ELF binary with no shader container in it", _FORMS_HINT),
 )
@@ -42,17 +47,27 @@ _TEXT_KINDS = (
 )
 
 
-def describe_foreign(data: bytes, text: str | None) -> NotAShaderError:
+class CompressedError(NotAShaderError):
+    """No shader could be read, but there may be some in the file's compressed data."""
+
+
+def describe_foreign(data: bytes, text: str | None, compressed: Sequence[Unread] = ()) -> NotAShaderError:
     """`text` is the decoded data, if it is text."""
     if not data or (text is not None and not text.strip()):
         what = f"holds only blanks ({len(data):,} bytes)" if data else "is empty"
         return NotAShaderError(f"the input {what}", hint="A compile that fails can leave such a file behind.")
     for magic, kind, hint in _BINARY_KINDS:
         if re.match(magic, data, re.DOTALL):
-            return NotAShaderError(f"this is {kind}", hint=hint)
+            return (CompressedError if hint == _UNPACK_HINT else NotAShaderError)(f"this is {kind}", hint=hint)
+    if compressed:
+        return CompressedError(f"no shader was found, but {compressed[0].message}", hint=compressed[0].hint)
     if text is None:
         start = data[:8].hex(" ")
         return NotAShaderError(f"this is binary data with no shader in it; it starts with {start}", hint=_FORMS_HINT)
+    text = text[:_TELLING_CHARACTERS]
+    if looks_like_quoted_ir(text):
+        hint = "Remove them, or copy the listing from where it was first written."
+        return NotAShaderError("this is LLVM IR with quote marks or line numbers before its lines", hint=hint)
     for pattern, kind, hint in _TEXT_KINDS:
         if re.search(pattern, text, re.MULTILINE):
             return NotAShaderError(f"this is {kind}", hint=hint)

@@ -11,6 +11,14 @@ _IR_STATEMENT = re.compile(
       | source_filename[ \t]*+= | ;[ ]ModuleID | attributes[ \t]++\# | [%@!](?:[-\w.$]++|"[^"\n]*+")[ \t]*+= )""",
     re.MULTILINE | re.VERBOSE,
 )
+# What Compiler Explorer puts before and after the code.
+_BANNER = re.compile(r"\A(\s*+)# Compilation provided by Compiler Explorer.*")
+_TRAILER = re.compile(
+    r"\n[ \t]*+(?:(?:ASM generation |Execution build )?[Cc]ompiler returned: |# Compiler exited with |"
+    r"Standard (?:out|error):|Compiler std(?:out|err)\b)"
+)
+# The quote marks of mail, the signs of a diff, or line numbers.
+_MARGIN = re.compile(r"^[ \t]*+(?:[>|+-][>| \t]*+|\d++[:.|)\t ][|> \t]*+)", re.MULTILINE)
 
 
 def decode_text(data: bytes) -> str | None:
@@ -32,16 +40,27 @@ def normalise(text: str) -> str:
 
 
 def looks_like_ir(text: str) -> bool:
-    return _IR_STATEMENT.search(text) is not None
+    return any(sign in text for sign in "@=;") and _IR_STATEMENT.search(text) is not None
+
+
+def looks_like_quoted_ir(text: str) -> bool:
+    return looks_like_ir(_MARGIN.sub("", text))
 
 
 def ir_blocks(text: str) -> list[tuple[int, str]]:
     """Each Markdown fence that holds IR, after how many lines it starts; or else the whole text if that is IR."""
     if "```" in text or "~~~" in text:
-        fenced = [(start, block) for start, block in _fenced_blocks(text) if looks_like_ir(block)]
+        fenced = [(start, _without_banner(block)) for start, block in _fenced_blocks(text) if looks_like_ir(block)]
         if fenced:
             return fenced
-    return [(0, text)] if looks_like_ir(text) else []
+    return [(0, _without_banner(text))] if looks_like_ir(text) else []
+
+
+def _without_banner(text: str) -> str:
+    """Lines keep their numbers. Only what follows the last statement can be a trailer, so no code is lost."""
+    text = _BANNER.sub(r"\1", text)
+    trailer = _TRAILER.search(text) if "ompiler " in text or "Standard " in text else None
+    return text[: trailer.start() + 1] if trailer and not looks_like_ir(text[trailer.end() :]) else text
 
 
 def _fenced_blocks(text: str) -> list[tuple[int, str]]:

@@ -40,13 +40,18 @@ def validate(
     code: Code | DxilError | None,
     debug: Code | None = None,
     printer: Printer | None = None,
+    *,
+    is_reflection: bool = False,
 ) -> Outcome:
     """`code` is the error that kept the module from being read, or None if there is rightly no module.
 
-    `printer` names the values in messages, where that is not the module's own.
+    `printer` names the values in messages, where that is not the module's own. A module that `is_reflection` has
+    had its code taken out, so it can only be checked for damage.
     """
     ctx = Context(container, code if isinstance(code, Code) else None, debug, printer)
     obstacles = _obstacles(code)
+    if is_reflection:
+        obstacles = dict.fromkeys((Needs.METADATA, Needs.CODE), "reflection data has no code") | obstacles
     exercised: set[Rule] = set()
     for check in all_checks():
         if check.needs > Needs.NOTHING and code is None:
@@ -66,6 +71,11 @@ def refuse(rule_id: str, error: DxilError) -> Outcome:
     where = "" if error.offset is None or str(error.offset) in error.message else f" (at byte {error.offset})"
     finding = locate(all_rules()[rule_id], error.message + where, error.hint, error)
     return _outcome([finding], set(), dict.fromkeys(all_rules().values(), "the input could not be read"))
+
+
+def _urgency(finding: Finding) -> tuple[bool, bool]:
+    """Errors first. A profile that is not known, such as a newer one, leads them, since it may explain the rest."""
+    return finding.rule.severity != "error", finding.rule.id != "Sm.Name"
 
 
 def _obstacles(code: Code | DxilError | None) -> dict[Needs, str]:
@@ -145,4 +155,4 @@ def _outcome(findings: list[Finding], exercised: set[Rule], skipped: dict[Rule, 
             statuses[rule] = (NOT_CHECKED, skipped[rule])
         else:
             statuses[rule] = (PASSED if rule in exercised else NOT_APPLICABLE, "")
-    return Outcome(sorted(findings, key=lambda finding: finding.rule.severity != "error"), statuses)
+    return Outcome(sorted(findings, key=_urgency), statuses)

@@ -22,10 +22,13 @@ class Policy:
         return not self.ignores(rule_id) and (severity == "error" or rule_id in self.failing)
 
 
+ONLY_ERRORS_FAIL = Policy()
+
+
 def read_policy(fail_on: str | Iterable[str], ignore: str | Iterable[str], extra_ids: Iterable[str] = ()) -> Policy:
     """Each item is an id, a category or a pattern, or several with commas. `extra_ids` are not in the catalogue."""
     if not fail_on and not ignore:
-        return Policy()
+        return ONLY_ERRORS_FAIL
     ids = {name: rule.id for rule in all_rules().values() for name in (rule.id, *rule.aliases)}
     ids |= {name: name for name in extra_ids}
     return Policy(_matching(fail_on, ids), _matching(ignore, ids))

@@ -2,19 +2,16 @@
 
 from collections import Counter, defaultdict
 from itertools import groupby
-from typing import TYPE_CHECKING
 
-from dxilkit.common.phrases import counted
+from dxilkit.common.phrases import counted, first_few
 from dxilkit.common.text import visible
 from dxilkit.dxil.demangle import demangle
-from dxilkit.loading.content import Content
+from dxilkit.loading.content import ROLE_WORDS, Content
+from dxilkit.report import PlacedFinding, Report, Verdict, verdict_of
 from dxilkit.validation.engine import FAILED, NOT_APPLICABLE, NOT_CHECKED, PASSED
 from dxilkit.validation.rule import Rule
 from dxilkit.views.explanation import explanation_html
 from dxilkit.views.html import Html, badge, code, escape, fold, heading, muted, prose, shorten, tag
-
-if TYPE_CHECKING:
-    from dxilkit.report import PlacedFinding, Report
 
 _WRAPPED = "white-space:pre-wrap;word-break:normal"
 _OPEN_FINDINGS = 3
@@ -23,29 +20,31 @@ _OPEN_RULES = 6
 _TONES = {PASSED: "good", FAILED: "bad", NOT_CHECKED: "warn", NOT_APPLICABLE: "plain"}
 
 
-def report_html(report: "Report", every_explanation: bool = False, with_source: bool = True) -> Html:
+def report_html(report: Report, every_explanation: bool = False, with_source: bool = True) -> Html:
     """With `every_explanation` the rules that did not fail are explained too, which makes it five times larger."""
+    verdict = verdict_of(report)
     by_rule: dict[Rule, list[tuple[int, PlacedFinding]]] = defaultdict(list)
-    for number, placed in enumerate(report._placed):
+    for number, placed in enumerate(verdict.placed):
         by_rule[placed.finding.rule].append((number, placed))
     # Advice can wait until the errors are mended.
     open_rules = min(_OPEN_RULES, sum(rule.severity == "error" for rule in by_rule) or _OPEN_RULES)
     failures = [
-        _failure(report._content if with_source else None, rule, findings, is_open=position < open_rules)
+        _failure(verdict.content if with_source else None, rule, findings, is_open=position < open_rules)
         for position, (rule, findings) in enumerate(by_rule.items())
     ]
-    verdict, tone = _verdict(report)
-    title = heading(report._name or "Validation", badge(verdict, tone), muted(_finding_counts(report)))
-    others = [_status_group(report, status, every_explanation) for status in (NOT_CHECKED, PASSED, NOT_APPLICABLE)]
-    return escape([title, _category_bars(report), failures, others])
+    words, tone = _headline(verdict)
+    title = heading(verdict.name or "Validation", badge(words, tone), muted(_finding_counts(verdict)))
+    others = [_status_group(verdict, status, every_explanation) for status in (NOT_CHECKED, PASSED, NOT_APPLICABLE)]
+    return escape([title, _category_bars(verdict), failures, others])
 
 
-def report_text(report: "Report", name: str = "") -> str:
-    statuses = Counter(status for status, _ in _dxc_statuses(report).values())
+def report_text(report: Report) -> str:
+    verdict = verdict_of(report)
+    statuses = Counter(status for status, _ in verdict.outcome.statuses.values())
     tally = ", ".join(f"{statuses[status]} {status}" for status in _TONES if statuses[status])
-    lines = [f"{name or report._name or 'shader'}: {_verdict(report)[0]}; {_finding_counts(report)} (rules: {tally})"]
+    lines = [f"{verdict.name or 'shader'}: {_headline(verdict)[0]}; {_finding_counts(verdict)} (rules: {tally})"]
     said_hints = set()
-    for placed in report._placed[:_MOST_FINDINGS]:
+    for placed in verdict.placed[:_MOST_FINDINGS]:
         finding = placed.finding
         lines.append(f"{finding.rule.severity} {finding.rule.id}: {finding.message}")
         if where := place_words(placed):
@@ -54,12 +53,12 @@ def report_text(report: "Report", name: str = "") -> str:
         if finding.hint not in said_hints:
             lines += [f"    {line}" for line in finding.hint.splitlines()]
             said_hints.add(finding.hint)
-    if len(report._placed) > _MOST_FINDINGS:
-        lines.append(f"and {len(report._placed) - _MOST_FINDINGS:,} more")
+    if len(verdict.placed) > _MOST_FINDINGS:
+        lines.append(f"and {len(verdict.placed) - _MOST_FINDINGS:,} more")
     return visible("\n".join(lines))
 
 
-def place_words(placed: "PlacedFinding") -> str:
+def place_words(placed: PlacedFinding) -> str:
     finding, source = placed.finding, placed.source
     numbers = ("block", finding.place.block), ("instruction", finding.place.instruction), ("line", finding.place.line)
     words = [
@@ -72,27 +71,37 @@ def place_words(placed: "PlacedFinding") -> str:
     return ", ".join(filter(None, words))
 
 
-def _dxc_statuses(report: "Report") -> dict[Rule, tuple[str, str]]:
-    return {rule: status for rule, status in report._outcome.statuses.items() if rule.severity == "error"}
+def _headline(verdict: Verdict) -> tuple[str, str]:
+    """With what the file is, where that is not a shader."""
+    role = verdict.content.role if verdict.content else "shader"
+    statuses = verdict.outcome.statuses
+    if not verdict.outcome.ok:
+        words, tone = "invalid", "bad"
+    elif verdict.failing:
+        words, tone = f"fails on {first_few(list(dict.fromkeys(f.rule.id for f in verdict.failing)), 3)}", "bad"
+    elif any(finding.rule.severity == "error" for finding in verdict.ignored):
+        words, tone = "invalid, but ignored", "warn"
+    elif any(status == NOT_CHECKED for rule, (status, _) in statuses.items() if rule.severity == "error"):
+        words, tone = "not fully checked", "warn"
+    else:
+        words, tone = "valid", "good"
+    return words if role == "shader" else f"{ROLE_WORDS[role]}, {words}", tone
 
 
-def _verdict(report: "Report") -> tuple[str, str]:
-    if not report.ok:
-        return "invalid", "bad"
-    unchecked = any(status == NOT_CHECKED for status, _ in _dxc_statuses(report).values())
-    return ("not fully checked", "warn") if unchecked else ("valid", "good")
+def _finding_counts(verdict: Verdict) -> str:
+    severities = Counter(finding.rule.severity for finding in verdict.outcome.findings)
+    counts = [
+        counted(severities["error"], "error") if severities["error"] else "no errors",
+        f"{counted(severities['advice'], 'piece')} of advice" if severities["advice"] else None,
+        f"{len(verdict.ignored):,} ignored" if verdict.ignored else None,
+    ]
+    return ", ".join(filter(None, counts))
 
 
-def _finding_counts(report: "Report") -> str:
-    severities = Counter(finding.rule.severity for finding in report._outcome.findings)
-    errors = counted(severities["error"], "error") if severities["error"] else "no errors"
-    return f"{errors}, {counted(severities['advice'], 'piece')} of advice" if severities["advice"] else errors
-
-
-def _category_bars(report: "Report") -> Html:
+def _category_bars(verdict: Verdict) -> Html:
     """One cell for each rule, so that the whole result fits in a glance."""
     groups = []
-    for category, rules in groupby(report._outcome.statuses.items(), key=lambda item: item[0].category):
+    for category, rules in groupby(verdict.outcome.statuses.items(), key=lambda item: item[0].category):
         cells = [
             tag("i", class_=f"dk-{_tone(rule, status)}", title=f"{rule.id}: {status}") for rule, (status, _) in rules
         ]
@@ -106,7 +115,7 @@ def _tone(rule: Rule, status: str) -> str:
     return "skipped" if status == NOT_CHECKED else _TONES[status]
 
 
-def _failure(sources: Content | None, rule: Rule, findings: "list[tuple[int, PlacedFinding]]", is_open: bool) -> Html:
+def _failure(sources: Content | None, rule: Rule, findings: list[tuple[int, PlacedFinding]], is_open: bool) -> Html:
     tone = _tone(rule, FAILED)
     number = muted(f" \u00d7 {len(findings):,}") if len(findings) > 1 else None
     title = [badge(rule.severity, tone), " ", tag("b", code(rule.id)), number, " ", muted(prose(rule.summary))]
@@ -138,7 +147,7 @@ def _rule_data(rule: Rule, status: str) -> dict[str, str]:
     return {"data_rule": rule.id, "data_status": status, "data_category": rule.category}
 
 
-def _finding(number: int, placed: "PlacedFinding", details: list[Html | None]) -> Html:
+def _finding(number: int, placed: PlacedFinding, details: list[Html | None]) -> Html:
     finding = placed.finding
     return tag(
         "div",
@@ -151,7 +160,7 @@ def _finding(number: int, placed: "PlacedFinding", details: list[Html | None]) -
     )
 
 
-def _details(sources: Content | None, placed: "PlacedFinding", with_hint: bool) -> list[Html | None]:
+def _details(sources: Content | None, placed: PlacedFinding, with_hint: bool) -> list[Html | None]:
     hlsl = sources.source_line(placed.source) if sources and placed.source else None
     excerpt = [*([f"; {shorten(hlsl.strip(), 200)}"] if hlsl else []), *_excerpt(placed)]
     where, hint = place_words(placed), placed.finding.hint if with_hint else ""
@@ -162,7 +171,7 @@ def _details(sources: Content | None, placed: "PlacedFinding", with_hint: bool) 
     ]
 
 
-def _excerpt(placed: "PlacedFinding") -> list[str]:
+def _excerpt(placed: PlacedFinding) -> list[str]:
     """The offending line, with a caret if the fault is not simply the whole of it."""
     if not placed.text:
         return []
@@ -174,8 +183,8 @@ def _excerpt(placed: "PlacedFinding") -> list[str]:
     return [shown, f"{' ' * (caret - start)}^"] if caret > indent else [shown]
 
 
-def _status_group(report: "Report", status: str, every_explanation: bool) -> Html | None:
-    members = {rule: reason for rule, (its, reason) in report._outcome.statuses.items() if its == status}
+def _status_group(verdict: Verdict, status: str, every_explanation: bool) -> Html | None:
+    members = {rule: reason for rule, (its, reason) in verdict.outcome.statuses.items() if its == status}
     if not members:
         return None
     categories = []

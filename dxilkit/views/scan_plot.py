@@ -18,7 +18,7 @@ def scan_figure(tables: Tables) -> Figure:
     _bars(sizes, list(size_classes(tables["shaders"]).items()), "Shaders by size", "shaders")
     sizes.set_ylabel("instructions, up to")
     _bars(mix, list(instruction_mix(tables["operations"]).items()), "Instruction mix", "instructions")
-    worst = [(name, wasted) for name, _, wasted, _ in wasteful_cbuffers(tables["cbuffers"])[:_MOST_CBUFFERS]]
+    worst = [(waste.name, waste.padding) for waste in wasteful_cbuffers(tables, _MOST_CBUFFERS)]
     _bars(padding, worst, "Cbuffers with most padding", "bytes of padding", _ORANGE)
     # A notebook would otherwise show it twice: as the result, and as pyplot's open figure.
     plt.close(figure)

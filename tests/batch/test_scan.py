@@ -1,13 +1,14 @@
-import multiprocessing
+import contextlib
 import os
 import shutil
 import signal
 import subprocess
 import sys
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 
 import dxilkit
@@ -89,6 +90,23 @@ def test_a_click_opens_the_explorer(fleet):
     assert type(browser._opened.children[0]).__name__ == "Explorer"
 
 
+def test_the_filter_matches_buffers_and_rules(fleet):
+    browser = fleet.explore()
+    for table, column in ((fleet.cbuffers, "name"), (fleet.findings, "rule")):
+        browser._filter.value = word = table[column].max()
+        listed = {fleet.shaders["path"][row] for _, row in browser._list.options}
+        assert listed == set(table["path"][table[column].str.contains(word, regex=False)]) != set()
+
+
+def test_a_row_of_worst_padding_names_its_file_and_opens_its_layout(fleet):
+    worst = fleet.cbuffers.loc[fleet.cbuffers["padding"].idxmax()]
+    assert Path(worst["path"]).name in fleet._repr_html_().partition("are padding")[2]
+    browser = fleet.explore()
+    browser._worst_padding[0].children[0].click()
+    assert "<svg" in browser._opened.children[0].value
+    assert worst["name"] in browser._opened.children[0].value
+
+
 def test_globs_lists_and_missing_files(folder):
     assert len(in_threads(os.path.join(str(folder).replace("[", "[[]"), "**", "*.cso")).shaders) == 3
     listed = in_threads([folder / "absent.dxil", folder / "deep", folder / "deep" / "lifetime0.cso"])
@@ -107,7 +125,7 @@ def test_an_empty_scan_has_the_same_columns(fleet):
 
 def test_identical_files_are_analysed_once(folder, monkeypatch):
     analysed, real = [], analysis._analyse_file
-    monkeypatch.setattr(analysis, "_analyse_file", lambda path: analysed.append(path) or real(path))
+    monkeypatch.setattr(analysis, "_analyse_file", lambda job, policy: analysed.append(job) or real(job, policy))
     assert len(in_threads(folder / "deep").shaders) == 3
     assert len(analysed) == 1
 
@@ -122,14 +140,40 @@ def test_the_plot_has_the_three_panels(fleet):
     assert [bool(ax.patches) for ax in fleet.plot().axes] == [True] * 3
 
 
-@pytest.mark.parametrize("own_processes", [True, False])
-def test_a_dead_worker_loses_no_other_file(fleet, folder, monkeypatch, own_processes):
+def test_a_dead_worker_loses_no_other_file(fleet, folder, monkeypatch):
     monkeypatch.setattr(running, "analyse_files", workers.die_on_bitfields)
-    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as executor:
-        shaders = dxilkit.scan(folder, None if own_processes else executor).shaders
+    shaders = dxilkit.scan(folder, workers=1).shaders
     is_victim = shaders["path"].str.endswith("bitfield_names.dxil")
     assert "did not survive" in shaders["error"][is_victim].item()
     pd.testing.assert_frame_equal(shaders[~is_victim], fleet.shaders[~is_victim])
+
+
+def test_a_caller_s_broken_executor_is_an_error(folder):
+    with ThreadPoolExecutor(1, initializer=lambda: 1 / 0) as executor, pytest.raises(BrokenExecutor, match="broken"):
+        dxilkit.scan(folder, executor)
+
+
+def test_workers_that_can_run_nothing_are_an_error_and_not_the_files_fault(folder, monkeypatch):
+    monkeypatch.setattr(running, "analyse_files", lambda *_: __import__("absent_on_the_cluster"))
+    with pytest.raises(dxilkit.DxilError, match="absent_on_the_cluster"):
+        in_threads(folder)
+
+
+def test_a_killed_scan_leaves_no_workers(folder):
+    script = (
+        "import dxilkit, dxilkit.batch.running\n"
+        "from tests.support import workers\n"
+        "dxilkit.batch.running.analyse_files = workers.announce_and_wait\n"
+        f"dxilkit.scan({str(folder)!r}, workers=1)\n"
+    )
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "cwd": corpus.CORPUS.parents[1]}
+    with subprocess.Popen([sys.executable, "-c", script], **options) as process:
+        worker = psutil.Process(int(process.stdout.readline()))
+        process.kill()
+        # The output ends only when every process that shares it has gone.
+        process.communicate(timeout=30)
+    with contextlib.suppress(psutil.NoSuchProcess):
+        assert worker.status() == psutil.STATUS_ZOMBIE
 
 
 def test_a_dask_cluster_gives_the_same_tables(fleet, folder):
@@ -154,6 +198,6 @@ def test_an_interrupt_stops_an_unguarded_script_and_its_workers(folder, tmp_path
     )
     environment = os.environ | {"PYTHONPATH": str(corpus.CORPUS.parents[1])}
     with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE, text=True, env=environment) as process:
-        assert process.stdout.readline() == "working\n"
+        assert process.stdout.readline().strip().isdecimal()
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=60)[0] == "children 0\n"

@@ -1,11 +1,18 @@
+import errno
+import gzip
 import io
+import lzma
+import pickle
 import struct
+import warnings
+import zipfile
+import zlib
 
 import pytest
 
 import dxilkit
 from dxilkit.container.file import write_container
-from dxilkit.loading import inputs
+from dxilkit.loading import arrays, inputs
 from tests.support import corpus, dxc
 from tests.support.tables import code_lines, error_rules
 
@@ -32,6 +39,11 @@ FORMS = {
     "signed": c_array("a", CONTAINER, str, "b").encode(),
     "octal": c_array("a", CONTAINER, "0{:o}".format).encode(),
     "dwords": c_array("a", CONTAINER, "0x{:08X}u".format, "I").encode("utf-16"),
+    "words": c_array("a", CONTAINER, str, "h").encode(),
+    "qwords": c_array("a", CONTAINER + bytes(-len(CONTAINER) % 8), str, "Q").encode(),
+    "behind an engine's header": b"FSH\x0b" + bytes(41) + CONTAINER + bytes(3),
+    "array behind an engine's header": c_array("a", b"FSH\x0b\0" + CONTAINER, "0x{:02x}".format).encode(),
+    "Compiler Explorer": f"# Compilation provided by Compiler Explorer\n{LISTING}\nCompiler returned: 0\n".encode(),
     "bare numbers": ",".join(map(str, CONTAINER)).encode(),
     "crlf": LISTING.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": LISTING.encode("utf-16"),
@@ -163,5 +175,105 @@ def test_another_shaders_debug_file_is_refused():
 def test_a_pdb_opens_alone():
     full, slim = (dxilkit.load(stripped(NAME, "ps_6_0", flag)[1]) for flag in ("-Zi", "-Zs"))
     assert full.stage == "ps"
-    assert error_rules(full.validate()) == {"Container.PartMissing"}
+    assert full.validate().ok
+    assert repr(full.validate()).startswith("shader: a shader's PDB, valid")
+    assert slim.validate().ok
     assert list(full.sources["text"]) == list(slim.sources["text"]) == [corpus.hlsl(NAME)]
+
+
+def deflated_zip():
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as packed:
+        packed.writestr("b.dxil", OTHER)
+    return archive.getvalue()
+
+
+@pytest.mark.parametrize(
+    "packed",
+    [gzip.compress(OTHER), zlib.compress(OTHER), lzma.compress(OTHER), deflated_zip(), b"\x28\xb5\x2f\xfd" + bytes(9)],
+    ids=["gzip", "zlib", "xz", "zip", "zstd"],
+)
+def test_compressed_data_is_mentioned(packed):
+    for data in (
+        CONTAINER + packed,
+        b"\0" + packed + CONTAINER,
+        (c_array("a", packed) + c_array("b", CONTAINER)).encode(),
+    ):
+        with pytest.warns(dxilkit.DxilWarning, match="1 compressed"):
+            assert len(dxilkit.load_all(data)) == 1
+        assert "Advice.CompressedData" in set(dxilkit.validate(data).findings["rule"])
+    with pytest.raises(dxilkit.NotAShaderError, match="compressed"):
+        dxilkit.load(b"\0cache" + packed)
+
+
+def test_compressed_data_inside_a_shader_s_own_parts_is_not_mentioned():
+    assert dxilkit.load(b"\0" + write_container([("PRIV", gzip.compress(OTHER))]))._content.found.unread == ()
+
+
+@pytest.mark.parametrize("length", [4, 30, 34, 900])
+def test_a_cut_off_container_is_mentioned(length):
+    for data in (CONTAINER + OTHER[:length], b"\0header" + CONTAINER + OTHER[:length]):
+        with pytest.warns(dxilkit.DxilWarning, match=f"byte {len(data) - length} is cut off"):
+            dxilkit.load(data)
+        assert error_rules(dxilkit.validate(data)) == {"Container.ContentInvalid"}
+
+
+@pytest.mark.parametrize("margin", ["> ", ">> ", "{} ", "{:4}: ", "{}\t", " {} | ", "+"])
+def test_quoted_or_numbered_ir_is_named(margin):
+    text = "".join(f"{margin.format(number)}{line}\n" for number, line in enumerate(LISTING.splitlines(), 1))
+    with pytest.raises(dxilkit.NotAShaderError, match="LLVM IR with quote marks or line numbers"):
+        dxilkit.parse(text)
+
+
+def test_numbers_that_spell_no_magic_are_not_read(monkeypatch):
+    monkeypatch.setattr(arrays, "_pack", None)
+    with pytest.raises(dxilkit.NotAShaderError):
+        dxilkit.load(c_array("table", bytes(range(256)) * 9, str).encode())
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
+    def fill_the_disk(path, data):
+        path.write_text("half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    path = tmp_path / "out.dxil"
+    path.write_text("mine")
+    monkeypatch.setattr(type(path), "write_bytes", fill_the_disk)
+    for target in (path, tmp_path / "new.dxil"):
+        with pytest.raises(OSError, match=target.name):
+            dxilkit.load(CONTAINER).save(target, overwrite=True)
+    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("out.dxil", "mine")]
+
+
+@pytest.mark.parametrize(
+    "data", [CONTAINER, LISTING.encode(), corpus.container("broken/call-lifetime-start-array")], ids=range(3)
+)
+@pytest.mark.filterwarnings("ignore::dxilkit.DxilWarning")
+def test_shaders_and_reports_pickle_after_use(data):
+    shader = dxilkit.load(data)
+    things = [shader, shader.instructions, shader.validate(), dxilkit.validate(data[:40])]
+    shown = list(map(repr, things))
+    copies = pickle.loads(pickle.dumps(things))
+    assert list(map(repr, copies)) == shown
+    assert copies[0].disassemble() == shader.disassemble()
+
+
+def test_only_a_failed_report_warns_when_tested_for_truth(recwarn):
+    assert dxilkit.validate(CONTAINER)
+    assert not recwarn
+    with pytest.warns(dxilkit.DxilWarning, match="`ok`"):
+        assert dxilkit.validate(CONTAINER[:40])
+
+
+def test_a_report_counts_its_rules_alike_as_text_and_as_html():
+    report = dxilkit.validate(CONTAINER)
+    passed = (report.rules["status"] == "passed").sum()
+    assert f"{passed} passed" in repr(report)
+    assert f"passed</span> {passed} rules" in report._repr_html_()
+
+
+def test_control_characters_of_a_source_line_are_spelled_out():
+    data = LISTING.replace("ret void", "ret \x1b[2J\x9b void").encode()
+    with pytest.raises(dxilkit.DxilError) as caught, warnings.catch_warnings(action="error"):
+        dxilkit.load(b"define \x1b[2J\x07 @f(" + b" " * 40)
+    assert not {"\x1b", "\x07", "\x9b"} & set(str(caught.value) + repr(dxilkit.validate(data)))

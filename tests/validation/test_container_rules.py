@@ -54,7 +54,7 @@ def first_element(data):
 
 CONFIG = SubobjectRecord("config", SubobjectKind.RaytracingShaderConfig, Config(16, 8))
 CASES = {
-    "no program": (PIXEL, {"DXIL": None, "STAT": None, "SRCI": bytes(8)}, ["PartMissing"], "debug or reflection"),
+    "no program": (PIXEL, {"DXIL": None, "STAT": None, "SRCI": bytes(8)}, ["PartMissing"], "no program"),
     "fxc": (PIXEL, {"DXIL": None, "STAT": None, "SHEX": bytes(8)}, ["PartMissing"], "FXC"),
     "no features": (PIXEL, {"SFI0": None}, ["PartMissing"], "SFI0"),
     "no inputs": (PIXEL, {"ISG1": None}, ["PartMissing"], "ISG1"),

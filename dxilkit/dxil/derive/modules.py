@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from dxilkit.bitcode.reader import read_module
 from dxilkit.bitcode.writer.module import write_module
+from dxilkit.dxil.code import Code
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.program import read_program
 from dxilkit.ir.instructions import Call, Instruction
@@ -27,6 +28,14 @@ def with_validator_version(module: Module) -> Module:
         return module
     version = MDTuple([MDValue(ConstantInt(I32, number)) for number in LATEST_VALIDATOR])
     return replace(module, named_metadata={**module.named_metadata, "dx.valver": [version]})
+
+
+def as_assembled(code: Code) -> Code:
+    """The code as it would be judged once it is in a container."""
+    module = code.module
+    if "dx.valver" in module.named_metadata or code.program.stage is None or module.damage():
+        return code
+    return Code(with_validator_version(module))
 
 
 def without_moved_metadata(program: Program) -> Module:

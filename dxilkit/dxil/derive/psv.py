@@ -154,8 +154,10 @@ def _split_view_id_state(
     tables: dict[tuple[str, str, int], bytes] = {}
 
     def take(key: tuple[str, str, int], sources: int, targets: int) -> None:
+        # DXC rounds the count up to whole rows in 32 bits, so one near 2**32 wraps to none.
+        mask_words = ((targets + 3) % 2**32 // 4 + 7) // 8
         if key in present:
-            tables[key] = pack_words(*islice(words, sources * ((targets + 31) // 32)))
+            tables[key] = pack_words(*islice(words, sources * mask_words))
 
     inputs = next(words, 0)
     for stream in range(4 if stage == ShaderKind.Geometry else 1):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
+from dxilkit.common.phrases import counted
 from dxilkit.container.differences import Difference, describe, differences
 from dxilkit.container.file import Part
 from dxilkit.container.psv import read_psv, write_psv
@@ -14,6 +15,7 @@ from dxilkit.container.small_parts import read_feature_info, write_feature_info
 from dxilkit.dxil.derive.psv import FIRST_VALIDATORS, derive_psv, psv_version
 from dxilkit.dxil.derive.rdat import derive_runtime_data
 from dxilkit.dxil.derive.signatures import derive_signature
+from dxilkit.dxil.model_signatures import Signature, SignatureElement
 from dxilkit.errors import DxilError
 from dxilkit.spec.enums import SemanticKind
 from dxilkit.spec.flags import features_of
@@ -187,18 +189,22 @@ def pipeline_state_matches(ctx: Context, part: Part) -> None:
         ctx.leave_unchecked("PSV0's records are those of another validator version")
 
 
-@check(CONTENT_MATCHES, PART_MATCHES, over=_parts("PSV0", in_library=False), needs=Needs.METADATA)
-def pipeline_state_can_hold_the_indices(ctx: Context, part: Part) -> None:
-    """No PSV0 can match such an element, not even the derived one."""
-    signatures = ctx.program.entries[0].signatures if psv_version(ctx.program.validator_version) else ()
-    for signature in signatures:
-        for element in signature.elements:
-            if element.rows != len(element.semantic_indices):
-                counts = f"{element.rows} rows and {len(element.semantic_indices)} semantic indices"
-                message = f"PSV0 holds one index for each row, but the {signature.title} {element.label} has {counts}"
-                hint = _history(ctx, CONTENT_MATCHES) + "Give the element as many semantic indices as rows."
-                ctx.report(CONTENT_MATCHES, message, hint=hint)
-                _report_mismatch(ctx, PART_MATCHES, _PSV_DIFFERS)
+def _elements_that_psv_cannot_hold(ctx: Context) -> list[tuple[Signature, SignatureElement]]:
+    """No PSV0 can match these, not even the one that the assembler derives for a module without a container."""
+    entry = ctx.program.entry
+    has_part = ctx.container is None or ctx.container.part("PSV0") or ctx.container.is_side_data
+    signatures = entry.signatures if entry and has_part and psv_version(ctx.program.validator_version) else ()
+    return [(part, each) for part in signatures for each in part.elements if each.rows != len(each.semantic_indices)]
+
+
+@check(CONTENT_MATCHES, PART_MATCHES, over=_elements_that_psv_cannot_hold, needs=Needs.METADATA)
+def pipeline_state_can_hold_the_indices(ctx: Context, subject: tuple[Signature, SignatureElement]) -> None:
+    signature, element = subject
+    counts = f"{counted(element.rows, 'row')} and {len(element.semantic_indices)} semantic indices"
+    message = f"PSV0 holds one index for each row, but the {signature.title} {element.label} has {counts}"
+    hint = _history(ctx, CONTENT_MATCHES) + "Give the element as many semantic indices as rows."
+    ctx.report(CONTENT_MATCHES, message, hint=hint)
+    _report_mismatch(ctx, PART_MATCHES, _PSV_DIFFERS)
 
 
 def _has_the_right_sizes(ctx: Context, stored: PipelineState, version: int) -> bool:

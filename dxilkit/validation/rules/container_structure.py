@@ -63,6 +63,13 @@ DAMAGED_PART = rule(
     fix="Compile the shader again.",
 )
 
+COMPRESSED_DATA = rule(
+    "Advice.CompressedData",
+    summary="A file should hold no compressed data beside the shaders that were read from it.",
+    why="dxilkit does not unpack it, so any shaders in it have not been checked.",
+    fix="Unpack the file with the tool that made it, and check what comes out.",
+)
+
 _ANYWHERE = frozenset(("DXIL", "ILDB", "ILDN", "HASH", "SFI0", "STAT", "RDEF", "PRIV"))
 _SHADER_ONLY = frozenset(("ISG1", "OSG1", "PSG1", "PSV0", "RTS0"))
 _LIBRARY_ONLY = frozenset(("RDAT", "VERS"))
@@ -86,10 +93,6 @@ _DIGEST_PROBLEMS = {
         "It runs only in developer mode with experimental shader models on. To ship it, use a released shader model.",
     ),
 }
-
-
-def is_root_signature_only(container: Container) -> bool:
-    return {part.fourcc for part in container.parts} - {"PRIV"} == {"RTS0"}
 
 
 def report_damage(ctx: Context, error: DxilError) -> None:
@@ -142,6 +145,12 @@ def _check_loads(module: Module) -> None:
         raise DxilError(f"the debug module is damaged at its bit {faults[0].place.bit}: {faults[0].message}")
 
 
+@check(CONTENT_INVALID, COMPRESSED_DATA, over=the_container, needs=Needs.NOTHING)
+def nothing_lies_unread_beside_it(ctx: Context, container: Container) -> None:
+    for unread in container.unread:
+        ctx.report(COMPRESSED_DATA if unread.is_compressed else CONTENT_INVALID, unread.message, hint=unread.hint)
+
+
 @check(PART_REPEATED, over=the_container, needs=Needs.NOTHING)
 def parts_are_unique(ctx: Context, container: Container) -> None:
     for fourcc, count in Counter(part.fourcc for part in container.parts).items():
@@ -151,14 +160,11 @@ def parts_are_unique(ctx: Context, container: Container) -> None:
 
 @check(PART_MISSING, over=the_container, needs=Needs.NOTHING)
 def has_a_program(ctx: Context, container: Container) -> None:
-    if container.part("DXIL") or is_root_signature_only(container):
+    if container.part("DXIL") or container.is_root_signature or container.is_side_data:
         return
     if container.is_fxc:
         message = "there is no DXIL part: this is FXC bytecode for shader model 4 or 5"
         ctx.report(PART_MISSING, message, hint="Compile the HLSL with `dxc` and a 6.x profile, such as `-T ps_6_0`.")
-    elif container.part("ILDB") or container.part("STAT") or container.part("SRCI") or container.part("PDBI"):
-        message = "there is no DXIL part: this looks like a shader's debug or reflection data"
-        ctx.report(PART_MISSING, message, hint="Validate the shader that it belongs to.")
     else:
         ctx.report(PART_MISSING, "there is no DXIL part, so the container holds no program")
 
@@ -214,7 +220,7 @@ def header_gives_the_shader_model(ctx: Context, part: Part) -> None:
 
 
 def _signable_container(ctx: Context) -> list[Container]:
-    return [each for each in the_container(ctx) if each.part("DXIL") or is_root_signature_only(each)]
+    return [each for each in the_container(ctx) if each.part("DXIL") or each.is_root_signature]
 
 
 @check(DIGEST, over=_signable_container, needs=Needs.NOTHING)

@@ -1,11 +1,15 @@
 """The module's named metadata, target and versions."""
 
+import contextlib
+
+from dxilkit.container.program import read_program_part
 from dxilkit.dxil.derive.modules import DEBUG_METADATA
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.program import profile_fault
+from dxilkit.errors import DxilError
 from dxilkit.ir.metadata import MDTuple, MDValue
 from dxilkit.ir.values import int_value
-from dxilkit.spec.shader_models import LATEST_VALIDATOR, dxil_version_of, version_text
+from dxilkit.spec.shader_models import LATEST_VALIDATOR, Version, dxil_version_of, profile_name, version_text
 from dxilkit.validation.context import Context
 from dxilkit.validation.declared import provenance
 from dxilkit.validation.rule import Needs, check, rule
@@ -97,11 +101,39 @@ _KNOWN_NAMES = frozenset(
 _PREVIEW_VALIDATOR = (1, 10)
 
 
+def _stated_profile(ctx: Context) -> list[tuple[str | None, Version]]:
+    """The module's. A newer module may be unreadable here, and then only the part's header tells."""
+    if ctx.has_code and ctx.program.shader_model:
+        return [(ctx.program.stage, ctx.program.shader_model)]
+    part = ctx.container.part("DXIL") if ctx.container else None
+    with contextlib.suppress(DxilError):
+        header = read_program_part(part.data) if part else None
+        return [(header.stage, header.shader_model)] if header and _is_newer(header.shader_model) else []
+    return []
+
+
+def _is_newer(model: Version | None) -> bool:
+    return model is not None and model[0] == 6 and dxil_version_of(model) > LATEST_VALIDATOR
+
+
+@check(PROFILE_NAME, over=_stated_profile, needs=Needs.NOTHING)
+def shader_model_is_not_newer(ctx: Context, profile: tuple[str | None, Version]) -> None:
+    stage, model = profile
+    if _is_newer(model):
+        message = (
+            f"{profile_name(stage or 'unknown', model)} is newer than these rules, which are those of DXC "
+            f"{version_text(LATEST_VALIDATOR)}; shader model {version_text(model)} cannot be judged here"
+        )
+        hint = "The shader may well be sound: check it with the validator of the compiler that made it."
+        ctx.report(PROFILE_NAME, message, hint=hint)
+
+
 @check(WELL_FORMED, PROFILE_NAME, over=the_program, needs=Needs.WHOLE_MODULE)
 def metadata_can_be_read(ctx: Context, program: Program) -> None:
     of_profile = profile_fault(program)
     for fault in (*program.faults, *program.annotation_faults):
-        ctx.report(PROFILE_NAME if fault == of_profile else WELL_FORMED, fault.message, hint=fault.hint)
+        if fault != of_profile or not _is_newer(program.shader_model):
+            ctx.report(PROFILE_NAME if fault == of_profile else WELL_FORMED, fault.message, hint=fault.hint)
     for message in program.unknown_metadata:
         ctx.report(WELL_FORMED, message, hint="Remove it, or compile for a shader model that has it.")
 

@@ -118,7 +118,7 @@ def wave_size_form(ctx: Context, entry: Entry) -> None:
     over=lambda ctx: [entry for entry in ctx.shared(all_entries) if entry.wave_size_records], needs=Needs.METADATA,
 )  # fmt: skip
 def wave_size_values(ctx: Context, entry: Entry) -> None:
-    if any(None in record.numbers for record in entry.wave_size_records):
+    if _has_non_constant(entry):
         ctx.leave_unchecked("the wave size is not made of integers")
     elif problem := _value_problem(entry.wave_size):
         ctx.report(problem[0], f"{entry.title} {problem[1]}", at=entry.function)
@@ -127,9 +127,14 @@ def wave_size_values(ctx: Context, entry: Entry) -> None:
         ctx.report(COMPUTE_OR_NODE, message, at=entry.function)
 
 
+def _has_non_constant(entry: Entry) -> bool:
+    """Operands past the last size are never read: they make the list too long, whatever they are."""
+    return any(None in record.numbers[: 3 if record.is_range else 1] for record in entry.wave_size_records)
+
+
 def _form_problem(program: Program, entry: Entry) -> _Problem | None:
     records = entry.wave_size_records
-    if any(None in record.numbers for record in records):
+    if _has_non_constant(entry):
         return CONSTANT_OPERANDS, "has a wave size that is not an integer constant"
     if any(record.is_range for record in records) and not program.model_at_least(6, 8):
         return RANGE_NEEDS_68, f"has a wave size range in {program.profile}"
