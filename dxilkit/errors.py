@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from dxilkit.common.text import printable
+from dxilkit.common.text import visible
 
 
 class DxilError(Exception):
@@ -44,7 +44,7 @@ class DxilError(Exception):
         lines = [self.headline, *self._excerpt()]
         if self.hint:
             lines.append(self.hint)
-        return printable("\n".join(lines))
+        return visible("\n".join(lines))
 
     def _excerpt(self) -> list[str]:
         if self.source_line is None:

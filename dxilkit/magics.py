@@ -12,7 +12,7 @@ from dxilkit import compiler
 from dxilkit.api.layouts import layout
 from dxilkit.api.opening import load, parse, validate
 from dxilkit.cbuffer.hlsl.options import split_command
-from dxilkit.common.text import printable
+from dxilkit.common.text import visible
 from dxilkit.errors import DxilError, DxilWarning
 from dxilkit.report import Report
 from dxilkit.shader import Shader
@@ -94,7 +94,7 @@ class _Magics:
             text = str(error)
             if isinstance(error, compiler.CompileError) and hasattr(self._shell, "kernel"):
                 _show(error)
-                text = printable(error.message)
+                text = visible(error.message)
             lines = [f"{type(error).__name__}: {text}"]
             vars(error)["_render_traceback_"] = lines.copy
             raise

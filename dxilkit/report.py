@@ -72,10 +72,6 @@ class Report:
         self._arguments = subject, name, policy
         self._verdict = Verdict(subject, name, policy)
 
-    @classmethod
-    def _of(cls, content: Content) -> "Report":
-        return cls(content)
-
     @property
     def ok(self) -> bool:
         """True if there is no error, so that DXC would accept the shader. Advice does not count."""

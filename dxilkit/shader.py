@@ -204,7 +204,7 @@ class Shader:
 
     def validate(self) -> Report:
         """Check every rule of DXC's validator, and give our own advice."""
-        return Report._of(self._content)
+        return Report(self._content)
 
     def to_bytes(self) -> bytes:
         """A container: the original one, or else one assembled from the module and signed only if it is valid."""

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from dxilkit.bitcode.codes import BlockId
 from dxilkit.bitcode.context import UINT32, BadRecord, Context, ForwardReference, signed
 from dxilkit.bitcode.metadata import MetadataReader
+from dxilkit.bitcode.record_names import record_name
 from dxilkit.common.phrases import counted
 from dxilkit.ir import types
 from dxilkit.ir.instructions import BasicBlock, Instruction
@@ -37,7 +39,8 @@ class Operands:
 
     def number(self, role: str) -> int:
         if self.position >= len(self.numbers):
-            raise BadRecord(f"the record has {counted(len(self.numbers), 'operand')} and ends before {role}")
+            name = record_name(BlockId.FUNCTION, self.code).removeprefix("INST_").lower()
+            raise BadRecord(f"the {name} record has {counted(len(self.numbers), 'operand')} and ends before {role}")
         self.position += 1
         return self.numbers[self.position - 1]
 

@@ -78,6 +78,11 @@ class Context:
             self.module = code.module
             self.control_flow = code.control_flow
 
+    @property
+    def is_assembled(self) -> bool:
+        """False for text, bare bitcode and debug data, which are judged as DXC's assembler would store them."""
+        return self.container is not None and self.container.part("DXIL") is not None
+
     @cached_property
     def program(self) -> Program:
         return self.code.program

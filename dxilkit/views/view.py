@@ -1,6 +1,6 @@
 """The base of everything that shows itself as a cell's last expression."""
 
-from dxilkit.common.text import printable
+from dxilkit.common.text import visible
 from dxilkit.views.html import Html, styled, tag, with_plain_form
 
 _TRUST_HINT = "Shown as text. Trust this notebook, or run the cell, to see it drawn."
@@ -26,7 +26,7 @@ class View:
         return str(styled(body, *self._styles))
 
     def __repr__(self) -> str:
-        return printable(self._text())
+        return visible(self._text())
 
 
 def html_of(view: View) -> Html:

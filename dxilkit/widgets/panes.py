@@ -96,7 +96,7 @@ class Panes:
         return cbuffer_html(layouts[number], field_usage(self._content.shown_code, layouts[number]))
 
     def validation(self) -> str:
-        return report_html(Report._of(self._content), every_explanation=True)
+        return report_html(Report(self._content), every_explanation=True)
 
     def findings(self) -> list[dict[str, Any]]:
         """Each one's severity, words and line of the listing."""

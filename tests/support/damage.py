@@ -4,6 +4,7 @@ import contextlib
 import warnings
 
 import dxilkit
+from dxilkit.report import verdict_of
 from tests.support.tables import TABLES
 
 
@@ -12,7 +13,8 @@ def survive(data, with_tables=True):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", dxilkit.DxilWarning)
         report = dxilkit.validate(data)
-        stopped = [each.message for each in report._outcome.findings if each.rule.id == "Dxilkit.CheckFailed"]
+        findings = verdict_of(report).outcome.findings
+        stopped = [each.message for each in findings if each.rule.id == "Dxilkit.CheckFailed"]
         # The engine turns a stray exception into a finding that ends with its place in the source.
         assert not [message for message in stopped if ".py:" in message], stopped[0]
         with contextlib.suppress(dxilkit.DxilError):

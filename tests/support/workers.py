@@ -6,12 +6,12 @@ import time
 from dxilkit.batch.analysis import analyse_files
 
 
-def die_on_bitfields(files):
-    if any(path.endswith("bitfield_names.dxil") for _, path in files):
+def die_on_bitfields(jobs, policy):
+    if any(job.path.endswith("bitfield_names.dxil") for job in jobs):
         os._exit(9)
-    return analyse_files(files)
+    return analyse_files(jobs, policy)
 
 
-def announce_and_wait(files):
-    print("working", flush=True)
+def announce_and_wait(jobs, policy):
+    print(os.getpid(), flush=True)
     time.sleep(120)

@@ -5,6 +5,7 @@ import pytest
 import dxilkit
 from dxilkit.assembly.parser import parse_module
 from dxilkit.bitcode.writer.module import write_module
+from dxilkit.report import verdict_of
 from tests.support import corpus
 
 VERSION = '!llvm.module.flags = !{!90}\n!90 = !{i32 2, !"Debug Info Version", i32 3}\n'
@@ -34,7 +35,7 @@ def debug_value(expression="", location=", !dbg !5", variable="!4"):
 
 
 def messages(data):
-    findings = dxilkit.validate(data)._outcome.findings
+    findings = verdict_of(dxilkit.validate(data)).outcome.findings
     assert "Dxilkit.CheckFailed" not in [finding.rule.id for finding in findings]
     return [finding.message for finding in findings if finding.rule.id == "Bitcode.Valid"]
 
@@ -143,5 +144,5 @@ def test_debug_info_without_a_version_is_refused_in_bitcode():
 @pytest.mark.parametrize("name", [name for name in corpus.names("broken/*") if "literal" not in name])
 def test_each_broken_file_has_one_error(name):
     report = dxilkit.validate(corpus.CORPUS / "broken" / corpus.answers(name)["input"])
-    errors = [finding.message for finding in report._outcome.findings if finding.rule.severity == "error"]
+    errors = [finding.message for finding in verdict_of(report).outcome.findings if finding.rule.severity == "error"]
     assert len(errors) == 1, errors

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from dxilkit.ir import types
 from dxilkit.ir.instructions import Instruction, Terminator
+from dxilkit.ir.intrinsics import is_debug_call
 from dxilkit.ir.metadata import MDNode, MDString, MDTuple, MDValue, Metadata
 from dxilkit.ir.values import int_value
 from dxilkit.spec.enums import ControlFlowHint
@@ -98,7 +99,10 @@ def _report(ctx: Context, broken: Rule, attachment: Attachment, problem: str, hi
 
 @check(USED, over=lambda ctx: ctx.shared(_all_attachments))
 def kind_is_known(ctx: Context, attachment: Attachment) -> None:
-    if attachment.kind not in _KNOWN_KINDS:
+    leaves_with_debug_info = not ctx.is_assembled and all(
+        isinstance(place, Instruction) and is_debug_call(place) for place in attachment.places
+    )
+    if attachment.kind not in _KNOWN_KINDS and not leaves_with_debug_info:
         _report(ctx, USED, attachment, "is of a kind that DXIL does not have", "Remove the attachment.")
 
 

@@ -61,7 +61,7 @@ def _declarations(ctx: Context) -> list[Function]:
         for function in ctx.module.functions
         if function.is_declaration
         and not (allows_lifetimes and is_lifetime_marker(function))
-        and not (ctx.container is None and function.name.startswith("llvm.dbg."))
+        and (ctx.is_assembled or not function.name.startswith("llvm.dbg."))
     ]
 
 
