@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dxilkit.analysis.sizes import round_up
-from dxilkit.cbuffer.fields import check_expansion
+from dxilkit.cbuffer.fields import Field, check_expansion
 from dxilkit.cbuffer.host.c_types import host_kind
 from dxilkit.cbuffer.model import (
     ROW_BYTES,
@@ -111,6 +111,33 @@ def _array(element: np.dtype[Any], count: int, stride: int) -> np.dtype[Any]:
 
 def scalar_dtype(kind: Kind) -> np.dtype[Any]:
     return np.dtype(f"<{_LETTERS[kind.category]}{kind.size}")
+
+
+def field_array(field: Field, data: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """A view of a field in contiguous bytes, which are one record or, with two axes, one record in each row.
+
+    Its axes are the records, if any, then the field's arrays, then those of a vector or a matrix, rows first.
+    A bitfield gives its whole storage unit.
+    """
+    check_dimensions(field.arrays)
+    axes = [*((array.count, array.stride) for array in field.arrays), *_element_axes(field)]
+    shape, dtype = (*data.shape[:-1], *(count for count, _ in axes)), scalar_dtype(field.kind)
+    if not all(shape):
+        return np.empty(shape, dtype)
+    end = field.offset + sum((count - 1) * stride for count, stride in axes) + field.kind.size
+    if end > data.shape[-1]:
+        raise DxilError(f"the data has {data.shape[-1]:,} bytes, but {field.path} ends at byte {end:,}")
+    strides = (*data.strides[:-1], *(stride if count > 1 else 0 for count, stride in axes))
+    return np.ndarray(shape, dtype, data, field.offset, strides)
+
+
+def _element_axes(field: Field) -> list[tuple[int, int]]:
+    """The length and stride of each axis of a vector or matrix, a matrix's rows first."""
+    element, size = field.element, field.kind.size
+    if isinstance(element, Matrix):
+        stored = [(element.vectors, element.stride), (element.vector.count, size)]
+        return stored if element.is_row_major else stored[::-1]
+    return [(element.count, size)] if isinstance(element, Vector) else []
 
 
 def read_dtype_struct(value: object) -> Struct | None:

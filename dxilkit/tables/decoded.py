@@ -5,19 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dxilkit.cbuffer.dtypes import check_dimensions, scalar_dtype
+from dxilkit.cbuffer.dtypes import field_array
 from dxilkit.cbuffer.fields import Field, flatten
-from dxilkit.cbuffer.model import (
-    Bits,
-    Kind,
-    Layout,
-    Matrix,
-    Vector,
-)
+from dxilkit.cbuffer.model import Bits, Kind, Layout
 from dxilkit.errors import DxilError, LimitError
 from dxilkit.tables.frame import INTEGER, TEXT, from_rows
 
-_DECODED = {"path": TEXT, "type": TEXT, "offset": INTEGER, "value": "object"}
+_DECODED = {"element": INTEGER, "path": TEXT, "type": TEXT, "offset": INTEGER, "value": "object"}
 _MAX_ROWS = 2_000_000
 
 
@@ -31,13 +25,13 @@ def decode(layout: Layout, data: object) -> pd.DataFrame:
         raw = memoryview(data.tobytes() if isinstance(data, np.ndarray | np.void) else data).tobytes()  # type: ignore[arg-type]
     except TypeError:
         raise TypeError(f"expected bytes, a NumPy array or a ctypes structure, not {type(data).__name__}") from None
-    fields = flatten(layout)
-    if layout.has_rows:
-        return from_rows(_DECODED, [(each.path, each.type_text, each.offset, *_values(each, raw)) for each in fields])
-    count = _element_count(layout, len(raw), len(fields))
-    columns = [(each.path, each.type_text, each.offset, _values(each, raw, count, layout.size)) for each in fields]
+    fields, held = flatten(layout), np.frombuffer(raw, np.uint8)
+    count = 1 if layout.has_rows else _element_count(layout, len(raw), len(fields))
+    elements = held.reshape(count, len(raw) // count)
+    columns = [(each.path, each.type_text, each.offset, _values(each, elements)) for each in fields]
     rows = ((number, *heading, values[number]) for number in range(count) for *heading, values in columns)
-    return from_rows({"element": INTEGER, **_DECODED}, rows)
+    table = from_rows(_DECODED, rows)
+    return table.drop(columns="element") if layout.has_rows else table
 
 
 def _element_count(layout: Layout, size: int, fields: int) -> int:
@@ -56,18 +50,10 @@ def _element_count(layout: Layout, size: int, fields: int) -> int:
     return count
 
 
-def _values(field: Field, raw: bytes, elements: int = 1, element_size: int = 0) -> list[Any]:
+def _values(field: Field, elements: "np.ndarray[Any, Any]") -> list[Any]:
     """The field's value in each element."""
-    check_dimensions(field.arrays)
-    axes = [(elements, element_size), *((array.count, array.stride) for array in field.arrays), *_element_axes(field)]
-    if not all(count for count, _ in axes):
-        return [[] for _ in range(elements)]
-    end = field.offset + sum((count - 1) * stride for count, stride in axes) + field.kind.size
-    if end > len(raw):
-        raise DxilError(f"the data has {len(raw):,} bytes, but {field.path} ends at byte {end:,}")
-    shape, strides = [count for count, _ in axes], [stride if count > 1 else 0 for count, stride in axes]
-    values: np.ndarray[Any, Any] = np.ndarray(shape, scalar_dtype(field.kind), raw, field.offset, strides)
-    if field.bits is None or len(axes) > 1 or field.bits.offset + field.bits.width > 64:
+    values = field_array(field, elements)
+    if field.bits is None or values.ndim > 1 or field.bits.offset + field.bits.width > 64:
         return list((values != 0 if field.kind is Kind.BOOL else values).tolist())
     return [_bitfield(unit, field.bits, field.kind) for unit in values.view(f"<u{field.kind.size}").tolist()]
 
@@ -76,12 +62,3 @@ def _bitfield(unit: int, bits: Bits, kind: Kind) -> int | bool:
     number = (unit >> bits.offset) & ((1 << bits.width) - 1)
     is_negative = kind.category == "int" and number.bit_length() == bits.width > 0
     return bool(number) if kind is Kind.BOOL else number - (is_negative << bits.width)
-
-
-def _element_axes(field: Field) -> list[tuple[int, int]]:
-    """The length and stride of each axis of a vector or matrix, a matrix's rows first."""
-    element, size = field.element, field.kind.size
-    if isinstance(element, Matrix):
-        stored = [(element.vectors, element.stride), (element.vector.count, size)]
-        return stored if element.is_row_major else stored[::-1]
-    return [(element.count, size)] if isinstance(element, Vector) else []

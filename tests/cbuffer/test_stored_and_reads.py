@@ -25,6 +25,8 @@ def fields_read(parsed):
         ("%row = sub i32 5, %i", "a[4 - %i].x"),
         ("%t = mul i32 3, %i\n%row = add i32 %t, 6", "b[3 * %i].x"),
         ("%t = shl i32 %i, 1\n%u = or i32 %t, 1\n%row = add i32 %u, 6", "b[2 * %i + 1].x"),
+        ("%t = mul i32 %i, 32\n%u = add i32 %t, 96\n%row = lshr i32 %u, 4", "b[2 * %i].x"),
+        ("%t = and i32 14, 6\n%row = add i32 %t, %i", "b[%i].x"),
         ("%t = or i32 %i, 1\n%row = add i32 %t, 6", "b[%t].x"),
         ("%t = add i32 %i, %j\n%row = add i32 %t, 6", "b[%i + %j].x"),
         ("%t = mul i32 %i, %j\n%row = add i32 %t, 6", "b[%t].x"),
@@ -183,3 +185,17 @@ def test_a_shader_without_buffers_has_empty_tables_of_the_same_types():
     for table in ("cbuffers", "cbuffer_fields", "cbuffer_reads"):
         assert getattr(empty, table).empty
         assert getattr(empty, table).dtypes.equals(getattr(full, table).dtypes)
+
+
+@pytest.mark.parametrize(
+    "arithmetic",
+    [
+        "%t = add i32 80, 0\n%row = lshr i32 %t, 4",
+        "%t = xor i32 7, 2\n%row = urem i32 %t, 9",
+        "%t = lshr i64 21474836480, 32\n%row = trunc i64 %t to i32",
+        "%t = icmp slt i32 -1, 0\n%row = select i1 %t, i32 5, i32 %i",
+    ],
+)
+def test_arithmetic_on_constants_is_a_constant_row(arithmetic):
+    reads = shader(ROWS, arithmetic, load("%row", 1)).cbuffer_reads
+    assert reads[["field", "offset", "is_dynamic"]].values.tolist() == [["between.y", 84, False]]

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
+from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 import dxilkit
@@ -183,3 +184,62 @@ def test_repacking_gives_another_view():
     repacked = view.repack()
     assert (view.size, repacked.size, repacked.to_dtype().itemsize) == (44, 32, 32)
     assert "cbuffer B" in repr(repacked) and "repacked" in repacked._repr_html_()
+
+
+ENGINE = "; ".join(
+    [
+        *(f"float4x4 matrix{n}" for n in range(6)),
+        *(f"float3 vector{n}; float2 pair{n}" for n in range(10)),
+        "float3x3 normal; float after; Big big[4]; float weights[9]; float last",
+    ]
+)
+
+
+def drawn_texts(ax):
+    ax.figure.draw_without_rendering()
+    return {text.get_text(): text.get_fontsize() for text in ax.texts}
+
+
+def test_a_large_buffer_is_legible_on_a_slide():
+    ax = declared(ENGINE).plot()
+    texts, (width, height) = drawn_texts(ax), ax.figure.get_size_inches()
+    pyplot.close(ax.figure)
+    assert width <= 13.34 and height <= 7.51
+    assert min(texts[name] for name in ("matrix5", "vector9", "after", "big", "last")) >= 7.5
+    assert {"c0\u20133", "c44\u201346", "Big[4], 36 B padding"} <= texts.keys()
+
+
+@pytest.mark.parametrize("size", [(13, 5), (6, 11)])
+def test_a_plot_fills_axes_of_any_shape(size):
+    ax = declared(ENGINE).plot(Figure(figsize=size).add_axes((0, 0, 1, 1)))
+    assert drawn_texts(ax)["vector9"] >= 7
+    extents = [text.get_window_extent().shrunk(1, 0.8) for text in ax.texts]
+    assert not any(one.fully_overlaps(other) for one, other in combinations(extents, 2))
+
+
+@pytest.mark.parametrize("compact", [False, True])
+def test_a_plot_of_some_rows_says_that_it_leaves_out_the_rest(compact):
+    view = declared(ENGINE)
+    texts = drawn_texts(view.plot(Figure(figsize=(9, 6)).add_subplot(), compact=compact, rows=range(20, 26)))
+    assert {"matrix5", "vector0", "pair0", "not drawn"} <= texts.keys()
+    assert not {"matrix4", "vector1"} & texts.keys()
+    with pytest.raises(ValueError, match="rows must be"):
+        view.plot(Figure().add_subplot(), rows=range(900, 901))
+
+
+def test_the_compact_form_hides_no_member_that_sits_in_an_array():
+    view = declared("float a[9] : packoffset(c0); float inside : packoffset(c4.y)")
+    assert "inside" in drawn_texts(view.plot(Figure(figsize=(9, 6)).add_subplot(), compact=True))
+
+
+def test_an_element_has_no_registers_and_folds_arrays_that_start_inside_a_row():
+    view = dxilkit.layout("struct S { float a; float2 b[41]; float c; }; StructuredBuffer<S> s;").buffer()
+    texts = [text.text for text in svg_of(view).iter("text")]
+    assert {"a", "b[0]", "b[1] \u2026 b[39]", "b[40]", "c"} <= set(texts)
+    assert "c0" not in texts
+
+
+def test_written_components_are_marked():
+    svg = svg_of(dxilkit.sample("meshlet_cull").buffer("Survivors"))
+    assert svg.findall("g[@data-field='meshlet']/path[@class='cb-written']")
+    assert not svg_of(dxilkit.sample("meshlet").buffer("Survivors")).findall("g/path[@class='cb-written']")

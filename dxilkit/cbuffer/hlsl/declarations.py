@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import prod
 from pathlib import Path
-from typing import NamedTuple
 
 from dxilkit.cbuffer.fields import check_expansion
 from dxilkit.cbuffer.hlsl import builtins
@@ -38,11 +38,18 @@ GLOBALS = "$Globals"
 _MAX_NODES = 2 * limits.MAX_CBUFFER_ROWS
 
 
-class Declared(NamedTuple):
-    """`elements` lays out the structured buffers and payloads, and raises `DxilError` for one that it cannot read."""
-
+@dataclass(eq=False)
+class Declared:
     constants: list[Layout]
-    elements: Callable[[], list[Layout]]
+    _read_elements: Callable[[], list[Layout]]
+
+    def elements(self) -> list[Layout]:
+        """The structured buffers and payloads. Raises `DxilError` for one that cannot be read."""
+        return self._elements
+
+    @cached_property
+    def _elements(self) -> list[Layout]:
+        return self._read_elements()
 
 
 def declared_layouts(source: str | os.PathLike[str], args: Arguments = ()) -> list[Layout]:

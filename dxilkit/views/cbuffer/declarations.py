@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from dxilkit.cbuffer.model import Layout
-from dxilkit.errors import DxilError
-from dxilkit.views.cbuffer.block import cbuffer_html, cbuffer_text
+from dxilkit.views.cbuffer.block import declared_html, declared_text
 from dxilkit.views.cbuffer.choosing import CONSTANT, STRUCTURED
 from dxilkit.views.cbuffer.view import CBufferView
-from dxilkit.views.html import Html, escape, muted, note
+from dxilkit.views.html import Html
 from dxilkit.views.view import View
 
 if TYPE_CHECKING:
@@ -18,9 +16,6 @@ if TYPE_CHECKING:
 
     from dxilkit.cbuffer.hlsl.declarations import Declared
     from dxilkit.widgets.editor import LayoutEditor
-
-_MAX_SHOWN = 12
-_NONE_DECLARED = "No constant buffer, structured buffer or payload is declared."
 
 
 class Declarations(View):
@@ -52,24 +47,24 @@ class Declarations(View):
         """Every structured buffer and payload, with its size and padding."""
         from dxilkit.tables.cbuffers import layout_elements_table
 
-        return layout_elements_table(self._elements)
+        return layout_elements_table(self._declared.elements())
 
     @cached_property
     def buffer_fields(self) -> "pd.DataFrame":
         """Their members that are not structs. There is no code, so `is_read` and `is_written` are missing."""
         from dxilkit.tables.cbuffers import layout_element_fields_table
 
-        return layout_element_fields_table(self._elements)
+        return layout_element_fields_table(self._declared.elements())
 
     def cbuffer(self, name: str | None = None) -> CBufferView:
         """The view of one constant buffer. The name may be left out if there is only one."""
         constants = self._declared.constants
-        return CBufferView(constants[CONSTANT.position(constants, name, "the source", lambda: self._elements)])
+        return CBufferView(constants[CONSTANT.position(constants, name, "the source", self._declared.elements)])
 
     def buffer(self, name: str | None = None) -> CBufferView:
         """The view of one structured buffer or payload. The name may be left out if there is only one."""
-        position = STRUCTURED.position(self._elements, name, "the source", lambda: self._declared.constants)
-        return CBufferView(self._elements[position])
+        position = STRUCTURED.position(self._declared.elements(), name, "the source", lambda: self._declared.constants)
+        return CBufferView(self._declared.elements()[position])
 
     def plot_efficiency(self, ax: "Axes | None" = None) -> "Axes":
         """Compare how much of each constant buffer is padding, with matplotlib."""
@@ -83,27 +78,8 @@ class Declarations(View):
 
         return LayoutEditor(self._source, self._args)
 
-    @cached_property
-    def _elements(self) -> list[Layout]:
-        return self._declared.elements()
-
     def _html(self) -> Html:
-        shown, remarks = self._shown()
-        if not shown:
-            return note(" ".join(remarks))
-        return escape([*map(cbuffer_html, shown), *map(muted, remarks)])
+        return declared_html(self._declared)
 
     def _text(self) -> str:
-        shown, remarks = self._shown()
-        return "\n\n".join([*map(cbuffer_text, shown), *remarks])
-
-    def _shown(self) -> tuple[list[Layout], list[str]]:
-        """The layouts to draw, and what there is to say about the others."""
-        layouts, remarks = list(self._declared.constants), []
-        try:
-            layouts += self._elements
-        except DxilError as error:
-            remarks.append(f"Structured buffers and payloads are left out: line {error.line}: {error.message}.")
-        if (hidden := len(layouts) - _MAX_SHOWN) > 0:
-            remarks.append(f"{hidden:,} more are in .cbuffers and .buffers; .cbuffer(name) or .buffer(name) shows one.")
-        return layouts[:_MAX_SHOWN], remarks if layouts or remarks else [_NONE_DECLARED]
+        return declared_text(self._declared)
