@@ -2,11 +2,12 @@
 
 import os
 import warnings
+from typing import TypeAlias
 
 from dxilkit.common.text import visible
 from dxilkit.container.file import Container
 from dxilkit.errors import DxilError, DxilWarning
-from dxilkit.loading.companion import check_companion, companions_in, debug_name
+from dxilkit.loading.companion import DebugFolder, check_companion, debug_name
 from dxilkit.loading.content import Content
 from dxilkit.loading.foreign import describe_foreign
 from dxilkit.loading.forms import Found, find_shaders, in_text
@@ -15,6 +16,7 @@ from dxilkit.loading.text import normalise
 from dxilkit.report import Report
 from dxilkit.shader import Shader, content_of
 
+DebugSource: TypeAlias = ShaderInput | DebugFolder | None
 _MOST_NAMED = 8
 
 
@@ -68,22 +70,28 @@ def name_within(file_name: str, found: Found) -> str:
     return f"{file_name} ({found.place})" if file_name and found.place else file_name or found.place
 
 
-def joined(content: Content, debug: ShaderInput | None, file_name: str, *, is_needed: bool = False) -> Content:
+def as_debug_source(debug: DebugSource) -> DebugSource:
+    """A path that is a folder becomes a `DebugFolder`, which is searched once however many shaders ask."""
+    if isinstance(debug, str | os.PathLike) and os.path.isdir(os.path.expanduser(debug)):
+        return DebugFolder(os.path.expanduser(debug))
+    return debug
+
+
+def joined(content: Content, debug: DebugSource, file_name: str, *, is_needed: bool = False) -> Content:
     """The content with its separate debug file, which may have to be found in a folder."""
+    debug = as_debug_source(debug)
     if debug is None:
         return content
-    if not isinstance(debug, str | os.PathLike) or not os.path.isdir(os.path.expanduser(debug)):
+    if not isinstance(debug, DebugFolder):
         companion = _only(find_shaders(read_input(debug)[1]))
         check_companion(content.found, companion)
         return content.with_companions([companion])
-    if companions := companions_in(debug, file_name, content.found):
+    if companions := debug.companions(file_name, content.found):
         return content.with_companions(companions)
-    message = f"{os.fspath(debug)} has no PDB or reflection file of {content.name or 'this shader'}"
+    message = f"{debug.path} has no PDB or reflection file of {content.name or 'this shader'}"
     if is_needed:
         wanted = debug_name(content.found)
-        hint = (
-            f"The compiler called its PDB {wanted}." if wanted else "The shader names no PDB, so give the file itself."
-        )
+        hint = f"The compiler called its PDB {wanted}." if wanted else "It names no PDB, so give the file itself."
         raise DxilError(message, hint=hint)
     if content.role == "shader":
         warnings.warn(visible(message), DxilWarning, stacklevel=3)

@@ -13,6 +13,7 @@ import pandas as pd
 
 from dxilkit.dxil.instruction_kinds import operation_counts
 from dxilkit.errors import DxilError, NotAShaderError
+from dxilkit.facts.costs import Cost, total_cost
 from dxilkit.loading.companion import belonging
 from dxilkit.loading.content import ROLE_WORDS, Content
 from dxilkit.loading.foreign import CompressedError
@@ -20,7 +21,16 @@ from dxilkit.loading.forms import Found, find_shaders
 from dxilkit.loading.inputs import read_input
 from dxilkit.report import Verdict
 from dxilkit.spec.shader_models import version_text
-from dxilkit.tables.cbuffers import CBUFFERS, FIELDS, buffer_rows, field_rows
+from dxilkit.tables.cbuffers import (
+    CBUFFERS,
+    ELEMENT_FIELDS,
+    ELEMENTS,
+    FIELDS,
+    buffer_rows,
+    element_field_rows,
+    element_rows,
+    field_rows,
+)
 from dxilkit.tables.frame import FLAG, INTEGER, OPTIONAL_INTEGER, TEXT, Schema, from_rows
 from dxilkit.tables.interface import RESOURCES, resource_rows
 from dxilkit.tables.validation import FINDINGS
@@ -43,7 +53,7 @@ _SHADERS = {
     "form": TEXT,
     "digest_state": TEXT,
     "size": OPTIONAL_INTEGER,
-    "instructions": OPTIONAL_INTEGER,
+    **dict.fromkeys(Cost._fields, OPTIONAL_INTEGER),
     "ignored": INTEGER,
     "debug": TEXT,
 }
@@ -56,6 +66,8 @@ SCHEMAS: dict[str, Schema] = {
         "resources": RESOURCES,
         "cbuffers": CBUFFERS,
         "cbuffer_fields": FIELDS,
+        "buffers": ELEMENTS,
+        "buffer_fields": ELEMENT_FIELDS,
         "operations": {"operation": TEXT, "kind": TEXT, "count": INTEGER},
         "skipped": {"reason": TEXT, "kind": TEXT},
     }.items()
@@ -145,6 +157,9 @@ def _analyse_found(found: Found, file_size: int, debug_files: tuple[str, ...], p
         rows["resources"] = list(resource_rows(code.program))
         rows["cbuffers"] = list(buffer_rows(code))
         rows["cbuffer_fields"] = list(field_rows(code))
+        rows["buffers"] = list(element_rows(code))
+        rows["buffer_fields"] = list(element_field_rows(code))
+        facts = total_cost(code)._asdict() | facts
     return rows | _verdict_rows(Verdict(content, "", policy), facts)
 
 

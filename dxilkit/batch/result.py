@@ -62,6 +62,16 @@ class Scan(View):
         return self._tables["cbuffer_fields"]
 
     @property
+    def buffers(self) -> pd.DataFrame:
+        """Every shader's structured buffers and payloads."""
+        return self._tables["buffers"]
+
+    @property
+    def buffer_fields(self) -> pd.DataFrame:
+        """The members of every shader's structured buffers and payloads. A member's own path is the column `field`."""
+        return self._tables["buffer_fields"]
+
+    @property
     def operations(self) -> pd.DataFrame:
         """How often each shader has each DXIL operation or LLVM opcode."""
         return self._tables["operations"]

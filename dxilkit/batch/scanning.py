@@ -71,7 +71,7 @@ def _with_paths(pieces: _Pieces, files: list[str], firsts: list[int]) -> Tables:
     index = from_rows({"number": INTEGER, "path": TEXT, "file": INTEGER}, rows)
     tables = {}
     for name in SCHEMAS:
-        # Here `path` is the file's, so a cbuffer field's own becomes `field`.
+        # Here `path` is the file's, so a field's own becomes `field`.
         table = pieces.take(name).reset_index(drop=True).rename(columns={"path": "field"}).reset_index(names="order")
         tables[name] = index.merge(table, on="file")
     _fail_misnamed_files(tables, index)

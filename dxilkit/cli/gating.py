@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import dxilkit
-from dxilkit.api.opening import joined, name_within
+from dxilkit.api.opening import DebugSource, as_debug_source, joined, name_within
 from dxilkit.cli.arguments import DEBUG_HELP, SHADER_HELP, Commands, input_named, policy_of, positive
 from dxilkit.cli.output import (
     COULD_NOT_RUN,
@@ -30,7 +30,18 @@ from dxilkit.loading.forms import find_shaders
 from dxilkit.loading.inputs import read_input
 from dxilkit.report import Report, Verdict, verdict_of
 
-_SCAN_TABLES = ("shaders", "causes", "findings", "resources", "cbuffers", "cbuffer_fields", "operations", "skipped")
+_SCAN_TABLES = (
+    "shaders",
+    "causes",
+    "findings",
+    "resources",
+    "cbuffers",
+    "cbuffer_fields",
+    "buffers",
+    "buffer_fields",
+    "operations",
+    "skipped",
+)
 
 
 def register(commands: Commands) -> None:
@@ -54,11 +65,12 @@ def validate(options: Namespace) -> int:
 
     policy, status, results, shaders = policy_of(options), FINE, [], 0
     folders = tuple(os.path.join(name, "") for name in map(os.path.expanduser, options.shaders) if os.path.isdir(name))
+    debug = as_debug_source(options.debug)
     # Windows' shells leave patterns to the program.
     for path in find_files(options.shaders, options.exclude):
         is_named = path in options.shaders
         try:
-            subjects = _subjects(path, options.debug, is_wanted=is_named or not path.startswith(folders))
+            subjects = _subjects(path, debug, is_wanted=is_named or not path.startswith(folders))
         except OSError as error:
             complain(describe_error(error))
             status = COULD_NOT_RUN
@@ -77,7 +89,7 @@ def validate(options: Namespace) -> int:
     return _nothing_checked(options.shaders) if status == FINE and not shaders else status
 
 
-def _subjects(path: str, debug: str | None, is_wanted: bool) -> list[tuple[str, Content | DxilError]]:
+def _subjects(path: str, debug: DebugSource, is_wanted: bool) -> list[tuple[str, Content | DxilError]]:
     """Each shader of a file under its name. A file that was only met in a folder need not be a shader."""
     if not is_wanted and os.path.lexists(path) and not os.path.isfile(path):
         complain(f"warning: {path} was not entered or read")

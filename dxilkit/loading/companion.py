@@ -5,6 +5,7 @@ import ntpath
 import os
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import PurePath
 
 from dxilkit.bitcode.reader import read_module
@@ -15,6 +16,7 @@ from dxilkit.container.small_parts import read_debug_name, read_shader_hash
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.program import read_program
 from dxilkit.errors import DxilError
+from dxilkit.ir.intrinsics import is_debug_call
 from dxilkit.loading.content import Content
 from dxilkit.loading.discovery import find_files, is_named_as_shader
 from dxilkit.loading.embedded import embedded_containers
@@ -60,6 +62,7 @@ class DebugFiles:
     def _add(self, path: str) -> None:
         with open(path, "rb") as file:
             head = file.read(_HEAD_BYTES)
+        # A shader's first part is SFI0.
         is_shader = b"SFI0" in head
         if is_pdb(head) or part_start(head) is not None or (head.startswith(MAGIC) and not is_shader):
             found = find_shaders(read_input(path)[1])[0]
@@ -67,16 +70,21 @@ class DebugFiles:
                 return
             if digest := _hash(found):
                 self._by_hash.setdefault(digest, path)
-            else:
-                self._by_stem[_stem(path)].append(path)
+            self._by_stem[_stem(path)].append(path)
 
 
-def companions_in(folder: str | os.PathLike[str], path: str, shader: Found) -> list[Found]:
-    """The files under a folder that belong to the shader."""
-    # A folder of symbols can be huge, and the PDB is nearly always where a debugger would look.
-    expected = os.path.join(os.path.expanduser(folder), debug_name(shader))
-    found = belonging(shader, [expected]) or belonging(shader, DebugFiles(find_files(folder)).candidates(path, shader))
-    return list(found.values())
+class DebugFolder:
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def companions(self, shader_path: str, shader: Found) -> list[Found]:
+        # A folder of symbols can be huge, and the PDB is nearly always where a debugger would look.
+        expected = belonging(shader, [os.path.join(self.path, debug_name(shader))])
+        return list((expected or belonging(shader, self._files.candidates(shader_path, shader))).values())
+
+    @cached_property
+    def _files(self) -> DebugFiles:
+        return DebugFiles(find_files(self.path))
 
 
 def belonging(shader: Found, paths: Iterable[str]) -> dict[str, Found]:
@@ -104,6 +112,16 @@ def check_companion(shader: Found, companion: Found) -> None:
         if ours != its:
             message = f"the debug file belongs to another shader: its {what} {its}, and this shader's {what} {ours}"
             raise DxilError(message, hint=_HINT)
+    # A debug module is shown in the shader's place, so one from an earlier build would show other code.
+    if theirs.module.definitions and _opcodes(theirs) != _opcodes(program):
+        raise DxilError("the debug file belongs to another build of this shader: their code differs", hint=_HINT)
+
+
+def _opcodes(program: Program) -> dict[str, list[str]]:
+    return {
+        function.name: [each.opcode for each in function.instructions if not is_debug_call(each)]
+        for function in program.module.definitions
+    }
 
 
 def debug_name(shader: Found) -> str:

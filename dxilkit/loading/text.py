@@ -36,7 +36,7 @@ def decode_text(data: bytes) -> str | None:
 def normalise(text: str) -> str:
     # DXC's API gives its listing with a closing NUL, and web pages paste spaces that do not break.
     text = text.removeprefix("\ufeff").rstrip("\0\x1a").replace("\xa0", " ")
-    return re.sub(r"\r\r?\n|\r", "\n", text) if "\r" in text else text
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def looks_like_ir(text: str) -> bool:

@@ -11,7 +11,7 @@ from dxilkit.report import PlacedFinding, Report, Verdict, verdict_of
 from dxilkit.validation.engine import FAILED, NOT_APPLICABLE, NOT_CHECKED, PASSED
 from dxilkit.validation.rule import Rule
 from dxilkit.views.explanation import explanation_html
-from dxilkit.views.html import Html, badge, code, escape, fold, heading, muted, prose, shorten, tag
+from dxilkit.views.html import Html, badge, code, escape, fold, heading, muted, prose, shorten, tag, with_plain_form
 
 _WRAPPED = "white-space:pre-wrap;word-break:normal"
 _OPEN_FINDINGS = 3
@@ -106,7 +106,7 @@ def _category_bars(verdict: Verdict) -> Html:
             tag("i", class_=f"dk-{_tone(rule, status)}", title=f"{rule.id}: {status}") for rule, (status, _) in rules
         ]
         groups.append(tag("div", tag("div", cells, class_="dk-cells"), muted(category)))
-    return tag("div", groups, class_="dk-categories")
+    return with_plain_form(tag("div", groups, class_="dk-categories"), None)
 
 
 def _tone(rule: Rule, status: str) -> str:

@@ -9,7 +9,21 @@ import pandas as pd
 from dxilkit.common.phrases import counted, first_few, listed
 from dxilkit.common.text import visible
 from dxilkit.dxil.instruction_kinds import KINDS
-from dxilkit.views.html import Html, badge, code, escape, heading, muted, note, prose, sections, shorten, table, tag
+from dxilkit.views.html import (
+    Html,
+    badge,
+    code,
+    escape,
+    heading,
+    muted,
+    note,
+    prose,
+    sections,
+    shorten,
+    table,
+    tag,
+    with_plain_form,
+)
 from dxilkit.views.shares import Share, shares_html
 
 _MOST_ROWS = 8
@@ -173,7 +187,9 @@ def _histogram(classes: dict[str, int]) -> Html | None:
         )
         for label, number in classes.items()
     ]
-    return escape([tag("div", columns, class_="dk-histogram"), muted("shaders with up to this many instructions")])
+    plain = table(list(classes), [[f"{number:,}" for number in classes.values()]])
+    drawn = with_plain_form(tag("div", columns, class_="dk-histogram"), plain)
+    return escape([drawn, muted("shaders with up to this many instructions")])
 
 
 def _padding(cbuffers: pd.DataFrame) -> list[Html]:

@@ -18,7 +18,7 @@ from dxilkit.widgets.live import WithFallback, name_in_page
 
 _MOST_LISTED = 500
 # Besides a shader's own label, the filter looks at these columns of these tables.
-_SEARCHED = {"resources": "name", "cbuffers": "name", "findings": "rule"}
+_SEARCHED = {"resources": "name", "cbuffers": "name", "buffers": "name", "findings": "rule"}
 
 
 class ScanBrowser(WithFallback, ipywidgets.VBox):  # type: ignore[misc]

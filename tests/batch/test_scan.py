@@ -17,7 +17,18 @@ from tests.support import corpus, workers
 from tests.support.tables import rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::dxilkit.DxilWarning")
-TABLES = ("shaders", "findings", "resources", "cbuffers", "cbuffer_fields", "operations", "skipped", "causes")
+TABLES = (
+    "shaders",
+    "findings",
+    "resources",
+    "cbuffers",
+    "cbuffer_fields",
+    "buffers",
+    "buffer_fields",
+    "operations",
+    "skipped",
+    "causes",
+)
 PBR = corpus.container("valid/demo_pbr_ps")
 
 
@@ -61,6 +72,18 @@ def test_a_scan_agrees_with_single_loads(fleet, folder):
         ).items():
             assert rows(getattr(fleet, name).query("path == @path"), *table) == rows(table, *table)
         assert fleet.operations.query("path == @path")["count"].sum() == len(shader.instructions)
+
+
+def test_a_scan_has_costs_and_structured_buffers(tmp_path):
+    shaders = [dxilkit.sample(name) for name in ("particles", "prefix_sum", "pbr")]
+    for shader in shaders:
+        shader.save(tmp_path / shader.name)
+    fleet = in_threads([tmp_path / shader.name for shader in shaders])
+    costs = ("samples", "groupshared_bytes", "scratch_bytes", "peak_live", "divergent_branches")
+    assert rows(fleet.shaders, *costs) == [rows(shader.costs, *costs)[0] for shader in shaders]
+    expected = [row for shader in shaders for row in rows(shader.buffer_fields, "buffer", "path", "offset")]
+    assert rows(fleet.buffer_fields, "buffer", "field", "offset") == expected != []
+    assert list(fleet.buffers["name"]) == [name for shader in shaders for name in shader.buffers["name"]]
 
 
 def test_bad_files_fail_and_foreign_ones_are_counted(fleet):

@@ -31,6 +31,14 @@ def test_a_folder_without_the_shader_s_file_is_mentioned(tmp_path):
         assert dxilkit.validate(STRIPPED, debug=tmp_path).ok
 
 
+def test_the_debug_part_of_an_earlier_build_is_refused():
+    text = corpus.listing("valid/demo_debug_fog_ps")
+    own, earlier = (read_container(dxilkit.parse(each).to_bytes()) for each in (text, text.replace("fmul", "fadd", 1)))
+    assert dxilkit.validate(OTHER, debug=own.part("ILDB").data).ok
+    with pytest.raises(dxilkit.DxilError, match="another build"):
+        dxilkit.load(OTHER, debug=earlier.part("ILDB").data)
+
+
 def test_validating_a_loaded_shader_uses_the_debug_file():
     assert dxilkit.validate(dxilkit.load(STRIPPED), debug=PDB).ok
     assert "another shader" in repr(dxilkit.validate(dxilkit.load(OTHER), debug=PDB))
