@@ -7,7 +7,10 @@ from typing import NamedTuple, TypeAlias
 
 from rapidfuzz.distance import Levenshtein
 
+from dxilkit.comparison.handle_making import HandleMaking
+from dxilkit.comparison.resources import ResourcePairs
 from dxilkit.dxil.code import Code
+from dxilkit.dxil.demangle import demangle
 from dxilkit.ir.attributes import AttributeList
 from dxilkit.ir.instructions import BasicBlock, Call, Instruction, Phi, Terminator
 from dxilkit.ir.intrinsics import is_debug_call
@@ -25,6 +28,8 @@ class Row(NamedTuple):
     before: Line | None
     after: Line | None
     is_same: bool
+    # They differ, if at all, only in which values they use.
+    is_alike: bool
 
 
 @dataclass(eq=False)
@@ -36,6 +41,10 @@ class Alignment:
     rows: list[Row]
 
     @property
+    def name(self) -> str:
+        return next(demangle(function.name) for function in (self.after, self.before) if function)
+
+    @property
     def is_same(self) -> bool:
         return all(row.is_same for row in self.rows)
 
@@ -43,8 +52,12 @@ class Alignment:
 class Shapes:
     """Numbers each instruction by all that it says but which local values it uses. Both shaders share `numbers`."""
 
-    def __init__(self, code: Code, numbers: dict[Hashable, int]) -> None:
+    def __init__(
+        self, code: Code, handles: HandleMaking, numbers: dict[Hashable, int], resources: ResourcePairs
+    ) -> None:
         self._printer = code.printer
+        self._handles = handles
+        self._resources = resources
         self._numbers = numbers
         self._attachments: dict[tuple[Metadata | None, int], int] = {}
         self._attributes: dict[AttributeList, int] = {}
@@ -56,6 +69,8 @@ class Shapes:
     def of(self, line: Line) -> int:
         if isinstance(line, BasicBlock):
             return self.number("label")
+        if line in self._handles.made:
+            return self.number(self._handle(line))
         printer = self._printer
         if type(line) not in self._details:
             plain, typed = ([name for name in names if hasattr(line, name)] for names in (_DETAILS, _TYPE_DETAILS))
@@ -78,9 +93,37 @@ class Shapes:
             self._attributes[listed] = self.number(key)
         return self._attributes[listed]
 
+    def lines(self, function: Function) -> Iterator[Line]:
+        for block in function.blocks:
+            yield block
+            yield from (
+                each for each in block.instructions if not is_debug_call(each) and each not in self._handles.implied
+            )
+
+    def references(self, line: Line) -> list[Value]:
+        """The lines that it uses."""
+        if isinstance(line, BasicBlock):
+            return []
+        handles = self._handles
+        operands = (
+            [handles.made[line].dynamic_index]
+            if line in handles.made
+            else [handles.sources.get(each, each) for each in line.operands]
+        )
+        blocks = line.targets if isinstance(line, Terminator) else line.sources if isinstance(line, Phi) else []
+        used = (value for value in (*operands, *blocks) if isinstance(value, Instruction | BasicBlock))
+        return [value for value in used if value not in handles.implied]
+
+    def _handle(self, value: Value) -> Hashable:
+        made = self._handles.made[value]
+        index = None if made.dynamic_index is None else self._operand(made.dynamic_index)
+        return "handle", self._resources.numbers[made.resource], made.element, index, made.is_non_uniform
+
     def _operand(self, value: Value) -> Hashable:
         if isinstance(value, Instruction):
-            return None
+            source = self._handles.sources.get(value, value)
+            is_implied_handle = source in self._handles.implied and source in self._handles.made
+            return self._handle(source) if is_implied_handle else None
         return value.index if isinstance(value, Argument) else self._printer.typed_value(value)
 
     def _attachment(self, node: Metadata | None, depth: int) -> int:
@@ -101,32 +144,25 @@ def align(before: Function | None, after: Function | None, shapes: tuple[Shapes,
     ]
     partners: dict[Value | None, Value | None] = {left: right for left, right in pairs if right is not None}
 
-    def is_same(left: Line | None, right: Line | None) -> bool:
+    def row(left: Line | None, right: Line | None) -> Row:
         if left is None or right is None or old.shapes[left] != new.shapes[right]:
-            return False
-        return [partners.get(value) for value in _references(left)] == _references(right)
+            return Row(left, right, is_same=False, is_alike=False)
+        is_same = [partners.get(value) for value in old.references[left]] == new.references[right]
+        return Row(left, right, is_same, is_alike=True)
 
-    return Alignment(before, after, [Row(left, right, is_same(left, right)) for left, right in pairs])
+    return Alignment(before, after, [row(left, right) for left, right in pairs])
 
 
 class _Side:
     def __init__(self, function: Function | None, shapes: Shapes) -> None:
-        self.lines: list[Line] = []
-        for block in function.blocks if function else ():
-            self.lines += [block, *(each for each in block.instructions if not is_debug_call(each))]
+        self.lines = list(shapes.lines(function)) if function else []
         self.shapes: dict[Value, int] = {line: shapes.of(line) for line in self.lines}
+        self.references = {line: shapes.references(line) for line in self.lines}
         self.loose = list(self.shapes.values())
         # Many lines share a shape, so the shapes of what they use anchor the alignment first.
         self.strict = [
-            shapes.number((self.shapes[line], *map(self.shapes.get, _references(line)))) for line in self.lines
+            shapes.number((self.shapes[line], *map(self.shapes.get, self.references[line]))) for line in self.lines
         ]
-
-
-def _references(line: Line) -> list[Value]:
-    if isinstance(line, BasicBlock):
-        return []
-    blocks = line.targets if isinstance(line, Terminator) else line.sources if isinstance(line, Phi) else []
-    return [value for value in (*line.operands, *blocks) if isinstance(value, Instruction | BasicBlock)]
 
 
 def _paired_positions(old: _Side, new: _Side) -> Iterator[tuple[int | None, int | None]]:

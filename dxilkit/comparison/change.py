@@ -8,13 +8,17 @@ _Item = TypeVar("_Item", bound=Hashable)
 
 
 class Change(NamedTuple):
-    """`before` or `after` is None where that shader does not have the subject."""
+    """`before` or `after` is None where that shader does not have the subject.
+
+    `cause` is the subject of the change that this one only follows from.
+    """
 
     area: str
     subject: str
     before: str | None
     after: str | None
     summary: str
+    cause: str | None = None
 
 
 def changed(area: str, subject: str, before: str | None, after: str | None) -> Change:

@@ -6,10 +6,13 @@ from collections.abc import Hashable, Iterator
 
 from dxilkit.common.phrases import counted
 from dxilkit.comparison.alignment import Alignment, Line, Shapes, align
+from dxilkit.comparison.buffer_changes import MovedReads
 from dxilkit.comparison.change import Change, changed, changes_between, pair_up
+from dxilkit.comparison.handle_making import HANDLE_OPERATIONS, HandleMaking
+from dxilkit.comparison.resources import ResourcePairs
 from dxilkit.dxil.code import Code
-from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.instruction_kinds import operation_counts
+from dxilkit.facts.costs import Cost, total_cost
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.module import Function
 from dxilkit.ir.names import encode
@@ -17,7 +20,9 @@ from dxilkit.ir.names import encode
 _LONGEST_VALUE = 120
 
 
-def align_functions(before: Code, after: Code) -> list[Alignment]:
+def align_functions(
+    before: Code, after: Code, handles: tuple[HandleMaking, HandleMaking], resources: ResourcePairs
+) -> list[Alignment]:
     """By name; a shader's one entry point is paired even if it was renamed."""
     entries = {code.program.entry.function for code in (before, after) if code.program.entry}
     pairs = pair_up(
@@ -27,20 +32,27 @@ def align_functions(before: Code, after: Code) -> list[Alignment]:
         lambda function: function.name,
     )
     numbers: dict[Hashable, int] = {}
-    shapes = Shapes(before, numbers), Shapes(after, numbers)
+    shapes = (Shapes(before, handles[0], numbers, resources), Shapes(after, handles[1], numbers, resources))
     return [align(old, new, shapes) for old, new in pairs]
 
 
-def code_changes(before: Code, after: Code, alignments: list[Alignment]) -> Iterator[Change]:
+def code_changes(before: Code, after: Code, alignments: list[Alignment], moves: MovedReads) -> Iterator[Change]:
     for alignment in alignments:
-        old, new = alignment.before, alignment.after
-        name = next(demangle(function.name) for function in (new, old) if function)
+        old, new, name = alignment.before, alignment.after, alignment.name
         sizes = _size(old, [row.before for row in alignment.rows]), _size(new, [row.after for row in alignment.rows])
         if old is None or new is None:
             yield changed("code", name, *sizes)
             continue
         if not alignment.is_same:
-            yield Change("code", name, *sizes, f"{name} has {_edits(alignment)}")
+            causes = [moves.cause_of(row.before, row.after) for row in alignment.rows if not row.is_same]
+            following = sum(cause is not None for cause in causes)
+            because = (
+                f"; {'all' if all(causes) else f'{following:,}'} of them only follow fields that moved"
+                if following
+                else ""
+            )
+            cause = causes[0] if all(causes) else None
+            yield Change("code", name, *sizes, f"{name} has {_edits(alignment)}{because}", cause)
         yield from changes_between("code", *({f"the declaration of {name}": _declaration(each)} for each in (old, new)))
         yield from _flow_changes(name, (before, old), (after, new))
     yield from changes_between("globals", _globals(before), _globals(after))
@@ -108,6 +120,12 @@ def _operation_changes(before: Code, after: Code) -> Iterator[Change]:
         Counter({name: times for (name, _), times in operation_counts(code).items()}) for code in (before, after)
     )
     for name in sorted(old | new, key=lambda name: (-abs(old[name] - new[name]), name)):
-        if old[name] != new[name]:
+        if old[name] != new[name] and name not in HANDLE_OPERATIONS:
             summary = f"{name} went from {old[name]:,} to {new[name]:,}"
             yield Change("operations", name, str(old[name]), str(new[name]), summary)
+
+
+def cost_changes(before: Code, after: Code) -> Iterator[Change]:
+    for name, old, new in zip(Cost._fields, total_cost(before), total_cost(after), strict=True):
+        if old is not None and new is not None and old != new:
+            yield Change("costs", name, str(old), str(new), f"{name} went from {old:,} to {new:,} ({new - old:+,})")

@@ -8,12 +8,16 @@ import pandas as pd
 
 from dxilkit.common.phrases import counted
 from dxilkit.comparison.change import Change, changed, changes_between, pair_up
+from dxilkit.comparison.resources import ResourcePairs
+from dxilkit.container.file import Container, Part
+from dxilkit.container.pdb import is_pdb
 from dxilkit.container.small_parts import read_compiler_version
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_entries import Entry
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.dxil.properties import entry_properties
+from dxilkit.dxil.subobjects import subobjects_of
 from dxilkit.dxil.wording import mask_letters, resource_details, resource_kind
 from dxilkit.errors import DxilError
 from dxilkit.ir.metadata import MDString, MDTuple
@@ -21,19 +25,19 @@ from dxilkit.loading.content import Content
 from dxilkit.spec.flags import ShaderFlag, bit_names
 from dxilkit.spec.shader_models import version_text
 from dxilkit.tables.root_signature import root_signature_table
+from dxilkit.tables.subobjects import subobject_fields
 
 Facts = dict[str, str]
-# These follow from the module, whose meaning is compared instead, or hold only debug information.
-_DERIVED_FROM_MODULE = ("DXIL", "STAT", "ILDB", "ILDN", "HASH", "SRCI", "PDBI")
+# These follow from the module, whose meaning is compared instead.
+_DERIVED_FROM_MODULE = ("DXIL", "STAT", "HASH")
+_DEBUG_PARTS = ("ILDB", "ILDN", "SRCI", "PDBI")
 
 
 def interface_changes(before: Program, after: Program) -> Iterator[Change]:
-    yield from _binding_changes(before, after)
     areas: dict[str, Callable[[Program], Facts]] = {
         "signatures": _signatures,
         "profile": _profile,
         "properties": _properties,
-        "subobjects": lambda program: {each.name: repr(each) for each in program.subobjects},
         "flags": lambda program: dict.fromkeys(bit_names(ShaderFlag, program.flags), "set"),
         "compiler": _compiler,
         "data layout": lambda program: {
@@ -56,15 +60,18 @@ def finding_changes(before: Content, after: Content) -> Iterator[Change]:
 
 
 def container_changes(before: Content, after: Content) -> Iterator[Change]:
-    """A listing has no parts and loses the root signature, so these are compared only between containers."""
+    """A listing has no parts and loses the root signature, so these are compared only between like forms."""
+    if (before.container is None) == (after.container is None):
+        yield from changes_between("root signature", _root_signature(before), _root_signature(after))
     if before.container is None or after.container is None:
         return
-    yield from changes_between("root signature", _root_signature(before), _root_signature(after))
     yield from changes_between("compiler", _compiler_part(before), _compiler_part(after))
     yield from changes_between(
         "parts", *({"the digest": each.digest_state} for each in (before.container, after.container))
     )
-    for old, new in pair_up(before.container.parts, after.container.parts, lambda part: part.fourcc):
+    for old, new in pair_up(
+        _compared_parts(before.container), _compared_parts(after.container), lambda part: part.fourcc
+    ):
         name = next(part.fourcc for part in (old, new) if part)
         sizes = [counted(part.size, "byte") if part else None for part in (old, new)]
         if old is None or new is None:
@@ -73,31 +80,47 @@ def container_changes(before: Content, after: Content) -> Iterator[Change]:
             yield Change("parts", name, sizes[0], sizes[1], f"{name} has other contents")
 
 
-def _binding_changes(before: Program, after: Program) -> Iterator[Change]:
-    owners = {resource: program for program in (before, after) for resource in program.resources}
-    names = {resource: program.name_of(resource) for resource, program in owners.items()}
+def _compared_parts(container: Container) -> list[Part]:
+    """`-Qpdb_in_private` puts the debug information into PRIV."""
+    parts = (part for part in container.parts if part.fourcc not in _DEBUG_PARTS)
+    return [part for part in parts if part.fourcc != "PRIV" or not is_pdb(part.data)]
 
-    def describe(resource: Resource | None) -> str | None:
-        if resource is None:
-            return None
-        times = "[]" if resource.count is None else f"[{resource.count}]" if resource.count != 1 else ""
-        return ", ".join(
-            [f"{resource_kind(resource)}{times} at {resource.binding}", *resource_details(owners[resource], resource)]
-        )
 
-    for old, new in pair_up(
-        before.resources,
-        after.resources,
-        lambda resource: names[resource] or None,
-        lambda resource: (resource.resource_class, resource.space, resource.lower_bound),
-    ):
-        present = [resource for resource in (old, new) if resource]
-        known = list(dict.fromkeys(filter(None, map(names.get, present))))
-        subject = known[-1] if known else present[0].binding
-        if describe(old) != describe(new):
-            yield changed("bindings", subject, describe(old), describe(new))
+def subobject_changes(before: Content, after: Content) -> Iterator[Change]:
+    """A container's listing loses them, so they are compared only between like forms."""
+    if (before.container is None) == (after.container is None):
+        yield from changes_between("subobjects", _subobjects(before), _subobjects(after))
+
+
+def _subobjects(content: Content) -> Facts:
+    facts = {}
+    with contextlib.suppress(DxilError):
+        for each in subobjects_of(content.container, content.runtime_code.program):
+            fields = [f"{name} {value}" for name, value in subobject_fields(each).items()]
+            facts[each.name] = ", ".join([each.kind.label, *fields])
+    return facts
+
+
+def binding_changes(resources: ResourcePairs) -> Iterator[Change]:
+    for pair in resources.pairs:
+        present = [resource for resource in pair if resource]
+        old, new = (_binding(resources.owners[resource], resource) if resource else None for resource in pair)
+        if old != new:
+            yield changed("bindings", resources.labels[present[0]], old, new)
+        known = list(dict.fromkeys(filter(None, map(resources.names.get, present))))
         if len(known) == 2:
             yield changed("bindings", f"the name at {present[-1].binding}", *known)
+
+
+def _binding(program: Program, resource: Resource) -> str:
+    times = "[]" if resource.count is None else f"[{resource.count}]" if resource.count != 1 else ""
+    rare = [
+        counted(resource.sample_count, "sample") if resource.sample_count else "",
+        resource.feedback_type.label if "Feedback" in resource.kind.label else "",
+        "reorder coherent" if resource.is_reorder_coherent else "",
+    ]
+    details = [*resource_details(program, resource), *filter(None, rare)]
+    return ", ".join([f"{resource_kind(resource)}{times} at {resource.binding}", *details])
 
 
 def _prefix(program: Program, entry: Entry) -> str:

@@ -1,24 +1,26 @@
 """How two layouts of a buffer differ: first what was edited, then the fields that only moved because of it."""
 
+import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
 
 from dxilkit.cbuffer.fields import Field
-from dxilkit.common.phrases import counted
+
+_SUBSCRIPT = re.compile(r"\[\d+\]")
 
 
 class Difference(NamedTuple):
-    """One field, or a run of fields that moved alike. `cause` is the subject of the edit that moved them."""
+    """An edited member, in all the elements of the arrays around it; or all the fields that its `cause` moved."""
 
     subject: str
     before: str | None
     after: str | None
     paths: list[str]
-    shift: int = 0
     cause: str | None = None
+    # How far the fields moved, in order and without repeats.
+    shifts: tuple[int, ...] = ()
 
 
 def layout_facts(fields: Sequence[Field]) -> dict[str, str]:
@@ -31,23 +33,30 @@ def layout_facts(fields: Sequence[Field]) -> dict[str, str]:
 
 def differences(before: Sequence[Field], after: Sequence[Field]) -> list[Difference]:
     old, new = layout_facts(before), layout_facts(after)
-    edits: list[Difference] = []
-    moves: list[Difference] = []
-    cause = None
-    for shift, grouped in groupby(_in_step(before, after), key=lambda pair: pair[1]):
-        paths = [path for path, _ in grouped]
-        if shift is None:
-            edited = [path for path in paths if old.get(path) != new.get(path)]
-            edits += [Difference(path, old.get(path), new.get(path), [path]) for path in edited]
-            cause = edited[0] if edited else cause
-        elif shift and len(paths) == 1:
-            moves.append(Difference(paths[0], old[paths[0]], new[paths[0]], paths, shift, cause))
-        elif shift:
-            starts = [next(each.offset for each in side if each.path == paths[0]) for side in (before, after)]
-            places = (f"{counted(len(paths), 'field')} from byte {start}" for start in starts)
-            moves.append(Difference(f"{paths[0]} to {paths[-1]}", next(places), next(places), paths, shift, cause))
-    # A field that changed places is out of step twice.
-    return [*{edit.subject: edit for edit in edits}.values(), *moves]
+    edits: dict[tuple[str, bool, bool], dict[str, None]] = {}
+    moves: dict[str | None, dict[str, int]] = {}
+    cause = suspect = None
+    last_shift = 0
+    for path, shift in _in_step(before, after):
+        if shift is None and old.get(path) != new.get(path):
+            paths = edits.setdefault((_SUBSCRIPT.sub("[]", path), path in old, path in new), {})
+            paths[path] = None
+            suspect = suspect or next(iter(paths))
+        elif shift is not None:
+            # An edit after which the fields move no further than before is no cause.
+            if suspect and shift != last_shift:
+                cause = suspect
+            suspect, last_shift = None, shift
+            if shift:
+                moves.setdefault(cause, {})[path] = shift
+    found = [Difference(first, old.get(first), new.get(first), [first, *rest]) for first, *rest in edits.values()]
+    for cause, shifts in moves.items():
+        first, *rest = shifts
+        subject = f"{first} to {rest[-1]}" if rest else first
+        found.append(
+            Difference(subject, old[first], new[first], [first, *rest], cause, tuple(sorted(set(shifts.values()))))
+        )
+    return found
 
 
 def _in_step(before: Sequence[Field], after: Sequence[Field]) -> Iterator[tuple[str, int | None]]:

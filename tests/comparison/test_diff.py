@@ -111,3 +111,14 @@ def test_names_stay_text_in_the_view():
     html = edited("@f(", '@"<script>"(')._repr_html_()
     assert "<script>" not in html
     assert "&lt;script&gt;" in html
+
+
+def test_the_lines_table():
+    lines = edited("fmul float %x, %y", "fmul float %y, %y").lines
+    assert list(lines.iloc[0]) == ["f", lines["before"][0], lines["before"][0].replace("%x", "%y"), 2, 2]
+
+
+def test_a_line_shows_what_differs_even_if_the_readable_form_leaves_it_out():
+    text = "define void @f(i32* %p) {\n  store i32 1, i32* %p, align 4\n  ret void\n}"
+    lines = dxilkit.diff(dxilkit.parse(text), dxilkit.parse(text.replace("align 4", "align 8"))).lines
+    assert "align 8" in lines["after"].item()

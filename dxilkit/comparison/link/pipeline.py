@@ -1,9 +1,10 @@
 """Every check of a link, for the stages of a pipeline or the libraries of a state object."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from dxilkit.common.phrases import first_few
+from dxilkit.common.phrases import counted, first_few
 from dxilkit.comparison.link.connections import Connection, connect
 from dxilkit.comparison.link.libraries import GLOBAL, Roots, name_problems
 from dxilkit.comparison.link.problem import Problem, error
@@ -19,6 +20,7 @@ from dxilkit.errors import DxilError
 from dxilkit.loading.content import Content
 from dxilkit.spec.enums import SubobjectKind
 from dxilkit.tables.root_signature import root_signatures
+from dxilkit.validation.policy import Policy
 
 _MOST_NAMED = 4
 
@@ -28,6 +30,7 @@ class Pipeline:
     shaders: list[Content]
     root: RootSignature | None
     problems: list[Problem] = field(default_factory=list)
+    failures: int = 0
     not_checked: list[str] = field(default_factory=list)
     connections: list[Connection] = field(default_factory=list)
     slots: list[SharedSlot] = field(default_factory=list)
@@ -35,7 +38,7 @@ class Pipeline:
     state: StateObject | None = None
 
 
-def link_pipeline(contents: list[Content], carrier: Content | None) -> Pipeline:
+def link_pipeline(contents: list[Content], carrier: Content | None, policy: Policy) -> Pipeline:
     """`carrier` holds the root signature, and so may a container without code among `contents`."""
     separate = [each for each in contents if not each.has_code and each.container and each.container.part("RTS0")]
     shaders = in_pipeline_order([content for content in contents if content not in separate])
@@ -50,8 +53,16 @@ def link_pipeline(contents: list[Content], carrier: Content | None) -> Pipeline:
             _take_embedded_root(pipeline)
         _check_stages(pipeline)
         _check_bindings(pipeline)
-    pipeline.problems = sorted(dict.fromkeys(pipeline.problems), key=lambda problem: problem.severity != "error")
+    _judge(pipeline, policy)
     return pipeline
+
+
+def _judge(pipeline: Pipeline, policy: Policy) -> None:
+    found = sorted(dict.fromkeys(pipeline.problems), key=lambda problem: problem.severity != "error")
+    pipeline.problems = [problem for problem in found if not policy.ignores(problem.rule)]
+    pipeline.failures = sum(policy.fails(problem.rule, problem.severity) for problem in found)
+    ignored = Counter(problem.rule for problem in found if policy.ignores(problem.rule))
+    pipeline.not_checked += [f"{rule}: ignored, with {counted(times, 'finding')}" for rule, times in ignored.items()]
 
 
 def _root_in(carrier: Content) -> RootSignature:

@@ -30,7 +30,7 @@ def _array_problems(name: str, nodes: list[Entry]) -> Iterator[Problem]:
     if len({each.node.id for each in nodes}) < len(nodes):
         message = f"several nodes have the same index in {name}"
         yield error("Link.NodeArray", "node", name, message, "Give each a `NodeID` of its own.")
-    traits = {
+    traits: dict[str, set[object]] = {
         "launch mode": {each.node.launch for each in nodes},
         "input record": {tuple((port.kind, port.record_size) for port in each.node.inputs) for each in nodes},
     }

@@ -37,8 +37,8 @@ class Link(View):
 
     @property
     def ok(self) -> bool:
-        """True if nothing is mismatched. Advice does not count."""
-        return all(problem.severity != "error" for problem in self._pipeline.problems)
+        """True if nothing is mismatched. Advice counts only if `fail_on` names it."""
+        return not self._pipeline.failures
 
     @cached_property
     def findings(self) -> pd.DataFrame:

@@ -29,7 +29,7 @@ _STATUSES = {
 
 def link_text(pipeline: Pipeline) -> str:
     problems = pipeline.problems
-    lines = [f"{_title(pipeline)}: {_verdict(problems)[0]}"]
+    lines = [f"{_title(pipeline)}: {_verdict(pipeline)[0]}"]
     lines += [f"{each.severity}: {each.message} [{each.rule}]\n    {each.hint}" for each in problems[:_MOST_PROBLEMS]]
     if len(problems) > _MOST_PROBLEMS:
         lines.append(f"and {len(problems) - _MOST_PROBLEMS:,} more")
@@ -51,7 +51,7 @@ def link_html(pipeline: Pipeline) -> Html:
         bindings = _state_object(pipeline.state, pipeline.root)
     else:
         bindings = _supplies(pipeline.shaders, pipeline.root) if pipeline.root else []
-    title = heading(_title(pipeline), badge(*_verdict(pipeline.problems)))
+    title = heading(_title(pipeline), badge(*_verdict(pipeline)))
     not_checked = [tag("div", muted(f"Not checked: {shorten(reason, 400)}.")) for reason in pipeline.not_checked]
     return escape([title, _problems(pipeline.problems), not_checked, joints, layouts, bindings])
 
@@ -118,9 +118,10 @@ def _supplies(shaders: list[Content], root: RootSignature) -> list[Html]:
     ]
 
 
-def _verdict(problems: list[Problem]) -> tuple[str, str]:
-    errors = sum(problem.severity == "error" for problem in problems)
-    return (counted(errors, "mismatch", "mismatches"), "bad") if errors else ("they fit", "good")
+def _verdict(pipeline: Pipeline) -> tuple[str, str]:
+    if pipeline.failures:
+        return counted(pipeline.failures, "mismatch", "mismatches"), "bad"
+    return "they fit, as far as checked" if pipeline.not_checked else "they fit", "good"
 
 
 def _joint(connections: list[Connection]) -> Html:

@@ -1,32 +1,28 @@
 """Two listings side by side, with the unchanged runs folded."""
 
-import re
 from difflib import SequenceMatcher
 from itertools import groupby
 
 from dxilkit.common.phrases import counted
-from dxilkit.comparison.alignment import Alignment, Line, Row
-from dxilkit.dxil.code import Code
-from dxilkit.dxil.demangle import demangle
-from dxilkit.ir.instructions import BasicBlock
-from dxilkit.views.html import Html, code, escape, fold, muted, shorten, tag
+from dxilkit.common.spans import Spans
+from dxilkit.comparison.alignment import Row
+from dxilkit.comparison.shaders import Comparison
+from dxilkit.views.comparison.lines import fitted, row_spans, without_numbers
+from dxilkit.views.html import Html, code, coloured, escape, fold, muted, shorten, tag
 
 _CONTEXT = 2
 _MOST_ROWS = 400
 _MOST_UNFOLDABLE = 40
 _MOST_FUNCTIONS = 20
-_WORD = re.compile(r"[%@!]?[\w.+-]+|.", re.DOTALL)
-_NUMBERED = re.compile(r"[%!]\d+")
 
 
-def listings_html(codes: tuple[Code, Code], alignments: list[Alignment]) -> Html:
-    differing = [alignment for alignment in alignments if not alignment.is_same]
-    drawing = _Drawing(codes)
+def listings_html(comparison: Comparison) -> Html:
+    differing = [alignment for alignment in comparison.alignments if not alignment.is_same]
+    drawing = _Drawing(comparison)
     shown: list[Html] = []
     for alignment in differing[:_MOST_FUNCTIONS]:
-        name = next(demangle(function.name) for function in (alignment.after, alignment.before) if function)
         body = tag("div", drawing.rows(alignment.rows), class_="dk-listings")
-        shown.append(fold(["Listings of ", code(shorten(name, 80))], body, is_open=not shown))
+        shown.append(fold(["Listings of ", code(shorten(alignment.name, 80))], body, is_open=not shown))
         if drawing.room <= 0:
             break
     rest = len(differing) - len(shown)
@@ -34,8 +30,8 @@ def listings_html(codes: tuple[Code, Code], alignments: list[Alignment]) -> Html
 
 
 class _Drawing:
-    def __init__(self, codes: tuple[Code, Code]) -> None:
-        self._codes = codes
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
         self.room = _MOST_ROWS
 
     def rows(self, rows: list[Row]) -> list[Html]:
@@ -70,10 +66,12 @@ class _Drawing:
 
     def _row(self, row: Row) -> Html:
         self.room -= 1
-        old, new = (_text(own, line) for own, line in zip(self._codes, (row.before, row.after), strict=True))
+        old, new = map(fitted, row_spans(self._comparison, row))
         if row.is_same:
-            return tag("div", (tag("code", text, class_="dk-kept") for text in (old, new)), class_="dk-pair")
-        left, right = _marked(old, new) if old and new else (escape(old), escape(new))
+            return tag(
+                "div", (tag("code", coloured(spans), class_="dk-kept") for spans in (old, new)), class_="dk-pair"
+            )
+        left, right = _marked(old, new) if old and new else (coloured(old), coloured(new))
         cells = (
             tag("code", left, class_="dk-old" if old else "dk-kept"),
             tag("code", right, class_="dk-new" if new else "dk-kept"),
@@ -81,30 +79,14 @@ class _Drawing:
         return tag("div", cells, class_="dk-pair")
 
 
-def _text(own: Code, line: Line | None) -> str:
-    if line is None:
-        return ""
-    if isinstance(line, BasicBlock):
-        return f"{own.printer.block_label(line)[1:]}:"
-    text = own.printer.instruction_texts(line.block.function)[line.index]
-    # An attachment's number says nothing, and can stay while its content changes.
-    for node in (line.metadata or {}).values():
-        reference = f" {own.printer.metadata(node)},"
-        text = f"{text},".replace(reference, f" {own.printer.metadata_body(node)},")[:-1]
-    return "  " + shorten(" ".join(text.split()), 400)
-
-
-def _marked(old: str, new: str) -> tuple[Html, Html]:
-    """Mark the words that differ. Value numbers count only when nothing else does."""
-    words = _WORD.findall(old), _WORD.findall(new)
-    masked = [[_NUMBERED.sub("%", word) for word in side] for side in words]
-    compared = words if masked[0] == masked[1] else masked
-    left: list[object] = []
-    right: list[object] = []
-    for kind, *bounds in SequenceMatcher(None, compared[0], compared[1], autojunk=False).get_opcodes():
-        for pieces, text in (
-            (left, "".join(words[0][bounds[0] : bounds[1]])),
-            (right, "".join(words[1][bounds[2] : bounds[3]])),
-        ):
-            pieces.append(text if kind == "equal" or not text else tag("mark", text))
+def _marked(old: Spans, new: Spans) -> tuple[Html, Html]:
+    """Mark the spans that differ. Value numbers count only when nothing else does."""
+    compared = without_numbers(old), without_numbers(new)
+    if compared[0] == compared[1]:
+        compared = [span.text for span in old], [span.text for span in new]
+    left: list[Html] = []
+    right: list[Html] = []
+    for kind, old_start, old_end, new_start, new_end in SequenceMatcher(None, *compared, autojunk=False).get_opcodes():
+        for pieces, spans in ((left, old[old_start:old_end]), (right, new[new_start:new_end])):
+            pieces.append(coloured(spans) if kind == "equal" or not spans else tag("mark", coloured(spans)))
     return escape(left), escape(right)
