@@ -21,7 +21,7 @@ def test_diff_shows_the_changed_lines(run):
     assert {line[0] for line in text.splitlines() if "CBufferLoadLegacy.f32(" in line} == {"-", "+"}
     changes = json.loads(run("diff", "--json", *PAIR)[1])["changes"]
     lines = [line for change in changes for line in change["lines"]]
-    assert any("Mixer.gain[0]" in (line["after"] or "") for line in lines)
+    assert any("regIndex=1" in (line["after"] or "") for line in lines)
 
 
 def test_diff_of_folders(run, tmp_path):
