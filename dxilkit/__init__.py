@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from dxilkit.views.bitstream_record import RecordView
     from dxilkit.views.cbuffer import CBufferView, Declarations
     from dxilkit.views.comparison.diff import Diff
+    from dxilkit.views.comparison.folders import FolderDiff
     from dxilkit.views.comparison.link import Link
     from dxilkit.views.explanation import Explanation
     from dxilkit.views.graphs.cfg import CfgView
@@ -62,6 +63,7 @@ _HOMES = {
     "views.graphs.cfg": ("CfgView",),
     "views.cbuffer": ("CBufferView", "Declarations"),
     "views.comparison.diff": ("Diff",),
+    "views.comparison.folders": ("FolderDiff",),
     "views.comparison.link": ("Link",),
     "batch.result": ("Scan",),
     "widgets.explorer": ("Explorer",),
@@ -86,6 +88,7 @@ __all__ = [
     "DxilWarning",
     "Explanation",
     "Explorer",
+    "FolderDiff",
     "GraphView",
     "HostCheck",
     "LayoutEditor",

@@ -10,14 +10,14 @@ from dxilkit.common.spans import Span, Spans, joined, text_of
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.model_signatures import Signature
 from dxilkit.dxil.operations import complete_operation_of, operand_meaning
+from dxilkit.dxil.precision import is_precise, is_precise_marker
 from dxilkit.errors import DxilError
 from dxilkit.ir.instructions import Call, Instruction
 from dxilkit.ir.intrinsics import is_debug_call
-from dxilkit.ir.metadata import DINode, MDTuple, MDValue, MetadataOperand
+from dxilkit.ir.metadata import DINode, MDValue, MetadataOperand
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import VOID
-from dxilkit.ir.values import ConstantInt, Undef, int_value
-from dxilkit.ir.vocabulary import FLOAT_OPERATORS
+from dxilkit.ir.values import ConstantInt, Undef
 from dxilkit.spec.operations import Operation
 from dxilkit.views.listings.exact import ExactText
 from dxilkit.views.listings.llvm import llvm_spans
@@ -25,7 +25,6 @@ from dxilkit.views.listings.words import SPACE, Words, noted
 
 # Names that say no more than their position does.
 _SELF_EVIDENT = re.compile(r"value|[abc][xyzw]?")
-_PRECISE = "dx.precise"
 _EQUALS = Span(" = ")
 _PATCH_OPERATIONS = ("LoadPatchConstant", "StorePatchConstant", "StorePrimitiveOutput")
 _OUTPUT_OPERATIONS = ("StoreOutput", "StoreVertexOutput", "LoadOutputControlPoint")
@@ -80,17 +79,11 @@ class PlainText:
         return self._debug_variable(call) if is_debug_call(call) else None
 
     def _attachments(self, instruction: Instruction) -> list[Span]:
-        """An operation is `precise` by an attachment, and LLVM's own arithmetic by not being `fast`."""
-        is_arithmetic = instruction.opcode in FLOAT_OPERATORS or instruction.opcode == "fcmp"
-        is_precise = is_arithmetic and "fast" not in instruction.flags
         spans = []
         for kind, node in (instruction.metadata or {}).items():
-            marker = node.operands[0] if kind == _PRECISE and isinstance(node, MDTuple) and node.operands else None
-            if isinstance(marker, MDValue) and int_value(marker.value) == 1:
-                is_precise = True
-            else:
+            if not is_precise_marker(kind, node):
                 spans += [Span(f", {metadata_name(kind)} "), *self._words.metadata(node)]
-        return [*spans, *noted("precise")] if is_precise else spans
+        return [*spans, *noted("precise")] if is_precise(instruction) else spans
 
     def _debug_variable(self, call: Call) -> list[Span] | None:
         """`dbg.value %3` and the variable's name, for a call that only says where an HLSL variable is."""
