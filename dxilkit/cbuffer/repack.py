@@ -1,10 +1,11 @@
 """A buffer with its members reordered to waste the least."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from dxilkit.cbuffer.fields import check_expansion
 from dxilkit.cbuffer.hlsl.writer import uses_16bit_types
+from dxilkit.cbuffer.host.rules import Rules
 from dxilkit.cbuffer.model import Array, Layout, Member, Opaque, Scalar, Struct, Type, strip_arrays
 from dxilkit.cbuffer.ordering import end_of, tightest_order
 from dxilkit.cbuffer.packing import (
@@ -26,6 +27,9 @@ def repack(layout: Layout, *, structs: bool = True) -> Layout:
     `structs=False`. Base classes stay first, and bitfields stay in their units.
     """
     check_expansion(layout)
+    if not layout.has_rows:
+        candidates = [layout, *(_ByAlignment(deep).layout(layout) for deep in (False, structs))]
+        return replace(min(candidates, key=lambda candidate: candidate.size), origin="repacked")
     is_zpr = bool(depends_on_zpr(layout)) if layout.is_zpr is None else layout.is_zpr
     candidates = [layout, _Repacker(is_zpr, reorder_structs=False).layout(layout)]
     if structs:
@@ -69,6 +73,29 @@ class _Repacker:
         ordered = _reordered(members, struct_placer(self._is_zpr)) if self._reorder_structs else members
         self._structs[struct] = pack_struct(struct.name, ordered, self._is_zpr)
         return self._structs[struct]
+
+
+class _ByAlignment(Rules):
+    """Without rows, the most aligned members first leaves no gap."""
+
+    def __init__(self, reorder_structs: bool) -> None:
+        super().__init__()
+        self._reorder_structs = reorder_structs
+
+    def layout(self, layout: Layout) -> Layout:
+        whole = self._tightest(layout.name, [replace(each, type=self.convert(each.type)) for each in layout.members])
+        return replace(layout, members=whole.members, size=whole.size)
+
+    def struct(self, name: str, members: Iterable[Member]) -> Struct:
+        return self._tightest(name, list(members)) if self._reorder_structs else super().struct(name, members)
+
+    def _tightest(self, name: str, members: list[Member]) -> Struct:
+        units = sorted(storage_units(members), key=lambda unit: (not unit[0].is_base, self._rank(unit[0])))
+        orders = (members, [member for unit in units for member in unit])
+        return min([Rules.struct(self, name, order) for order in orders], key=lambda struct: struct.size)
+
+    def _rank(self, member: Member) -> int:
+        return 0 if member.is_base else -self.alignment(member.type)
 
 
 def _reordered(members: list[Member], place: Placer) -> list[Member]:

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+import dxilkit
 from dxilkit.cbuffer.repack import repack
 from dxilkit.errors import DxilError
 from dxilkit.views.host.check import check
@@ -13,7 +14,7 @@ from tests.support.declared import layout
 
 def pages(each):
     host = "struct H { char c; };"
-    return [check(each, host)._repr_html_(), compare_rules(each)._repr_html_(), repack_html(each, repack(each))]
+    return [check(each, host)._repr_html_(), compare_rules(each)._repr_html_(), repack_html(each, repack(each), "")]
 
 
 def test_offsets_under_other_rules():
@@ -45,7 +46,6 @@ def test_names_stay_text():
 )
 def test_huge_buffers_fold(source):
     for page in pages(layout(source)):
-        assert "more rows" in page
         assert len(page) < 60_000
 
 
@@ -63,3 +63,14 @@ def test_the_editor_redraws_and_survives_errors():
     assert "<b>" not in editor._repr_mimebundle_()["text/html"]
     with pytest.raises(DxilError):
         _ = editor.declarations
+
+
+def test_the_repack_picture_shows_every_member_that_moved(tmp_path):
+    members = "".join(f"float4x4 m{n}[3]; float gap{n};" for n in range(30))
+    repacked = dxilkit.layout(f"struct L {{ float a; float4 b; float c; }}; {members} L l[9];").cbuffer().repack()
+    page = repacked._repr_html_()
+    assert all(page.count(f">gap{n}</text>") == 2 for n in range(30))
+    assert "L before: 36 bytes" in page and "L after: 24 bytes" in page
+    repacked.save(tmp_path / "a.svg")
+    saved = (tmp_path / "a.svg").read_text(encoding="utf-8")
+    assert "Globals before" in saved and "Globals after" in saved

@@ -39,6 +39,14 @@ SOURCE_SUFFIXES = (".hlsl", ".hlsli", ".fx", ".fxh")
 _WORD = re.compile(r"""(|[-/][DI]|[^\s"'=]+=)'([^']*)'(?!\S)|((?:"[^"]*"|[^\s"])+)|\"""")
 
 
+@dataclass(frozen=True)
+class Source:
+    """HLSL text or the path of a file, with its command line."""
+
+    hlsl: str | os.PathLike[str]
+    args: Arguments = ()
+
+
 @dataclass
 class Options:
     """The settings under which declarations are read."""

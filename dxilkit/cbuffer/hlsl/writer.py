@@ -1,14 +1,16 @@
 """A layout written back as HLSL that gives the same offsets."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from dxilkit.cbuffer.fields import check_expansion, flatten
+from dxilkit.cbuffer.fields import Field, check_expansion, flatten
 from dxilkit.cbuffer.hlsl import builtins
 from dxilkit.cbuffer.host.identifiers import Identifiers, comment_text
 from dxilkit.cbuffer.model import (
     ROW_BYTES,
+    WHOLE_ELEMENT,
+    Kind,
     Layout,
     Matrix,
     Member,
@@ -35,13 +37,23 @@ def uses_16bit_types(layout: Layout) -> bool:
     return any(field.kind.size == 2 for field in flatten(layout))
 
 
-def to_hlsl(layout: Layout) -> str:
-    """The buffer's declaration, after those of its structs. A comment names any flag that the offsets depend on."""
+def needed_flags(layout: Layout, is_row_major: bool, has_16bit_types: bool) -> list[str]:
+    """Those of a command line's flags without which its source would not give this layout."""
+    has_matrix = any(isinstance(field.element, Matrix) for field in flatten(layout))
+    needs_16bit_types = has_16bit_types and uses_16bit_types(layout)
+    return ["-enable-16bit-types"] * needs_16bit_types + ["-Zpr"] * (is_row_major and has_matrix)
+
+
+def to_hlsl(layout: Layout, because: str = "there is no source") -> str:
+    """The buffer's declaration, after those of its structs. Comments say what may differ from the original."""
     check_expansion(layout)
     writer = _Writer()
     is_native = uses_16bit_types(layout)
-    if layout.is_struct:
-        struct = writer.struct_name(Struct(layout.type_name or f"{layout.name}_t", layout.members, layout.size))
+    if layout.is_payload:
+        writer.element_name(layout)
+        declaration = ""
+    elif layout.is_struct:
+        struct = writer.element_name(layout)
         count = "" if layout.count == 1 else f"[{layout.count or ''}]"
         declaration = f"{layout.kind}<{struct}> {_identifiers().claim(layout.name)}{count}{_register(layout)};"
     elif layout.name == "$Globals" and not any(member.offset % ROW_BYTES for member in _placed(layout, is_native)):
@@ -49,10 +61,29 @@ def to_hlsl(layout: Layout) -> str:
     else:
         lines = writer.members(layout.members, _placed(layout, is_native), "packoffset")
         declaration = _braced(f"{layout.kind} {_identifiers().claim(layout.name)}{_register(layout)}", lines)
-    heading = "// Needs -enable-16bit-types.\n" if is_native else ""
-    if (is_zpr := depends_on_zpr(layout)) is not None:
-        heading += f"// The offsets hold only {'with' if is_zpr else 'without'} -Zpr.\n"
-    return heading + "\n\n".join([*writer.definitions, declaration]) + "\n"
+    remarks = [f"Rebuilt from the layout, since {because}.", *_differences(layout, is_native)]
+    remarks += ["Needs -enable-16bit-types."] * is_native
+    if layout.has_rows and (is_zpr := depends_on_zpr(layout)) is not None:
+        remarks.append(f"The offsets hold only {'with' if is_zpr else 'without'} -Zpr.")
+    heading = "".join(f"// {remark}\n" for remark in remarks)
+    return heading + "\n\n".join(filter(None, [*writer.definitions, declaration])) + "\n"
+
+
+def _differences(layout: Layout, is_native: bool) -> Iterator[str]:
+    fields = flatten(layout)
+    yield "Comments and typedefs are gone" + ", and array sizes are numbers" * _has_arrays(fields) + "."
+    if not layout.has_names:
+        yield "The names are made up."
+    if not is_native and any(field.kind is Kind.FLOAT for field in fields):
+        yield "What was a half is a float."
+    if any(field.kind.category in ("int", "uint") for field in fields):
+        yield "What was an enum is an integer."
+    if any(isinstance(field.element, Matrix) for field in fields):
+        yield "Each matrix says whether it is row_major or column_major."
+
+
+def _has_arrays(fields: list[Field]) -> bool:
+    return any(field.arrays or any(step.indices for step in field.parents) for field in fields)
 
 
 def _placed(layout: Layout, is_native: bool) -> list[Member]:
@@ -75,7 +106,8 @@ def _identifiers() -> Identifiers:
 def _register(layout: Layout) -> str:
     if layout.register is None:
         return f" : register(space{layout.space})" if layout.space else ""
-    letter = "b" if layout.kind in ("cbuffer", "ConstantBuffer") else "t"
+    is_read_only = layout.kind in ("tbuffer", "TextureBuffer", "StructuredBuffer")
+    letter = "t" if is_read_only else "b" if layout.has_rows else "u"
     return f" : register({letter}{layout.register}{f', space{layout.space}' if layout.space else ''})"
 
 
@@ -88,6 +120,12 @@ class _Writer:
         self.definitions: list[str] = []
         self._type_names = Identifiers(lambda name: bool(_KEYWORD.fullmatch(name) or builtins.NUMERIC.fullmatch(name)))
         self._structs: dict[Struct, str] = {}
+
+    def element_name(self, layout: Layout) -> str:
+        """The T of a `ConstantBuffer<T>` or a `StructuredBuffer<T>`, or a payload's struct."""
+        if [member.name for member in layout.members] == [WHOLE_ELEMENT]:
+            return self._line(layout.members[0], "", "").partition(";")[0].replace(" [", "[").strip()
+        return self.struct_name(Struct(layout.type_name or f"{layout.name}_t", layout.members, layout.size))
 
     def struct_name(self, struct: Struct) -> str:
         """The struct's name, once it has been defined."""
