@@ -10,7 +10,7 @@ from dxilkit.tables.frame import INTEGER, OPTIONAL_INTEGER, TEXT, from_rows
 
 _FIELD = {"path": TEXT, "type": TEXT}
 _HOST_FIELD = {"host_path": TEXT, "host_type": TEXT, "host_offset": OPTIONAL_INTEGER}
-_MATCHES = {**_FIELD, "offset": INTEGER, **_HOST_FIELD, "status": TEXT, "problem": TEXT}
+_MATCHES = {**_FIELD, "offset": INTEGER, **_HOST_FIELD, "status": TEXT, "problem": TEXT, "paired_by": TEXT}
 
 
 def match_table(matches: Sequence[Match]) -> pd.DataFrame:
@@ -20,7 +20,8 @@ def match_table(matches: Sequence[Match]) -> pd.DataFrame:
         field, host = match.field, match.host
         host_offset = match.host_offset if match.offset == field.offset else host and host.offset
         host_cells = (host.path, host.type_text, host_offset) if host else (None, None, None)
-        rows.append((field.path, field.type_text, field.offset, *host_cells, match.status, match.problem))
+        verdict = (match.status, match.problem, match.paired_by)
+        rows.append((field.path, field.type_text, field.offset, *host_cells, *verdict))
     return from_rows(_MATCHES, rows)
 
 

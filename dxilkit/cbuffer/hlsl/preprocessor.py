@@ -2,8 +2,8 @@
 
 import errno
 import io
-import os
 import re
+import warnings
 from bisect import bisect_right
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,13 +12,13 @@ from typing import Any, NoReturn
 import pcpp
 
 from dxilkit.cbuffer.hlsl.expressions import Constant, Expressions
+from dxilkit.cbuffer.hlsl.files import find_include, in_any_case, read_source
 from dxilkit.cbuffer.hlsl.options import Options
 from dxilkit.cbuffer.hlsl.tokens import TOKEN, Cursor, FileLines, Pragmas, Token
 from dxilkit.common import limits
-from dxilkit.common.decoding import decode_file
-from dxilkit.errors import DxilError, LimitError
+from dxilkit.common.text import printable
+from dxilkit.errors import DxilError, DxilWarning, LimitError
 
-_MAX_SOURCE_BYTES = 16 << 20
 _MAX_INCLUDES = 5_000
 # Characters that macros and repeated includes may produce: this many, plus a multiple of the source.
 _BASE_ALLOWANCE = 1_000_000
@@ -29,16 +29,9 @@ _COMMENT_OR_QUOTE = re.compile(
 _NEEDS_OPERAND = ("define", "undef", "include", "if", "ifdef", "ifndef", "elif")
 
 
-def read_input(path: Path) -> str:
-    """The text of a source file, which may be UTF-8 or UTF-16."""
-    if path.stat().st_size > _MAX_SOURCE_BYTES:
-        raise LimitError(f"{path} is larger than {_MAX_SOURCE_BYTES >> 20} MB, too large for a source file")
-    return decode_file(path.read_bytes())
-
-
-def preprocess(text: str, options: Options, *, skip_missing_includes: bool = False) -> list[Token]:
+def preprocess(text: str, options: Options) -> list[Token]:
     """The tokens that remain after preprocessing, ending with an empty one."""
-    preprocessor = _Preprocessor(options, skip_missing_includes)
+    preprocessor = _Preprocessor(options)
     pieces: list[str] = []
     starts: list[int] = []
     places: list[tuple[str | None, int]] = []
@@ -59,10 +52,17 @@ def preprocess(text: str, options: Options, *, skip_missing_includes: bool = Fal
     return _apply_pragmas(tokens)
 
 
+def live_lines(text: str, options: Options) -> list[tuple[FileLines, int]]:
+    """The lines that define the macros left at the end, then those that give tokens, in the order they are read."""
+    preprocessor = _Preprocessor(options)
+    places = [(piece.source, piece.lineno) for piece in preprocessor.run(text) if piece.value.strip()]
+    macros = [place for name, place in preprocessor.macro_places.items() if name in preprocessor.macros]
+    return [(preprocessor.source_named(name), line) for name, line in dict.fromkeys([*macros, *places])]
+
+
 def _apply_pragmas(tokens: list[Token]) -> list[Token]:
     """Remove each `_Pragma("...")`, and record its effect on the tokens after it."""
     cursor, pragmas = Cursor(tokens), Pragmas()
-    pushed: list[int | None] = []
     kept = []
     while not cursor.at(""):
         token = cursor.take()
@@ -76,17 +76,7 @@ def _apply_pragmas(tokens: list[Token]) -> list[Token]:
             if words not in (["row_major"], ["column_major"]):
                 raise token.error("#pragma pack_matrix takes (row_major) or (column_major)")
             pragmas = pragmas._replace(is_row_major=words == ["row_major"])
-        elif name == "pack":
-            pragmas = pragmas._replace(pack=_next_pack(words, pragmas.pack, pushed))
     return [*kept, tokens[-1]]
-
-
-def _next_pack(words: list[str], current: int | None, pushed: list[int | None]) -> int | None:
-    if "push" in words:
-        pushed.append(current)
-    elif "pop" in words and pushed:
-        current = pushed.pop()
-    return next((int(word) for word in words if word in ("1", "2", "4", "8", "16")), current if words else None)
 
 
 class _Condition(Expressions):
@@ -104,12 +94,13 @@ class _Condition(Expressions):
 class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
     """pcpp, made to raise instead of printing, and to stop before macros or includes exhaust the machine."""
 
-    def __init__(self, options: Options, skip_missing_includes: bool) -> None:
+    def __init__(self, options: Options) -> None:
         super().__init__()
         self._options = options
-        self._skip_missing_includes = skip_missing_includes
         self._sources: dict[str | None, FileLines] = {}
+        self._spellings: dict[Path, set[str]] = {}
         self._place: tuple[str | None, int] = (None, 1)
+        self.macro_places: dict[str, tuple[str | None, int]] = {}
         self._allowance = _BASE_ALLOWANCE
         # For each expansion under way, how many copies of its result will be made.
         self._copies: list[int] = []
@@ -132,6 +123,12 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         except RecursionError:
             raise self._error("macros or includes are nested too deeply", kind=LimitError) from None
 
+    def define(self, tokens: str | list[Any]) -> None:
+        """Note where each macro of the source is defined."""
+        super().define(tokens)
+        if not isinstance(tokens, str):
+            self.macro_places[tokens[0].value] = self._place
+
     def source_named(self, name: str | None) -> FileLines:
         """The file that pcpp knows by this name."""
         return self._sources.get(name) or self._sources[None]
@@ -151,6 +148,7 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         if name not in self._sources:
             self._sources[name] = FileLines(name, text.split("\n"))
             self._allowance += _ALLOWANCE_PER_CHARACTER * len(text)
+            _warn_of_swallowed_lines(self._sources[name], text)
         self._spend(_ALLOWANCE_PER_CHARACTER * len(text) // 10)
 
         def blank(found: re.Match[str]) -> str:
@@ -221,7 +219,7 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         return re.sub(pattern, lambda found: f" {int((found[1] or found[2]) in self.macros)} ", text)
 
     def _exists(self, name: str) -> str:
-        return str(int(any(os.path.isfile(Path(folder, name)) for folder in (*self.temp_path, *self.path))))
+        return str(int(find_include(name, (*self.temp_path, *self.path)) is not None))
 
     def on_error(self, file: str | None, line: int, msg: str) -> NoReturn:
         """Stop at pcpp's first complaint."""
@@ -242,12 +240,12 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
     def on_directive_unknown(
         self, directive: Any, toks: list[Any], ifpassthru: bool, precedingtoks: list[Any]
     ) -> bool | None:
-        """Let the packing pragmas through, rewritten as `_Pragma`, and drop or refuse the rest."""
+        """Let `pack_matrix` through, rewritten as `_Pragma`, and drop or refuse the rest."""
         if directive.value == "error":
             raise self._error("#error " + "".join(token.value for token in toks))
         if directive.value not in ("pragma", "warning", "line") and not directive.value.isdigit():
             raise self._error(f"#{directive.value} is not a directive")
-        if directive.value != "pragma" or toks[0].value not in ("pack_matrix", "pack"):
+        if directive.value != "pragma" or toks[0].value != "pack_matrix":
             return True
         words = re.findall(r"\w+", "".join(token.value for token in self.expand_macros(list(toks))))
         for token in (*precedingtoks, *toks):
@@ -256,22 +254,38 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         return None
 
     def on_file_open(self, is_system_include: bool, includepath: str) -> io.StringIO:
-        """Read an included file. Devices and pipes count as missing, since reading them may never end."""
+        """Read an included file."""
         if self.include_depth > limits.MAX_NESTING_DEPTH or len(self.include_times) > _MAX_INCLUDES:
             raise self._error("too many nested or repeated includes", "Does a file include itself?", LimitError)
-        if not os.path.isfile(includepath):
+        path = in_any_case(Path(includepath))
+        if path is None:
             raise FileNotFoundError(errno.ENOENT, "not a file", includepath)
-        return io.StringIO(self._prepare(includepath, read_input(Path(includepath))))
+        # pcpp looks for `#pragma once` under the path as it was spelled.
+        spellings = self._spellings.setdefault(path, set())
+        spellings.add(includepath)
+        if not spellings.isdisjoint(self.include_once):
+            return io.StringIO()
+        return io.StringIO(self._prepare(includepath, read_source(path)))
 
     def on_include_not_found(
         self, is_malformed: bool, is_system_include: bool, curdir: str, includepath: str
     ) -> NoReturn:
-        """Refuse, unless the caller knows the types that missing headers would bring."""
+        """Refuse: what the file declares cannot be guessed."""
         if is_malformed:
             raise self._error('#include needs a name in "quotes" or <angle brackets>')
-        if self._skip_missing_includes:
-            raise pcpp.OutputDirective(pcpp.Action.IgnoreAndRemove)
         raise self._error(f"cannot find the included file '{includepath}'", "Pass its folder in args with -I.")
+
+
+def _warn_of_swallowed_lines(source: FileLines, text: str) -> None:
+    for found in _COMMENT_OR_QUOTE.finditer(text):
+        swallowed = found[0].split("\n")[1:] if found[0].startswith("//") else []
+        if any(line.strip(" \t\\") and not line.lstrip().startswith("//") for line in swallowed):
+            problem = source.error(
+                text.count("\n", 0, found.start()) + 1,
+                "this // comment ends in a backslash, so DXC takes the next line as part of it",
+            )
+            advice = "In Shift-JIS the last byte of some characters is a backslash: save such a file as UTF-8."
+            warnings.warn(printable(f"{problem.headline}. {advice}"), DxilWarning, stacklevel=2)
 
 
 def _length(tokens: list[Any]) -> int:

@@ -1,21 +1,23 @@
 """Whether a host struct puts each value where the shader looks for it.
 
-Members are paired by name, and the rest by their order. Only bytes and number types are compared,
+Members are paired by name, and the rest by position. Bytes, number types and strides are compared,
 so `float[4]` serves for a `float4`, and `float4 w[8]` for a `float w[8]`.
 """
 
-import re
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
 
-from dxilkit.cbuffer.fields import Field, Run, flatten
-from dxilkit.cbuffer.model import Kind, Layout, Struct
+from dxilkit.analysis.sizes import round_up
+from dxilkit.cbuffer.fields import Field, flatten
+from dxilkit.cbuffer.host.names import is_named_alike, is_padding, may_be_padding, plain_name
+from dxilkit.cbuffer.host.pairing import Component, Name, Pairing, components, named_steps
+from dxilkit.cbuffer.host.shapes import Boundaries, Clash, Strides
+from dxilkit.cbuffer.model import ROW_BYTES, Kind, Layout, Struct
 
-Status: TypeAlias = Literal["ok", "misplaced", "wrong type", "missing"]
-
-_PADDING = re.compile(r"(?:^|_)(?i:pad|padding|unused|reserved|dummy)(?![a-z])|[a-z](?:Pad|Padding)\d*$|^_+\d*$")
+Status: TypeAlias = Literal["ok", "misplaced", "wrong type", "missing", "wrong size"]
+PairedBy: TypeAlias = Literal["name", "position", "padding"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +30,7 @@ class Match:
     host: Field | None = None
     host_offset: int | None = None
     problem: str = ""
+    paired_by: PairedBy | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,9 @@ class Comparison:
     matches: list[Match]
     # For the path of each host field that serves one, the shader's field.
     partners: dict[str, Field]
+    # The host's fields that serve none, and are not padding.
+    extras: list[Field]
+    size_problem: str
 
     @property
     def first_mismatch(self) -> Match | None:
@@ -47,187 +53,169 @@ class Comparison:
         return min((match for match in self.matches if match.status != "ok"), key=lambda m: m.offset, default=None)
 
 
-class _Component(NamedTuple):
-    offset: int
-    field: Field
-    run: Run
-    lane: int
-
-    @property
-    def name(self) -> str:
-        return self.field.path + self.field.selector(self.run, self.lane)
-
-
-@dataclass(eq=False)
-class _Node:
-    """A member's name, whatever the array element, and the host components that go by that name."""
-
-    children: dict[str, "_Node"] = field(default_factory=dict)
-    by_plain_name: dict[str, "_Node"] = field(default_factory=dict)
-    supplied: list[_Component] = field(default_factory=list)
-    at_offset: dict[int, _Component] = field(default_factory=dict)
-    # How many of the shader's components under this name have been compared.
-    compared: int = 0
-
-    def child(self, name: str) -> "_Node | None":
-        return self.children.get(name) or self.by_plain_name.get(_plain(name))
-
-
-def is_padding(field: Field) -> bool:
-    """Whether its name says that it only fills a gap."""
-    return not field.member.name or bool(_PADDING.search(field.member.name))
-
-
-def compare(layout: Layout, host: Struct) -> Comparison:
-    """Pair every field of the buffer with the host's, and judge each pair."""
+def compare(layout: Layout, host: Struct, used: Collection[str] = ()) -> Comparison:
+    """Pair every field of the buffer with the host's, and judge each pair. `used` are paths that the code touches."""
     host_layout = Layout(host.name, "ConstantBuffer", None, None, host.size, host.members, "declared")
     fields, host_fields = flatten(layout), flatten(host_layout)
-    root = _Node()
-    nodes = [_insert(root, shader_field) for shader_field in fields]
-    unnamed = _Unnamed(_supply(root, host_fields), fields)
-    partners: dict[str, Field] = {}
-    matches = {}
-    for index in sorted(range(len(fields)), key=lambda index: fields[index].offset):
-        shader_field, node = fields[index], nodes[index]
-        wanted = list(_components(shader_field))
-        if not wanted or (is_padding(shader_field) and not node.supplied and not unnamed.is_next(wanted[0])):
-            matches[index] = Match(shader_field, "ok", shader_field.offset)
-            continue
-        in_order, at_offset = _by_name(node, len(wanted)) if node.supplied else unnamed.take(wanted)
-        matches[index] = _judge(wanted, in_order, at_offset)
-        served = [at_offset[part.offset] for part in wanted] if matches[index].status == "ok" else in_order
-        partners.update((component.field.path, shader_field) for component in served)
-    return Comparison(layout, host_layout, host_fields, [matches[index] for index in range(len(fields))], partners)
+    judge = _Judge(layout, fields, host_fields)
+    order = sorted(range(len(fields)), key=lambda index: fields[index].offset)
+    matches = {index: judge.match(index, fields[index].path in used) for index in order}
+    # The other members of a union are no extras.
+    served = {part.offset for each in host_fields if each.path in judge.partners for part in components(each)}
+    extras = [each for each in host_fields if each.offset not in served and not may_be_padding(each.member.name)]
+    size_problem = _size_problem(layout, host, [matches[index] for index in order], extras)
+    if size_problem and order and all(match.status == "ok" for match in matches.values()):
+        matches[order[-1]] = replace(matches[order[-1]], status="wrong size", problem=size_problem)
+    in_order = [matches[index] for index in range(len(fields))]
+    return Comparison(layout, host_layout, host_fields, in_order, judge.partners, extras, size_problem)
 
 
-def _components(field: Field) -> Iterator[_Component]:
-    for run in field.runs():
-        for lane in range(run.size // field.kind.size):
-            yield _Component(run.offset + lane * field.kind.size, field, run, lane)
+def _size_problem(layout: Layout, host: Struct, matches: list[Match], extras: list[Field]) -> str:
+    sizes = f"{layout.size:,} bytes in the shader, but {host.size:,} on the host"
+    if not layout.has_rows:
+        return f"{'it has' if layout.is_payload else 'the stride is'} {sizes}" if host.size != layout.size else ""
+    # A shader may declare only the start of a buffer. But without names, the extra member could be any of them.
+    last = next((match for match in reversed(matches) if match.paired_by != "padding"), None)
+    beyond = [each for each in extras if each.offset >= round_up(layout.size, ROW_BYTES)]
+    if beyond and last and last.paired_by == "position" and layout.origin != "inferred":
+        return f"it has {sizes}, and the names do not show that {beyond[0].path} is the extra member"
+    return ""
 
 
-def _names(field: Field) -> list[str]:
-    return [step.member.name for step in field.parents if not step.member.is_base] + [field.member.name]
+class _Judge:
+    """Judges the shader's fields, in the order of their offsets."""
 
+    def __init__(self, layout: Layout, fields: list[Field], host_fields: list[Field]) -> None:
+        self._fields = fields
+        self._pairing = Pairing(fields, host_fields)
+        unnamed = [each for each, _ in self._pairing.unnamed]
+        self._strides = Strides(fields, [each for each in host_fields if not may_be_padding(each.member.name)])
+        # An inferred layout has only what is read, so its gaps and its shapes mean nothing.
+        self._boundaries = None if layout.origin == "inferred" else Boundaries(fields, unnamed)
+        self._unnamed: dict[int, list[tuple[Component, Name]]] = {}
+        for each, owner in self._pairing.unnamed:
+            for part in components(each):
+                self._unnamed.setdefault(part.offset, []).append((part, owner))
+        self._unnamed_offsets = sorted(self._unnamed)
+        # The offset of the last host component that served.
+        self._served = -1
+        self.partners: dict[str, Field] = {}
 
-def _plain(name: str) -> str:
-    """A name without the prefixes, case and underscores in which two languages' styles differ."""
-    return re.sub(r"^[mgu]_|^[mg](?=[A-Z])|[\W_]", "", name).lower()
-
-
-def _insert(root: _Node, shader_field: Field) -> _Node:
-    node = root
-    for name in _names(shader_field):
-        if name not in node.children:
-            node.children[name] = _Node()
-            node.by_plain_name.setdefault(_plain(name), node.children[name])
-        node = node.children[name]
-    return node
-
-
-def _supply(root: _Node, host_fields: Iterable[Field]) -> list[_Component]:
-    """File the host's components under the shader's names, and return those that fit none."""
-    unnamed: list[_Component] = []
-    for host_field in host_fields:
-        node, is_named = root, False
-        # Names that the shader lacks are wrappers, such as the `value` of a padded element.
-        for name in _names(host_field):
-            child = node.child(name)
-            node, is_named = child or node, child is not None
-        if is_padding(host_field) and not is_named:
-            continue
-        components = list(_components(host_field))
-        if node.children or node is root:
-            unnamed += components
+    def match(self, index: int, is_used: bool) -> Match:
+        field, chain = self._fields[index], self._pairing.chains[index]
+        wanted = components(field)
+        if not wanted or (is_padding(field.member.name) and not is_used):
+            return Match(field, "ok", field.offset, paired_by="padding")
+        start = chain[-1].host_start(field.offset)
+        named = [] if start is None else chain[-1].supplied[start]
+        if named:
+            match = replace(self._by_name(wanted, named, chain), paired_by="name")
+            self.partners.update((part.field.path, field) for part in named)
         else:
-            node.supplied += components
-            node.at_offset.update((component.offset, component) for component in components)
-    return unnamed
+            match = self._by_position(wanted, chain)
+            match = replace(match, paired_by="position" if match.host else None)
+        is_explained = match.status == "wrong type" or (named and match.status == "misplaced")
+        if not is_explained and self._boundaries and (clash := self._strides.clash(field)):
+            return _drifted(match, clash)
+        return match
+
+    def _by_name(self, wanted: list[Component], named: list[Component], chain: list[Name]) -> Match:
+        first = min(named, key=lambda part: part.offset)
+        if first.offset != wanted[0].offset:
+            return _misplaced(wanted[0], first.field, first.offset, is_same_name=True)
+        at_offset: dict[int, list[Component]] = {}
+        for part in named:
+            at_offset.setdefault(part.offset, []).append(part)
+        for index, part in enumerate(wanted):
+            offered = at_offset.get(part.offset) or self._continuation(part, wanted, named, chain)
+            if not offered and len(named) == len(wanted):
+                return _misplaced(part, named[index].field, named[index].offset, is_same_name=True)
+            if problem := self._serve(part, offered):
+                return problem
+        return Match(wanted[0].field, "ok", first.offset, first.field, first.offset)
+
+    def _continuation(
+        self, part: Component, wanted: list[Component], named: list[Component], chain: list[Name]
+    ) -> list[Component]:
+        """Where the member of the same name ends early, as `basis[2]` does before `basis2`."""
+        offered = self._offered(part, chain) if part.offset > named[-1].offset else []
+        if len(named) < len(wanted):
+            return offered
+        # With as many numbers as the shader's it looks whole, so only a name can show that another carries on.
+        stem = plain_name(part.field.member.name)
+        return [each for each in offered if any(stem in plain_name(name) for name, _ in named_steps(each.field))]
+
+    def _by_position(self, wanted: list[Component], chain: list[Name]) -> Match:
+        field = wanted[0].field
+        for name, (_, offset) in zip(chain[1:-1], named_steps(field), strict=False):
+            if (start := name.host_start(offset)) is not None and start != offset:
+                moved = self._unnamed.get(start + field.offset - offset)
+                return _misplaced(wanted[0], moved[0][0].field, moved[0][0].offset) if moved else _missing(wanted[0])
+        offers = [self._offered(part, chain) for part in wanted]
+        for part, offered in zip(wanted, offers, strict=True):
+            if not offered:
+                return self._nearest(part, chain)
+            if problem := self._serve(part, offered):
+                return problem
+        return Match(field, "ok", field.offset, offers[0][0].field, field.offset)
+
+    def _offered(self, part: Component, chain: list[Name]) -> list[Component]:
+        """The components at its offset that no name claims, and that are fit to serve."""
+        here = [each for each, owner in self._unnamed.get(part.offset, ()) if owner in chain]
+        return [each for each in here if not self._boundaries or self._boundaries.astray(each.field) is None]
+
+    def _nearest(self, part: Component, chain: list[Name]) -> Match:
+        """Blame the host's next unnamed member, which is probably the one meant."""
+        following = bisect_right(self._unnamed_offsets, self._served)
+        for offset in [part.offset, *self._unnamed_offsets[following : following + 1]]:
+            for host, owner in self._unnamed.get(offset, ()):
+                if owner not in chain:
+                    continue
+                self.partners.setdefault(host.field.path, part.field)
+                self._served = max(self._served, host.field.offset + host.field.size - 1)
+                start = self._boundaries.astray(host.field) if self._boundaries and offset == part.offset else offset
+                if start == part.offset:
+                    problem = f"{host.field.path} starts with {_label(part)}, but ends inside another member"
+                    return Match(part.field, "wrong type", part.offset, host.field, start, problem)
+                return _misplaced(part, host.field, offset if start is None else start)
+        return _missing(part)
+
+    def _serve(self, part: Component, offered: Sequence[Component]) -> Match | None:
+        """Take one of these, of which a union gives several; or else say what is wrong."""
+        if not offered:
+            return _missing(part)
+        host = next((each.field for each in offered if not _type_problem(part.field, each.field)), offered[0].field)
+        self.partners[host.path] = part.field
+        self._served = part.offset
+        problem = _type_problem(part.field, host)
+        return Match(part.field, "wrong type", part.offset, host, part.offset, problem) if problem else None
 
 
-def _by_name(node: _Node, count: int) -> tuple[Sequence[_Component], dict[int, _Component]]:
-    node.compared += count
-    return node.supplied[node.compared - count : node.compared], node.at_offset
+def _label(part: Component) -> str:
+    return part.field.path if part.offset == part.field.offset else part.name
 
 
-class _Unnamed:
-    """The host components that no name claims, handed out in the order of their offsets."""
-
-    def __init__(self, components: list[_Component], fields: Iterable[Field]) -> None:
-        self._components = sorted(components, key=lambda component: component.offset)
-        self._offsets = [component.offset for component in self._components]
-        self._read = {component.offset for field in fields for component in _components(field)} if components else set()
-        self._next = 0
-
-    def is_next(self, wanted: _Component) -> bool:
-        return self._offsets[self._next : self._next + 1] == [wanted.offset]
-
-    def take(self, wanted: list[_Component]) -> tuple[Sequence[_Component], dict[int, _Component]]:
-        """The next components in order, and those that are at the wanted offsets in their own right."""
-        if wanted[0].field.bits and (shared := self._take_bits(wanted[0])):
-            return [shared], {shared.offset: shared}
-        start = self._start(wanted[0].offset)
-        in_order = self._components[start : start + len(wanted)]
-        end = bisect_left(self._offsets, wanted[-1].offset + 1, start)
-        offsets = {component.offset for component in wanted}
-        # A member that begins in one of the field's gaps reaches the later offsets only by accident.
-        at_offset = {
-            component.offset: component
-            for component in self._components[start:end]
-            if component.field.offset in offsets or component.field.offset < wanted[0].offset
-        }
-        is_aligned = bool(in_order) and in_order[0].offset == wanted[0].offset
-        self._next = end if is_aligned and offsets <= at_offset.keys() else start + len(in_order)
-        return in_order, at_offset if is_aligned else {}
-
-    def _take_bits(self, wanted: _Component) -> _Component | None:
-        """Several bitfields may be served by one unit."""
-        start, end = (bisect_left(self._offsets, wanted.offset + step) for step in (0, 1))
-        unit = self._components[start:end]
-        if not unit:
-            return None
-        self._next = max(self._next, end)
-        return next((part for part in unit if part.field.bits in (None, wanted.field.bits)), unit[0])
-
-    def _start(self, offset: int) -> int:
-        """Where a field's components begin: past whatever merely fills a gap, if that lands on it."""
-        exact = bisect_left(self._offsets, offset, self._next)
-        if self._offsets[exact : exact + 1] != [offset]:
-            return self._next
-        member_start = self._components[exact].field.offset
-        fills_gap = self._read.isdisjoint(self._offsets[self._next : exact])
-        return exact if fills_gap and member_start in self._read else self._next
+def _missing(part: Component) -> Match:
+    return Match(
+        part.field, "missing", part.offset, problem=f"the host has nothing for {_label(part)} at byte {part.offset}"
+    )
 
 
-def _judge(wanted: list[_Component], in_order: Sequence[_Component], at_offset: dict[int, _Component]) -> Match:
-    shader_field = wanted[0].field
-    is_covered = all(component.offset in at_offset for component in wanted)
-    for index, component in enumerate(wanted):
-        partner = in_order[index] if index < len(in_order) else None
-        # A wider host member may hold more components, but it must start where the shader's does.
-        if is_covered and not (index == 0 and _starts_earlier(at_offset[component.offset], component)):
-            partner = at_offset[component.offset]
-        name, offset = component.name if index else shader_field.path, component.offset
-        if partner is None:
-            return Match(shader_field, "missing", offset, problem=f"the host has nothing for {name} at byte {offset}")
-        if partner.offset != offset:
-            other = "it" if _plain(partner.field.path) == _plain(shader_field.path) else partner.field.path
-            problem = f"the shader reads {name} at byte {offset}, but the host writes {other} at byte {partner.offset}"
-            return Match(shader_field, "misplaced", offset, partner.field, partner.offset, problem)
-        if problem := _type_problem(shader_field, partner.field):
-            return Match(shader_field, "wrong type", offset, partner.field, offset, problem)
-    first = at_offset.get(shader_field.offset) or in_order[0]
-    return Match(shader_field, "ok", shader_field.offset, first.field, first.offset)
+def _misplaced(part: Component, host: Field, host_offset: int, is_same_name: bool = False) -> Match:
+    other = "it" if is_same_name else host.path
+    reads = f"the shader reads {_label(part)} at byte {part.offset}"
+    problem = f"{reads}, but the host writes {other} at byte {host_offset}"
+    return Match(part.field, "misplaced", part.offset, host, host_offset, problem)
 
 
-def _starts_earlier(host: _Component, wanted: _Component) -> bool:
-    is_same_member = _plain(host.field.member.name) == _plain(wanted.field.member.name)
-    return is_same_member and host.field.offset < wanted.offset
+def _drifted(match: Match, clash: Clash) -> Match:
+    ours, theirs = clash.shader, clash.host
+    where = "on the host" if is_named_alike(ours.name, theirs.name) else f"in the host's {theirs.name}"
+    problem = f"{ours.name} has a stride of {ours.stride} bytes in the shader, but {theirs.stride} {where}"
+    return replace(match, status="misplaced", offset=clash.offset, host_offset=clash.host_offset, problem=problem)
 
 
 def _type_problem(shader: Field, host: Field) -> str:
-    if is_padding(shader):
-        return ""
     if host.bits and host.bits != shader.bits:
         return f"{shader.path} is {_bits_text(shader)} in the shader, but {_bits_text(host)} on the host"
     if host.kind.size != shader.kind.size:

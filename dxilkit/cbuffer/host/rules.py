@@ -1,6 +1,6 @@
 """The same members under other packing rules: C, structured buffers, GLSL's std140 and WGSL's uniforms."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 
 from dxilkit.analysis.sizes import round_up
@@ -72,34 +72,18 @@ class Rules:
         stride = round_up(element.size, max(self.alignment(element), self.aggregate_alignment))
         return Array(element, count, stride, stride * count)
 
-    def struct(
-        self,
-        name: str,
-        members: Iterable[Member],
-        *,
-        is_union: bool = False,
-        pack: int | None = None,
-        alignas: Mapping[str, int] | None = None,
-    ) -> Struct:
-        """A struct of already converted members. `alignas` is by member name, with "" for the struct's own."""
-        alignas = alignas or {}
-        size, struct_alignment = 0, max(self.aggregate_alignment, alignas.get("", 1))
+    def struct(self, name: str, members: Iterable[Member]) -> Struct:
+        """A struct of already converted members."""
+        size, struct_alignment = 0, self.aggregate_alignment
         placed: list[Member] = []
         for unit in storage_units(members):
-            natural = self.alignment(unit[0].type) if unit[0].size else 1
-            alignment = max(min(natural, pack or natural), alignas.get(unit[0].name, 1) if unit[0].name else 1)
-            offset = 0 if is_union else round_up(size, alignment)
+            alignment = self.alignment(unit[0].type) if unit[0].size else 1
+            offset = round_up(size, alignment)
             placed += (replace(member, offset=offset, has_packoffset=False) for member in unit)
             size, struct_alignment = max(size, offset + unit[0].size), max(struct_alignment, alignment)
         struct = Struct(name, tuple(placed), round_up(size, struct_alignment))
         self._alignments[struct] = struct_alignment
         return struct
-
-    def renamed(self, struct: Struct, name: str) -> Struct:
-        """An already converted struct under another name."""
-        copy = replace(struct, name=name)
-        self._alignments[copy] = self._alignments[struct]
-        return copy
 
     def alignment(self, type_: Type) -> int:
         """What the offset of an already converted type must be a multiple of."""

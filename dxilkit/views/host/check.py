@@ -1,16 +1,19 @@
 """A host struct beside the shader's buffer, with the first mismatch marked."""
 
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from dxilkit.cbuffer.fields import Field
-from dxilkit.cbuffer.host.c_text import read_c_struct
-from dxilkit.cbuffer.host.c_types import is_ctypes_struct, read_ctypes_struct
+from dxilkit.cbuffer.hlsl.options import Arguments
+from dxilkit.cbuffer.host.headers.request import HostStruct
 from dxilkit.cbuffer.host.matching import Comparison, Match, compare
-from dxilkit.cbuffer.model import Layout, Struct
-from dxilkit.common.phrases import counted
+from dxilkit.cbuffer.host.sources import read_host
+from dxilkit.cbuffer.model import Layout
+from dxilkit.cbuffer.usage import FieldUsage
+from dxilkit.common.phrases import counted, first_few
 from dxilkit.common.text import visible
 from dxilkit.views.host.picture import Panel, colours_of, side_by_side
-from dxilkit.views.html import Html, badge, code, escape, fold, heading, note, table
+from dxilkit.views.html import Html, badge, code, escape, fold, heading, muted, note, table
 from dxilkit.views.view import View
 
 if TYPE_CHECKING:
@@ -19,22 +22,18 @@ if TYPE_CHECKING:
 _LISTED = 20
 
 
-def check(layout: Layout, host_struct: object) -> "HostCheck":
-    """Compare the buffer with a ctypes structure, a NumPy dtype or the text of a C struct."""
-    return HostCheck(compare(layout, _read(layout, host_struct)))
-
-
-def _read(layout: Layout, host_struct: object) -> Struct:
-    if isinstance(host_struct, str):
-        return read_c_struct(host_struct, (layout.name, layout.type_name or layout.name))
-    if is_ctypes_struct(host_struct):
-        return read_ctypes_struct(host_struct)
-    from dxilkit.cbuffer.dtypes import read_dtype_struct
-
-    struct = read_dtype_struct(host_struct)
-    if struct is None:
-        raise TypeError(f"expected a ctypes structure, a NumPy dtype or C text, not {type(host_struct).__name__}")
-    return struct
+def check(
+    layout: Layout,
+    host_struct: object,
+    struct: str | None = None,
+    args: Arguments = (),
+    guess: bool = True,
+    usage: Sequence[FieldUsage] | None = None,
+) -> "HostCheck":
+    """Compare the buffer with a C++ header, its text, a ctypes structure or a NumPy dtype."""
+    host = read_host(layout, host_struct, struct, args, guess)
+    used = {each.field.path for each in usage or () if each.is_read or each.is_written}
+    return HostCheck(compare(layout, host.struct, used), host)
 
 
 class HostCheck(View):
@@ -42,10 +41,12 @@ class HostCheck(View):
 
     _styles = ("host",)
 
-    def __init__(self, comparison: Comparison) -> None:
+    def __init__(self, comparison: Comparison, host: HostStruct) -> None:
+        self._host = host
         self._comparison = comparison
         self._first = comparison.first_mismatch
         self._mismatches = [match for match in comparison.matches if match.status != "ok"]
+        self._by_position = [each for each in comparison.matches if (each.status, each.paired_by) == ("ok", "position")]
 
     @property
     def ok(self) -> bool:
@@ -56,6 +57,16 @@ class HostCheck(View):
     def first_mismatch(self) -> str | None:
         """The path of the mismatched field at the lowest offset, or None."""
         return self._first.field.path if self._first else None
+
+    @property
+    def struct(self) -> str:
+        """The name of the host's struct that was compared."""
+        return self._host.struct.name
+
+    @property
+    def notes(self) -> list[str]:
+        """What was guessed, paired only by position, or not checked."""
+        return list(self._notes())
 
     @property
     def fields(self) -> "pd.DataFrame":
@@ -69,25 +80,45 @@ class HostCheck(View):
 
     def _verdict(self) -> str:
         total = counted(len(self._comparison.matches), "field")
-        return f"{total}, all matching" if self.ok else f"{len(self._mismatches):,} of {total} mismatched"
+        if not self.ok:
+            return f"{len(self._mismatches):,} of {total} mismatched"
+        if self._by_position:
+            return f"{total} at the right bytes, {len(self._by_position):,} paired by position only"
+        return f"{total}, all matching"
+
+    def _problems(self) -> list[str]:
+        size_problem = [self._comparison.size_problem] if self._comparison.size_problem else []
+        return list(dict.fromkeys([*size_problem, *(match.problem for match in self._mismatches)]))
+
+    def _notes(self) -> Iterator[str]:
+        comparison = self._comparison
+        yield from self._host.cautions
+        if comparison.layout.origin == "inferred":
+            yield "The layout is inferred from the loads, so only what is read is checked."
+        if pairs := [f"{match.field.path} with {match.host.path}" for match in self._by_position if match.host]:
+            yield f"Paired by position only, so a swap would not show: {first_few(pairs, 4)}."
+        if comparison.extras and comparison.layout.origin != "inferred":
+            yield f"Only the host has {first_few([each.path for each in comparison.extras], 6)}."
 
     def _text(self) -> str:
-        lines = [f"{self._comparison.layout.name} against the host's {self._comparison.host.name}: {self._verdict()}"]
-        lines += (f"  {match.problem}" for match in self._mismatches[:_LISTED])
-        lines += [f"  ... {len(self._mismatches) - _LISTED:,} more in .fields"] * (len(self._mismatches) > _LISTED)
+        provenance = f" ({self._host.provenance})" if self._host.provenance else ""
+        problems = self._problems()
+        lines = [f"{self._comparison.layout.name} against the host's {self.struct}{provenance}: {self._verdict()}"]
+        lines += (f"  {problem}" for problem in problems[:_LISTED])
+        lines += [f"  ... {len(problems) - _LISTED:,} more in .fields"] * (len(problems) > _LISTED)
+        lines += (f"  {text}" for text in self._notes())
         return "\n".join(map(visible, lines))
 
     def _html(self) -> Html:
-        layout, host = self._comparison.layout, self._comparison.host
-        parts = [
-            heading(
-                f"{layout.name} against the host's {host.name}", badge(self._verdict(), "good" if self.ok else "bad")
-            )
-        ]
-        if self._first:
+        title = f"{self._comparison.layout.name} against the host's {self.struct}"
+        is_unsure = self._by_position or self._host.is_guess
+        verdict = badge(self._verdict(), "bad" if not self.ok else "warn" if is_unsure else "good")
+        parts = [heading(title, verdict, muted(self._host.provenance))]
+        if self._first and self._first.status != "wrong size":
             parts.append(note("First mismatch: ", self._first.problem, ".", tone="bad"))
-        if layout.origin == "inferred":
-            parts.append(note("The layout is inferred from the loads, so only what is read is checked.", tone="warn"))
+        if self._comparison.size_problem:
+            parts.append(note("Wrong size: ", self._comparison.size_problem, ".", tone="bad"))
+        parts += (note(text, tone="warn") for text in self._notes())
         parts.append(side_by_side(self._panels()))
         if len(self._mismatches) > 1:
             rows = [_table_row(match) for match in self._mismatches]
@@ -103,9 +134,11 @@ class HostCheck(View):
         host_colours = {path: colours[partner.path] for path, partner in comparison.partners.items()}
         mark = (_paths(first.field), first.offset) if first else (_paths(None), None)
         host_mark = (_paths(first.host), first.host_offset) if first else mark
+        unsure = frozenset(match.field.path for match in self._by_position)
+        host_unsure = frozenset(path for path, partner in comparison.partners.items() if partner.path in unsure)
         return [
-            Panel("shader", layout.size, fields, colours, *mark),
-            Panel("host", host.size, comparison.host_fields, host_colours, *host_mark),
+            Panel("shader", layout.size, fields, colours, *mark, unsure),
+            Panel("host", host.size, comparison.host_fields, host_colours, *host_mark, host_unsure),
         ]
 
 

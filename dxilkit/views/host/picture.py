@@ -30,6 +30,8 @@ class Panel:
     # Fields to outline, and the byte to point at.
     marked: frozenset[str] = field(default_factory=frozenset)
     pointer: int | None = None
+    # Fields to draw with a dashed edge.
+    unsure: frozenset[str] = field(default_factory=frozenset)
 
 
 def colours_of(fields: Sequence[Field]) -> dict[str, int]:
@@ -114,6 +116,8 @@ def _cell(panel: Panel, field: Field, run: Run, row: int, width: int) -> Html:
     classes = f"dk-host-cell dk-host-c{panel.colours.get(field.path, _COLOURS)}"
     if field.path in panel.marked:
         classes += " dk-host-marked"
+    elif field.path in panel.unsure:
+        classes += " dk-host-unsure"
     return tag(
         "span",
         next((label for label in labels if len(label) <= room), labels[-1][:width]) if room >= 2 else None,

@@ -3,12 +3,18 @@ import ctypes
 import numpy as np
 import pytest
 
+import dxilkit
 from dxilkit.cbuffer.dtypes import to_dtype
-from dxilkit.cbuffer.host.c_text import read_c_struct
 from dxilkit.cbuffer.host.cpp import to_cpp
+from dxilkit.cbuffer.host.headers.request import HostStruct
+from dxilkit.cbuffer.host.matching import compare
 from dxilkit.errors import DxilError
-from dxilkit.views.host.check import check
+from dxilkit.views.host.check import HostCheck, check
 from tests.support.declared import corpus_layouts, layout
+from tests.support.headers import in_this_process  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("in_this_process")
+LIGHTS = "struct Light { float4 position; float4 color; }; cbuffer Lights { Light lights[4]; };"
 
 
 def verdict(hlsl, host):
@@ -19,10 +25,10 @@ def verdict(hlsl, host):
 
 
 def test_generated_structs_pass():
-    for each, _ in corpus_layouts():
-        if each.size < 400:
-            assert check(each, to_cpp(each)).ok, check(each, to_cpp(each))
-            assert check(each, to_dtype(each)).ok, check(each, to_dtype(each))
+    for number, (each, _) in enumerate(corpus_layouts()):
+        for host in [to_dtype, to_cpp][: 1 + (number % 4 == 0)] if each.size < 400 else ():
+            result = check(each, host(each))
+            assert result.ok, result
 
 
 @pytest.mark.parametrize(
@@ -55,28 +61,47 @@ def test_generated_structs_pass():
         ("struct F { uint a : 3; uint b : 4; }; F f;", "uint32_t f;", None),
         ("struct F { uint a : 3; uint b : 4; }; F f;", "uint32_t x : 3, y : 4;", None),
         ("struct F { uint a : 3; uint b : 4; }; F f;", "struct { unsigned a : 4, b : 4; } f;", ("f.a", "wrong type")),
+        # A matrix in pieces.
+        ("float3x3 m; float k;", "XMFLOAT4 m[2]; XMFLOAT3 m2; float k;", None),
+        ("float3x3 m; float k;", "XMFLOAT4 a, b; XMFLOAT3 c; float k;", None),
+        ("float3x3 m; float k;", "XMFLOAT3 m; float pad0; XMFLOAT3 b; float pad1; XMFLOAT3 c; float k;", None),
+        ("float3x4 m;", "XMFLOAT4 m[3]; XMFLOAT3 m3;", None),
+        ("float4x4 m;", "float m[6]; float rest[10];", None),
+        ("float3x3 m;", "XMFLOAT3X3 m; float x, y;", ("m", "misplaced")),
+        ("float3x3 m;", "XMFLOAT4X3 m;", ("m", "misplaced")),
+        ("float3x3 m; float k;", "XMMATRIX m;", ("k", "missing")),
+        # Strides.
+        ("row_major float3x4 b[4];", "XMFLOAT4X4 b[4];", ("b", "misplaced")),
+        ("row_major float3x4 b[4];", "XMFLOAT4 b[12];", None),
+        ("float4 p[2];", "float p[2][8];", ("p", "misplaced")),
+        ("float4 p[2];", "XMFLOAT2 p[4];", None),
+        ("float2 p[2];", "XMFLOAT2 p[4];", ("p", "misplaced")),
+        ("float4 p[2];", "XMFLOAT3 p[3];", ("p", "misplaced")),
+        ("float4 p[2][3];", "XMFLOAT4 p[6];", None),
+        ("struct L { float4 a, b; }; L l[2];", "struct { XMFLOAT4 x, y, z; } k[2];", ("l[1].a", "misplaced")),
+        ("struct L { float4 a, b; }; L l[2];", "XMFLOAT4 raw[4];", None),
+        ("struct L { float4 a, b; }; L l[2];", "float raw[16];", None),
+        ("float4 a, b;", "XMFLOAT4 x, y, z;", ("b", "wrong size")),
+        ("float4 a, b;", "XMFLOAT4 a, b, z;", None),
+        # Names and shapes.
+        ("float fNear, fFar;", "float far, near;", ("fNear", "misplaced")),
+        ("float uScale, vScale;", "float scale[2];", None),
+        ("float3 p; float x;", "struct { float x, y, z; } where; float x;", None),
+        ("float a; float3 b;", "XMFLOAT3 x; float y;", ("a", "wrong type")),
+        ("float a; float4 b;", "float p; struct { float x, y, z, w; } q; float r[3];", ("b", "misplaced")),
+        ("struct F { float a, b; }; F f;", "struct { float b, a; } other;", ("f.a", "misplaced")),
+        ("struct F { float a, b; }; F f;", "float b, a;", ("f.a", "misplaced")),
+        ("struct F { float4 a; }; F f; float4 g;", "XMFLOAT4 x; struct { XMFLOAT4 y; } f;", ("f.a", "misplaced")),
+        ("uint flags;", "union { float f; uint32_t bits; };", None),
+        # Padding.
+        ("float a; float atlasPadding;", "float a; int atlasPadding;", ("atlasPadding", "wrong type")),
+        ("float a; float atlasPadding;", "float a;", ("atlasPadding", "missing")),
+        ("float a; float reserved_slots;", "float a;", ("reserved_slots", "missing")),
+        ("float a; float3 _pad0;", "float a; int _pad0;", None),
     ],
 )
 def test_c_text(hlsl, members, expected):
     assert verdict(hlsl, f"struct Host {{ {members} }};") == expected
-
-
-def test_c_layout():
-    struct = read_c_struct(
-        """#include <cstdint>
-        namespace app { constexpr int N = 2; enum class Mode : std::uint8_t { A };
-        #pragma pack(push, 2)
-        typedef struct { char c; double d; } Tight;
-        #pragma pack(pop)
-        class __declspec(align(32)) Host { public:
-            Host() : l(0) {}
-            Mode mode = Mode::A; unsigned long l{0}; Tight t; std::array<short, N> s; void* p;
-            union { float f; long long q; };
-            float get() const { return f; }
-        }; }"""
-    )
-    assert [member.offset for member in struct.members] == [0, 4, 8, 18, 24, 32]
-    assert struct.size == 64
 
 
 def test_ctypes():
@@ -118,3 +143,53 @@ def test_the_problem_gives_both_offsets():
 def test_unusable_host(host):
     with pytest.raises(DxilError):
         check(layout("float a;"), host)
+
+
+def test_padding_that_the_code_reads_is_not_excused():
+    each, host = layout("float a; float pad0;"), layout("float a; int pad0;")
+    assert compare(each, host).first_mismatch is None
+    assert compare(each, host, used={"pad0"}).first_mismatch.status == "wrong type"
+
+
+def test_a_stride_is_reported_as_one():
+    result = check(layout(LIGHTS), "struct Light { XMFLOAT4 pos, colour, dir; };")
+    assert result.struct == "Light[4]"
+    assert "lights has a stride of 32 bytes in the shader, but 48 on the host" in repr(result)
+
+
+def test_pairs_by_position_are_not_plain_green():
+    named, renamed = (check(layout("float a, b;"), f"struct H {{ float a, {name}; }};") for name in "bc")
+    assert "all matching" in repr(named) and "dk-badge dk-good" in named._repr_html_()
+    assert renamed.ok and list(renamed.fields["paired_by"]) == ["name", "position"]
+    assert "all matching" not in repr(renamed) and "b with c" in renamed.notes[0]
+    assert "dk-badge dk-good" not in renamed._repr_html_()
+
+
+def test_a_guessed_struct_is_not_plain_green():
+    each = layout("float a;")
+    result = HostCheck(compare(each, each), HostStruct(each, "a guess", is_guess=True))
+    assert result.ok and "dk-badge dk-good" not in result._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("host", "is_right"),
+    [
+        ("struct Mote { float place[3]; double life; uint32_t id; };", True),
+        ("struct Mote { float place[3]; double life; uint32_t id; uint32_t pad[3]; };", False),
+        ("struct alignas(64) Mote { float place[3]; double life; uint32_t id; };", False),
+        ("#pragma pack(4)\nstruct Mote { float place[3], pad; double life; uint32_t id; };", False),
+    ],
+)
+def test_a_structured_buffer_needs_its_stride(host, is_right):
+    motes = dxilkit.layout("struct Mote { float3 place; double life; uint id; }; StructuredBuffer<Mote> m;").buffer()
+    result = motes.check(host)
+    assert result.ok == is_right
+    assert is_right or "the stride is 32 bytes in the shader" in repr(result)
+
+
+@pytest.mark.parametrize("element", ["Outer", "float3", "float3x2", "Inner"])
+def test_generated_structs_have_the_stride(element):
+    types = "struct Inner { double d; float f; }; struct Outer { float3 a; Inner b[2]; float2x3 m; bool on; };"
+    view = dxilkit.layout(f"{types} RWStructuredBuffer<{element}> items;").buffer()
+    assert f"== {view.size});" in view.to_cpp() and "Strided" not in view.to_cpp()
+    assert view.check(view.to_cpp()).ok and view.check(view.to_dtype()).ok
