@@ -1,9 +1,10 @@
 """The public view of the buffers that HLSL source declares."""
 
-from collections.abc import Sequence
+import os
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from dxilkit.cbuffer.hlsl.options import Arguments, Source
 from dxilkit.views.cbuffer.block import declared_html, declared_text
 from dxilkit.views.cbuffer.choosing import CONSTANT, STRUCTURED
 from dxilkit.views.cbuffer.view import CBufferView
@@ -23,10 +24,9 @@ class Declarations(View):
 
     _styles = ("cbuffer",)
 
-    def __init__(self, declared: "Declared", source: str, args: Sequence[str] = ()) -> None:
+    def __init__(self, declared: "Declared", source: str | os.PathLike[str], args: Arguments = ()) -> None:
         self._declared = declared
-        self._source = source
-        self._args = args
+        self._source = Source(source, args)
 
     @cached_property
     def cbuffers(self) -> "pd.DataFrame":
@@ -59,12 +59,13 @@ class Declarations(View):
     def cbuffer(self, name: str | None = None) -> CBufferView:
         """The view of one constant buffer. The name may be left out if there is only one."""
         constants = self._declared.constants
-        return CBufferView(constants[CONSTANT.position(constants, name, "the source", self._declared.elements)])
+        position = CONSTANT.position(constants, name, "the source", self._declared.elements)
+        return CBufferView(constants[position], source=self._source)
 
     def buffer(self, name: str | None = None) -> CBufferView:
         """The view of one structured buffer or payload. The name may be left out if there is only one."""
         position = STRUCTURED.position(self._declared.elements(), name, "the source", lambda: self._declared.constants)
-        return CBufferView(self._declared.elements()[position])
+        return CBufferView(self._declared.elements()[position], source=self._source)
 
     def plot_efficiency(self, ax: "Axes | None" = None) -> "Axes":
         """Compare how much of each constant buffer is padding, with matplotlib."""
@@ -76,7 +77,7 @@ class Declarations(View):
         """An editor for the source, which redraws the buffers as you type."""
         from dxilkit.widgets.editor import LayoutEditor
 
-        return LayoutEditor(self._source, self._args)
+        return LayoutEditor(self._source.hlsl, self._source.args)
 
     def _html(self) -> Html:
         return declared_html(self._declared)

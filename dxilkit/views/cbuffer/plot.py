@@ -74,8 +74,12 @@ def plot_picture(
 
 
 def picture_figure(held: Occupancy, usage: Sequence[FieldUsage] | None = None) -> Figure:
+    return scene_figure(fitted_scene(held, usage, _SLIDE, None, None))
+
+
+def scene_figure(scene: Scene) -> Figure:
     """A figure that pyplot does not know of, and so does not show."""
-    scene, figure = fitted_scene(held, usage, _SLIDE, None, None), Figure()
+    figure = Figure()
     _draw(scene, _filling(figure, scene))
     return figure
 

@@ -6,7 +6,7 @@ from dxilkit.cbuffer.gaps import Occupancy
 from dxilkit.cbuffer.usage import FieldUsage
 from dxilkit.views.cbuffer.grid import Grid
 from dxilkit.views.cbuffer.scene import declaration_text, scene_of, totals_text
-from dxilkit.views.cbuffer.shapes import Box, Group, Lines, Shape
+from dxilkit.views.cbuffer.shapes import Box, Group, Lines, Scene, Shape
 from dxilkit.views.html import Html, tag
 
 _MAX_BANDS = 200
@@ -15,6 +15,10 @@ _MAX_BANDS = 200
 def picture_svg(held: Occupancy, usage: Sequence[FieldUsage] | None = None, marked: Collection[str] = ()) -> Html:
     """Every shape of a field is inside an element with `data-field`. The `marked` paths are outlined."""
     scene = scene_of(Grid(held, usage, marked, _MAX_BANDS))
+    return scene_svg(scene, f"{declaration_text(held.layout)}: {totals_text(held)}")
+
+
+def scene_svg(scene: Scene, description: str) -> Html:
     width, height = _number(scene.width), _number(scene.height)
     return tag(
         "svg",
@@ -24,7 +28,7 @@ def picture_svg(held: Occupancy, usage: Sequence[FieldUsage] | None = None, mark
         height=height,
         viewBox=f"0 0 {width} {height}",
         role="img",
-        aria_label=f"{declaration_text(held.layout)}: {totals_text(held)}",
+        aria_label=description,
     )
 
 

@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
+    from dxilkit.cbuffer.hlsl.options import Arguments, Source
     from dxilkit.views.host.check import HostCheck
     from dxilkit.views.host.rules import RulesComparison
 
@@ -37,10 +39,13 @@ class CBufferView(View):
 
     _styles: tuple[str, ...] = ("cbuffer",)
 
-    def __init__(self, layout: Layout, code: Code | None = None, problem: str = "") -> None:
+    def __init__(
+        self, layout: Layout, code: Code | None = None, problem: str = "", source: "Source | None" = None
+    ) -> None:
         self._layout = layout
         self._code = code
         self._problem = problem
+        self._source = source
 
     @property
     def name(self) -> str:
@@ -76,10 +81,8 @@ class CBufferView(View):
         if suffix == ".html":
             write_new(path, page(self.name, self._html(), *self._styles), overwrite=overwrite)
         elif suffix in (".svg", ".png", ".pdf"):
-            from dxilkit.views.cbuffer.plot import picture_figure
-
             data = io.BytesIO()
-            picture_figure(occupancy(self._layout), self._usage).savefig(data, format=suffix[1:], dpi=200)
+            self._figure().savefig(data, format=suffix[1:], dpi=200)
             write_new(path, data.getvalue(), overwrite=overwrite)
         else:
             raise ValueError(
@@ -90,13 +93,13 @@ class CBufferView(View):
         """The buffer with its members in the order that wastes least. `structs=False` leaves nested structs alone."""
         from dxilkit.cbuffer.repack import repack
 
-        return _RepackedView(self._layout, repack(self._layout, structs=structs))
+        return _RepackedView(self._layout, repack(self._layout, structs=structs), self._source)
 
     def to_hlsl(self) -> str:
-        """The declaration in HLSL, after those of the structs in it."""
-        from dxilkit.cbuffer.hlsl.writer import to_hlsl
+        """The declaration in HLSL, after all that it needs: the source's own words, or else rebuilt from the layout."""
+        from dxilkit.cbuffer.host.rewriting.excerpt import declaration
 
-        return to_hlsl(self._layout)
+        return declaration(self._layout, self._source)
 
     def to_cpp(self, name: str | None = None) -> str:
         """A C++17 header with explicit padding and a `static_assert` for each offset. `name` renames the struct."""
@@ -116,11 +119,17 @@ class CBufferView(View):
 
         return decode(self._layout, data)
 
-    def check(self, host_struct: object) -> "HostCheck":
-        """Compare the buffer with a ctypes structure, a NumPy dtype or the text of a C struct."""
+    def check(
+        self, host_struct: object, struct: str | None = None, args: "Arguments" = (), *, guess: bool = True
+    ) -> "HostCheck":
+        """Compare the buffer with the `Path` of a C++ header, C++ text, a ctypes structure or a NumPy dtype.
+
+        `struct` names the header's struct, and `args` are the `-I` and `-D` that the header needs. If no struct
+        is named as in the shader, the likeliest is taken, or with `guess=False` it is an error.
+        """
         from dxilkit.views.host.check import check
 
-        return check(self._layout, host_struct)
+        return check(self._layout, host_struct, struct, args, guess, self._usage)
 
     def compare_rules(self) -> "RulesComparison":
         """The same fields under C, structured-buffer, std140 and WGSL uniform rules."""
@@ -132,6 +141,11 @@ class CBufferView(View):
     def _usage(self) -> list[FieldUsage] | None:
         return known_usage(self._code, self._layout) if self._code else None
 
+    def _figure(self) -> "Figure":
+        from dxilkit.views.cbuffer.plot import picture_figure
+
+        return picture_figure(occupancy(self._layout), self._usage)
+
     def _html(self) -> Html:
         return cbuffer_html(self._layout, self._usage, self._problem)
 
@@ -142,19 +156,28 @@ class CBufferView(View):
 class _RepackedView(CBufferView):
     """A repacked buffer, which shows itself beside what it was."""
 
-    _styles = ("host",)
+    _styles = ("cbuffer", "host")
 
-    def __init__(self, before: Layout, after: Layout) -> None:
-        super().__init__(after)
+    def __init__(self, before: Layout, after: Layout, source: "Source | None") -> None:
+        super().__init__(after, source=source)
         self._before = before
+
+    def _figure(self) -> "Figure":
+        from dxilkit.views.cbuffer.plot import scene_figure
+        from dxilkit.views.host.repack_scene import repack_scene
+
+        return scene_figure(repack_scene(self._before, self._layout))
 
     def _html(self) -> Html:
         from dxilkit.views.host.repack import repack_html
 
-        return repack_html(self._before, self._layout)
+        return repack_html(self._before, self._layout, self.to_hlsl())
 
     def _text(self) -> str:
-        return f"{super()._text()}\nBefore repacking it had {self._before.size:,} bytes.\n\n{self.to_hlsl()}"
+        from dxilkit.views.host.repack import repack_cautions
+
+        was = f"Before repacking it had {self._before.size:,} bytes."
+        return "\n".join([super()._text(), was, *repack_cautions(self._before, self._layout), "", self.to_hlsl()])
 
 
 def cbuffer_view(code: Code, name: str | None) -> CBufferView:
