@@ -10,13 +10,13 @@ from dxilkit.dxil.code import Code
 from dxilkit.dxil.handles import Handle
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.dxil.operations import operand
+from dxilkit.errors import LimitError
 from dxilkit.ir.instructions import Call, Instruction
 from dxilkit.ir.types import StructType, Type, VectorType, scalar_of
 from dxilkit.ir.values import Undef, Value, int_value
 from dxilkit.spec.enums import ResourceKind
 
-# No element of a structured buffer and no payload is larger, so only a damaged type has more components.
-MAX_ACCESS_BYTES = 32_768
+_MAX_COMPONENTS = 1_000_000
 
 
 @dataclass(slots=True, eq=False)
@@ -33,6 +33,18 @@ class Access(Load):
 
     def index_sum(self, indices: Indices) -> Sum:
         return self.address or indices.sum_of(self.index)
+
+
+class _Allowance:
+    """Bounds the components of one shader's accesses, where a single instruction can stand for thousands."""
+
+    def __init__(self, code: Code) -> None:
+        self._left = _MAX_COMPONENTS
+
+    def spend(self, components: int) -> None:
+        self._left -= components
+        if self._left < 0:
+            raise LimitError(f"the loads and stores of buffers touch more than {_MAX_COMPONENTS:,} components")
 
 
 class _Form(NamedTuple):
@@ -118,6 +130,7 @@ def _access(code: Code, call: Call, form: _Form, bound: list[Resource]) -> Acces
         # A handle that was passed to a function may be any buffer that it fits.
         stride = handle.properties.stride if handle and handle.properties else None
         sources = tuple(each for each in bound if stride in (None, each.stride) and not isinstance(offset, Undef))
+        code.shared(_Allowance).spend(4 * len(sources))
     if not sources:
         return None
     access = Access(call, handle, sources, offset, 1, *located(indices_of(code), offset, 1))
@@ -146,7 +159,8 @@ def used_components(code: Code, loaded: Instruction, start: int = 0) -> list[Com
 
 def all_components(code: Code, instruction: Instruction, type_: Type, start: int = 0) -> list[Component]:
     """Every component of a value. A struct or an array is cut into pieces that its alignment allows."""
-    size, end = _component_size(code, type_), start + min(code.sizes.size(type_), MAX_ACCESS_BYTES)
+    size, end = _component_size(code, type_), start + code.sizes.size(type_)
+    code.shared(_Allowance).spend((end - start) // size)
     return [Component(instruction, offset, size, scalar_of(type_)) for offset in range(start, end, size)]
 
 

@@ -144,7 +144,7 @@ def check_expansion(layout: Layout) -> int:
     if nodes > limits.MAX_CBUFFER_ROWS:
         raise LimitError(
             f"buffer {layout.name!r} expands to more than {limits.MAX_CBUFFER_ROWS:,} members and array elements",
-            hint="A constant buffer holds at most 65,536 bytes; check the array sizes.",
+            hint="A constant buffer holds at most 65,536 bytes, and a structured element 2,048; check the array sizes.",
         )
     return nodes
 
@@ -157,6 +157,8 @@ def _expansion(members: tuple[Member, ...], depth: int, known: dict[Struct, tupl
         if isinstance(element, Opaque):
             continue
         each = element.vectors if isinstance(element, Matrix) else 1
+        if isinstance(element, Vector) and element.count > 4:
+            each = element.count // 4
         below = 0
         if isinstance(element, Struct):
             if element not in known and depth < limits.MAX_NESTING_DEPTH:

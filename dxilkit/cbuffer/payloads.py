@@ -106,7 +106,11 @@ class _Pointers(Analysis[Value, _Pointer | None]):
 def _find_accesses(code: Code) -> list[Access]:
     if not payload_types(code):
         return []
-    pointers, found = _Pointers(code), []
+    pointers = _Pointers(code)
+    return [*_memory_accesses(code, pointers), *_unseen_accesses(code, pointers)]
+
+
+def _memory_accesses(code: Code, pointers: _Pointers) -> Iterator[Access]:
     for opcode in ("load", "store", "atomicrmw", "cmpxchg"):
         for instruction in cast(list[MemoryAccess], code.index.by_opcode.get(opcode, ())):
             if pointer := pointers.of(instruction.pointer):
@@ -116,14 +120,16 @@ def _find_accesses(code: Code) -> list[Access]:
                     access.components = used_components(code, instruction)
                 else:
                     access.components = all_components(code, instruction, pointee_or_self(instruction.pointer.type))
-                found.append(access)
+                yield access
+
+
+def _unseen_accesses(code: Code, pointers: _Pointers) -> Iterator[Access]:
     for user, value in _escapes(code):
         if pointer := pointers.of(value):
             access = _access(user, value, pointer)
             access.is_written, access.is_certain = True, False
             access.components = all_components(code, user, pointee_or_self(value.type))
-            found.append(access)
-    return found
+            yield access
 
 
 def _access(instruction: Instruction, value: Value, pointer: _Pointer) -> Access:

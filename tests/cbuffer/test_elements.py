@@ -227,3 +227,11 @@ def test_each_gap_has_its_reason():
         ("g.d", "double aligns to 8 bytes"),
     ]
     assert rows(declared.buffers, ["size", "used", "padding"]) == [(64, 44, 20)]
+
+
+def test_a_payload_past_the_limit_is_refused_and_spares_the_listing():
+    text = corpus.listing("valid/demo_path_tracer_lib").replace("<3 x float>", "<30000000 x float>")
+    shader = dxilkit.parse(text)
+    assert "%struct.Bounce" in shader.disassemble()
+    with pytest.raises(dxilkit.DxilError, match="more than 1,000,000 components"):
+        shader.buffer("Bounce")
