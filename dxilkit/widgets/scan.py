@@ -49,7 +49,7 @@ class ScanBrowser(WithFallback, ipywidgets.VBox):  # type: ignore[misc]
         self._show_matches()
 
     def _padding_row(self, waste: Waste) -> ipywidgets.HBox:
-        layout = ipywidgets.Layout(flex="0 0 240px", height="22px")
+        layout = ipywidgets.Layout(flex="0 0 240px")
         button = ipywidgets.Button(description=visible(waste.name), tooltip="Show its layout", layout=layout)
         button.on_click(lambda _: self._show_layout(waste))
         cells = [tag("span", cell, class_="dk-property") for cell in waste_html(self._tables, waste)]
