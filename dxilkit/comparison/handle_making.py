@@ -13,6 +13,7 @@ from dxilkit.spec.enums import ResourceKind
 
 HANDLE_OPERATIONS = ("CreateHandle", "CreateHandleFromBinding", "CreateHandleForLib", "AnnotateHandle")
 _ALIGNMENT_BITS = 0xF00
+_COUNTER_BIT = 0x8000
 _SAMPLE_COUNT_BITS = 0xFF0000
 
 
@@ -29,8 +30,8 @@ class HandleMaking:
     """`implied` has the instructions that say nothing beyond the bindings and the handles' users.
 
     They are a handle of a constant element, the load of a library's symbol, and an annotation that repeats the
-    declaration, which `sources` sees through. An annotation may also add to the declaration; that counts only if the
-    `other` module has annotations to compare it with.
+    declaration, which `sources` sees through. An annotation may also differ from it in details, which count only
+    if the `other` module has annotations to compare it with.
     """
 
     def __init__(self, code: Code, other: Code) -> None:
@@ -42,12 +43,13 @@ class HandleMaking:
             if (mark := int_value(operand(call, "nonUniformIndex"))) is not None:
                 self._add(call, bool(mark))
         self._add_library_handles()
+        is_alone = "AnnotateHandle" not in other.index.by_operation
         for call in code.index.calls("AnnotateHandle"):
-            made = self.made.get(call.operands[1])
-            stated = code.handles.annotation_of(call)
-            if stated and "AnnotateHandle" not in other.index.by_operation:
-                stated = _declarable(stated)
-            if made and stated == code.handles.properties_of(made.resource) and code.uses.of(call):
+            made, stated = self.made.get(call.operands[1]), code.handles.annotation_of(call)
+            if made is None or stated is None or not code.uses.of(call):
+                continue
+            declared = code.handles.properties_of(made.resource)
+            if stated == declared or (is_alone and _essentials(stated) == _essentials(declared)):
                 self.sources[call] = call.operands[1]
                 self.implied.add(call)
 
@@ -77,12 +79,12 @@ class HandleMaking:
         }
 
 
-def _declarable(stated: ResourceProperties) -> ResourceProperties:
-    """Without what the metadata has no place for: the alignment, a tbuffer's size and a UAV's sample count."""
-    detail = 0 if stated.kind == ResourceKind.TBuffer else stated.detail
-    if stated.is_uav and stated.kind.is_multisampled:
-        detail &= ~_SAMPLE_COUNT_BITS
-    return ResourceProperties(stated.basic & ~_ALIGNMENT_BITS, detail)
+def _essentials(properties: ResourceProperties) -> tuple[int, int]:
+    """Without what only one of an annotation and a declaration may state, depending on the compiler."""
+    basic = properties.basic & ~_ALIGNMENT_BITS & ~(_COUNTER_BIT if properties.is_uav else 0)
+    if properties.kind == ResourceKind.TBuffer:
+        return basic, 0
+    return basic, properties.detail & ~(_SAMPLE_COUNT_BITS if properties.kind.is_multisampled else 0)
 
 
 def _is_symbol_or_element(pointer: Value) -> bool:
