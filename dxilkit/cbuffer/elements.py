@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from dxilkit.cbuffer.accesses import structured_accesses, structured_resources, structured_sources
-from dxilkit.cbuffer.annotated import AnnotatedStructs, struct_name
+from dxilkit.cbuffer.annotated import AnnotatedStructs, made_up_name, struct_name
 from dxilkit.cbuffer.commented import STRUCTURED_KEYWORD, buffer_comments, commented_element
 from dxilkit.cbuffer.loads import HeapBuffer, Load, LoadedBuffer
 from dxilkit.cbuffer.model import (
@@ -15,6 +15,7 @@ from dxilkit.cbuffer.model import (
     Struct,
     StructuredKind,
     element_members,
+    nested_structs,
     type_text,
 )
 from dxilkit.cbuffer.payloads import payload_accesses, payload_types
@@ -25,7 +26,7 @@ from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.dxil.resource_properties import ResourceProperties
 from dxilkit.errors import DxilError
-from dxilkit.ir.types import StructType
+from dxilkit.ir.types import StructType, Type
 
 
 def element_buffers(code: Code) -> list[Buffer]:
@@ -94,9 +95,9 @@ class _Finder:
             struct_name(struct.name) or kind, kind, None, None, self._code.sizes.size(struct), (), "inferred"
         )
         program, annotated = self._annotated_payload(struct) or (self._program, struct)
-        origin: Origin = "reflection" if annotated in program.struct_annotations else "types"
         try:
-            layout = replace(empty, members=self._members(program, annotated), origin=origin, type_name=empty.name)
+            members = self._members(program, annotated)
+            layout = replace(empty, members=members, origin=_origin(members), type_name=empty.name)
             self._budget.spend(layout)
         except DxilError as error:
             return self._inferred(struct, empty, error.message)
@@ -105,28 +106,28 @@ class _Finder:
     def _around_element(self, resource: Resource) -> tuple[tuple[Member, ...], Origin]:
         """The members of the resource's own type, which should be just the element."""
         struct = resource.declared_type
-        if isinstance(struct, StructType) and struct in self._program.struct_annotations:
-            return self._members(self._program, struct), "reflection"
+        # Where both have annotations, only reflection's list the bitfields.
         reflection, reflected = self._program.reflection, self._program.reflected(resource)
         twin = reflected.declared_type if reflected else None
         if reflection and isinstance(twin, StructType) and twin in reflection.struct_annotations:
             return self._members(reflection, twin), "reflection"
         if not isinstance(struct, StructType):
             return (), "inferred"
+        if struct in self._program.struct_annotations:
+            return self._members(self._program, struct), "reflection"
         lines = self._comments.get((STRUCTURED_KEYWORD, self._program.name_of(resource)))
         if lines and (members := commented_element(lines, struct, self._code.sizes)):
             return members, "comments"
         members = self._members(self._program, struct)
         # Early compilers annotate the element, but not the type around it.
-        is_annotated = bool(members) and struct.members[0] in self._program.struct_annotations
-        return members, "reflection" if is_annotated and isinstance(members[0].type, Struct) else "types"
+        return members, _origin(members[0].type.members if members and isinstance(members[0].type, Struct) else members)
 
     def _annotated_payload(self, struct: StructType) -> tuple[Program, StructType] | None:
         """DXC turns a payload's vectors into arrays, in a copy of its type, but may still have the original."""
         name, extent = struct_name(struct.name), self._code.sizes.extent(struct)
         found = [
             (program, each)
-            for program in filter(None, (self._program, self._program.reflection))
+            for program in filter(None, (self._program.reflection, self._program))
             for each in program.struct_annotations
             if struct_name(each.name) == name and self._code.sizes.extent(each) == extent
         ]
@@ -156,7 +157,13 @@ class _Finder:
         return by_source(structured_accesses(self._code))
 
 
-def _kind(properties: ResourceProperties, declared: object = None) -> StructuredKind:
+def _origin(members: tuple[Member, ...]) -> Origin:
+    """DXC may annotate a payload and not the structs in it."""
+    inner = (member for struct in nested_structs(members) for member in struct.members)
+    return "types" if any(each.name == made_up_name(each.offset) for each in (*members, *inner)) else "reflection"
+
+
+def _kind(properties: ResourceProperties, declared: Type | None = None) -> StructuredKind:
     if not properties.is_uav:
         return "StructuredBuffer"
     if properties.is_rasterizer_ordered:

@@ -235,3 +235,13 @@ def test_a_payload_past_the_limit_is_refused_and_spares_the_listing():
     assert "%struct.Bounce" in shader.disassemble()
     with pytest.raises(dxilkit.DxilError, match="more than 1,000,000 components"):
         shader.buffer("Bounce")
+
+
+def test_bitfields_are_named_from_reflection():
+    fields = dxilkit.load(corpus.path("valid/lang_hv2021")).buffer("tags").fields
+    assert rows(fields[:3], ["path", "bit_offset", "bit_width"]) == [("kind", 0, 3), ("delta", 3, 13), ("size", 16, 16)]
+
+
+def test_a_payload_with_some_names_made_up_says_so():
+    fields = dxilkit.load(corpus.path("valid/mesh_derivatives_ms")).buffer("Payload").fields
+    assert rows(fields[:2], ["path", "origin"]) == [("m", "types"), ("inner[0].at0", "types")]

@@ -39,6 +39,12 @@ _INTRINSICS: dict[str, PayloadKind] = {
     "CallShader": "callable parameter",
     "DispatchMesh": "mesh payload",
 }
+# The same for the methods of `dx::HitObject`, whose names a function that does not mention it may use for its own.
+_HIT_OBJECT_METHODS: dict[str, PayloadKind] = {
+    "Invoke": "ray payload",
+    "GetAttributes": "hit attributes",
+    "FromRayQuery": "hit attributes",
+}
 _NODE_PORT = re.compile(r"(?:RW)?(?:Dispatch|Group|Thread)NodeInputRecords?|NodeOutput(?:Array)?")
 _QUALIFIERS = ("in", "out", "inout", "const")
 _STATEMENT_WORDS = ("return", "else", "do")
@@ -114,23 +120,25 @@ class _Reader:
 
     def scan(self, function: Place) -> None:
         """What cannot be read in a function is left out with a warning: it may use a type that the body declares."""
+        has_hit_object = any(token.text == "HitObject" for token in self._tokens[function.start : function.end])
+        intrinsics = _INTRINSICS | _HIT_OBJECT_METHODS if has_hit_object else _INTRINSICS
         for position in range(function.start, function.end):
             try:
-                self._look_at(position, function)
+                self._look_at(position, function, intrinsics)
             except LimitError:
                 raise
             except DxilError as error:
                 message = f"line {error.line}: a buffer or payload is left out, since {error.message}"
                 warnings.warn(message, DxilWarning, stacklevel=2)
 
-    def _look_at(self, position: int, function: Place) -> None:
+    def _look_at(self, position: int, function: Place, intrinsics: dict[str, PayloadKind]) -> None:
         token, following = self._tokens[position], self._tokens[position + 1]
         if token.text == _HEAP:
             self._add_from_heap(position, function)
-        elif token.text in _INTRINSICS and following.text == "(":
+        elif token.text in intrinsics and following.text == "(":
             last = self._after_brackets(position + 1) - 2
-            if self._tokens[last - 1].text == ",":
-                self.add_payload(_INTRINSICS[token.text], self._variable_type(last, function), token)
+            if self._tokens[last - 1].text in (",", "("):
+                self.add_payload(intrinsics[token.text], self._variable_type(last, function), token)
         elif token.text == "payload" and following.is_name and self._tokens[position - 1].text in ("(", ",", "in"):
             self.add_payload("mesh payload", self.type_at(position + 1, function.scope), token)
         elif token.text == "shader" and following.text == "(" and self._tokens[position - 1].text == "[":

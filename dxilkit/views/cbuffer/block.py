@@ -26,7 +26,7 @@ _GUESSED_ELEMENT = (
     "after their offsets. Hatched bytes are never accessed: they may be padding or unused members."
 )
 _UNNAMED = (
-    "The shader has no reflection for this. Offsets and sizes are those of its type in the code, but names are made "
+    "Offsets and sizes are those of this type in the code. Where reflection is missing, names such as at12 are made "
     "up from offsets, an int may be unsigned or a bool, and an array may be a matrix."
 )
 _INFERRED = (

@@ -69,6 +69,8 @@ def test_heap_buffers(source, name):
             "void f(DispatchNodeInputRecord<P> a, [MaxRecords(2)] NodeOutput<Q> b) {}",
             [("P", "node record", 20), ("Q", "node record", 8)],
         ),
+        ("void f(dx::HitObject hit) { Q q; hit.GetAttributes(q); }", [("Q", "hit attributes", 8)]),
+        ("void f(Q q) { material.Invoke(q); }", []),
         ("void helper(inout P payload, Q q) {}", []),
     ],
 )
