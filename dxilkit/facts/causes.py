@@ -12,6 +12,7 @@ from dxilkit.facts.regions import Regions
 from dxilkit.facts.uniformity import Uniformity, input_element
 from dxilkit.ir.instructions import BasicBlock, Call, Instruction, Phi, Terminator
 from dxilkit.ir.module import Function
+from dxilkit.ir.types import VOID
 from dxilkit.ir.values import Argument, int_value
 from dxilkit.spec.enums import AddressSpace
 
@@ -36,6 +37,7 @@ class Causes:
         self._code = code
         self._uniformity = uniformity or code.shared(Uniformity)
         self._sources: dict[Instruction, Instruction] = {}
+        self._summaries: dict[Instruction, str] = {}
 
     def chain(self, node: Node) -> list[Step]:
         """From a value, or from the branch that decides a block or loop, back to the source. Empty for a constant."""
@@ -80,6 +82,13 @@ class Causes:
             case Regions():
                 return "lies in tangled control flow with"
         return "stores" if instruction.opcode == "store" else "depends on"
+
+    def summary(self, source: Instruction) -> str:
+        """`%1 is SV_GroupIndex, which may differ between threads`."""
+        if source not in self._summaries:
+            name = f"`{source.opcode}`" if source.type is VOID else self._code.printer.value(source)
+            self._summaries[source] = f"{name} {self.reason(source)}"
+        return self._summaries[source]
 
     def _next(self, node: Node) -> tuple[Instruction | None, list[Node]]:
         """The next instruction towards the source, and the other nodes on the way."""

@@ -49,6 +49,11 @@ class Costs:
         self._peaks = _Peaks(code)
         self._own: dict[Function, _Own] = {}
 
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """Those whose code is here, unlike in a reflection file."""
+        return [each for each in self._code.program.entries if each.function and not each.function.is_declaration]
+
     def of_entry(self, entry: Entry) -> Cost:
         """With all that it calls, and a hull shader's patch constant function."""
         return self._of_roots([each for each in (entry.function, entry.hull.patch_constant_function) if each])
@@ -56,9 +61,8 @@ class Costs:
     @cached_property
     def total(self) -> Cost:
         """Of the whole module. In a library the counts add up, and bytes and live values are the most of any entry."""
-        definitions, program = self._code.module.definitions, self._code.program
-        whole = self._of_roots(definitions)
-        parts = [self.of_entry(entry) for entry in program.entries]
+        whole = self._of_roots(self._code.module.definitions)
+        parts = [self.of_entry(entry) for entry in self.entries]
         if not parts:
             return whole
         return whole._replace(

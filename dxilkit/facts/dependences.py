@@ -158,7 +158,8 @@ class _ChangingDepth(Analysis[Instruction, int]):
 
 def is_branch(instruction: Instruction) -> bool:
     """Whether it has a choice."""
-    return isinstance(instruction, Terminator) and len(set(instruction.targets)) > 1
+    targets = instruction.targets if isinstance(instruction, Terminator) else []
+    return any(target is not targets[0] for target in targets)
 
 
 def identity(value: Value) -> Hashable:

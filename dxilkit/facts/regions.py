@@ -42,6 +42,7 @@ class Regions:
         self._joining: dict[int, list[Decider]] = defaultdict(list)
         self._parting: dict[Loop | None, list[Decider]] = defaultdict(list)
         self._controlling: list[list[int]] = []
+        self._exit_counts: Counter[Loop] = Counter()
         self.is_tangled = bool(flow.irreducible_edges)
         try:
             if not self.is_tangled:
@@ -53,6 +54,9 @@ class Regions:
 
     def contains(self, loop: Loop, block: int) -> bool:
         return self._nesting.is_ancestor(self._number[loop], self._number[self.flow.innermost_loop[block]])
+
+    def has_one_exit(self, loop: Loop) -> bool:
+        return self._exit_counts[loop] == 1
 
     def joining(self, block: int) -> list[Decider]:
         """What decides by which edge a thread enters a block, back edges aside."""
@@ -124,6 +128,7 @@ class Regions:
                 self._graph[node].append(self._leave[loop])
             # Two ways from a loop to one block make that a join, and a third adds nothing.
             exits[loop, target] += 1
+            self._exit_counts[loop] += 1
             if exits[loop, target] > 2:
                 return
             node, loop = self._whole[loop], loop.parent

@@ -6,6 +6,7 @@ Threads are compared where they run an instruction together: in the same call, a
 from collections.abc import Sequence
 from functools import cached_property
 
+from dxilkit.analysis.cfg import Loop
 from dxilkit.analysis.solver import Analysis
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.model_signatures import SignatureElement
@@ -52,6 +53,11 @@ class Uniformity(Analysis[Node, Level]):
         self._scope = code.shared(Scope)
         self._memory = code.shared(Memory)
         self._dependences = code.shared(Dependences)
+
+    def of_loop(self, function: Function, loop: Loop) -> Level:
+        """Which threads leave it together."""
+        self._dependences.regions(function)
+        return self.of(loop)
 
     def narrowest(self, user: Instruction, operands: Sequence[Value]) -> tuple[Level, Node | None]:
         """The level of some operands where `user` reads them, and the node that sets it."""
@@ -250,6 +256,25 @@ class EvidentUniformity(Uniformity):
             element = input_element(self._code, value.operands[0])
             return element is not None and element.kind == SemanticKind.Position
         return thread_number(value) is not None
+
+
+class OwnControl(Analysis[BasicBlock, Level]):
+    """Of the threads that enter a function, which agree on whether a block runs."""
+
+    def __init__(self, code: Code) -> None:
+        super().__init__()
+        self._dependences = code.shared(Dependences)
+        self._uniformity = code.shared(Uniformity)
+
+    def inputs(self, node: BasicBlock) -> Sequence[BasicBlock]:
+        return [each for each in self._deciders(node) if isinstance(each, BasicBlock)]
+
+    def transfer(self, node: BasicBlock, inputs: Sequence[BasicBlock]) -> Level:
+        levels = [self._uniformity.of(each) for each in self._deciders(node) if not isinstance(each, BasicBlock)]
+        return max([Level.CONSTANT, *levels, *(self.known.get(each, Level.CONSTANT) for each in inputs)])
+
+    def _deciders(self, block: BasicBlock) -> list[Node]:
+        return self._dependences.of(block) if block.index else []
 
 
 def input_element(code: Code, value: Value) -> SignatureElement | None:

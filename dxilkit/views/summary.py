@@ -10,6 +10,7 @@ from dxilkit.dxil.instruction_kinds import KINDS, operation_counts
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.properties import entry_properties
 from dxilkit.errors import DxilError
+from dxilkit.facts.costs import CAVEAT, Cost, Costs
 from dxilkit.loading.content import Content
 from dxilkit.spec.flags import ShaderFlag, bit_names
 from dxilkit.views.html import Html, badge, code, escape, heading, muted, note, prose, sections, shorten, table, tag
@@ -19,6 +20,7 @@ from dxilkit.views.shares import Share, shares_html
 from dxilkit.views.signatures import has_signatures, signatures_html
 
 _MOST_ROWS = 10
+_COST_TITLES = [name.replace("_", " ") for name in Cost._fields]
 
 
 def summary_line(content: Content) -> str:
@@ -45,6 +47,7 @@ def summary_html(content: Content) -> Html:
         "Resources": resources_html(content, _MOST_ROWS) if program.resources else None,
         "Signatures": signatures_html(program) if has_signatures(program) else None,
         "Code": _instruction_mix(content.runtime_code),
+        "Costs": _costs(content.runtime_code),
     }
     title = heading(content.name or "Shader", badges, muted(_facts(content)))
     return escape([title, _damage(content), sections(bodies)])
@@ -91,6 +94,23 @@ def _entries(program: Program) -> Html | None:
         words = [tag("span", muted(name), " ", shorten(value, 80), class_="dk-property") for name, value in properties]
         rows.append([tag("b", code(shorten(demangle(entry.name), 60)), class_="dk-property"), words])
     return table((), rows) if len(rows) > 1 else escape(rows)
+
+
+def _costs(shown: Code) -> Html | None:
+    costs = shown.shared(Costs)
+    if not costs.entries:
+        return None
+    if len(costs.entries) == 1:
+        numbers = zip(_COST_TITLES[1:], costs.of_entry(costs.entries[0])[1:], strict=True)
+        body = escape(tag("span", muted(title), " ", _count(number), class_="dk-property") for title, number in numbers)
+    else:
+        rows = [[code(shorten(demangle(each.name), 40)), *map(_count, costs.of_entry(each))] for each in costs.entries]
+        body = table(("entry", *_COST_TITLES), rows, _MOST_ROWS, "the costs table")
+    return escape([tag("div", body), muted(CAVEAT)])
+
+
+def _count(number: int | None) -> str:
+    return "unknown" if number is None else f"{number:,}"
 
 
 def _instruction_mix(shown: Code) -> Html | None:

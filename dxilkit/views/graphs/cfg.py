@@ -1,24 +1,37 @@
 """A function's control flow graph."""
 
 from dataclasses import replace
+from functools import cached_property
 
 from dxilkit.common.phrases import counted, first_few
 from dxilkit.common.text import visible
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.lookup import find_function
+from dxilkit.errors import DxilError
+from dxilkit.facts.costs import Costs
+from dxilkit.facts.levels import Level
+from dxilkit.facts.liveness import Liveness
+from dxilkit.facts.scope import Scope
+from dxilkit.facts.uniformity import OwnControl
 from dxilkit.ir.module import Function
 from dxilkit.views.function_facts import function_facts
 from dxilkit.views.graphs.blocks import BlockGraph, Style
 from dxilkit.views.graphs.model import Graph
 from dxilkit.views.graphs.view import GraphView
-from dxilkit.views.html import Html
+from dxilkit.views.html import Html, escape, tag
 from dxilkit.views.shading import Shading
 
 _MOST_TEXT_BLOCKS = 60
 _MOST_NAMES = 8
 # A longer function has its blocks cut short, so that its shape shows without much scrolling.
 _SHORT_FUNCTION, _SHORT_BLOCK = 100, 16
+_BRANCH, _UNDER = "dk-divergent", "dk-under-divergent"
+_REMARKS = {_UNDER: "some lanes", _BRANCH: "diverges"}
+_MEANINGS = {
+    _BRANCH: "diverges: a wave's lanes may go different ways",
+    _UNDER: "some lanes: only part of a wave may run the block",
+}
 
 
 class CfgView(GraphView):
@@ -49,13 +62,21 @@ class CfgView(GraphView):
         return graph
 
     def _remarks(self, block: int) -> list[str]:
-        return [self._shading.remark(block)] if self._shading else []
+        remarks = [_REMARKS[mark] for mark in self._divergence.get(block, ())]
+        return [*remarks, self._shading.remark(block)] if self._shading else remarks
 
     def _marks(self, block: int) -> tuple[str, ...]:
-        return self._shading.marks(block) if self._shading else ()
+        return (*self._divergence.get(block, ()), *(self._shading.marks(block) if self._shading else ()))
+
+    @cached_property
+    def _divergence(self) -> dict[int, tuple[str, ...]]:
+        return divergence(self._code, self._function)
 
     def _legend(self) -> Html | None:
-        return self._shading.legend() if self._shading else None
+        used = {mark for marks in self._divergence.values() for mark in marks}
+        keys = [tag("span", tag("i", class_=mark), text) for mark, text in _MEANINGS.items() if mark in used]
+        marks = tag("div", keys, class_="dk-graph-key") if keys else None
+        return escape([marks, self._shading.legend() if self._shading else None])
 
     def _text(self) -> str:
         flow, blocks = self._code.control_flow(self._function), self._function.blocks
@@ -75,5 +96,26 @@ class CfgView(GraphView):
         return "\n".join(lines)
 
 
-def cfg_view(code: Code, function: str | None = None) -> CfgView:
-    return CfgView(code, find_function(code, function))
+def cfg_view(code: Code, name: str | None = None, shade: str | None = None) -> CfgView:
+    if shade not in (None, "live"):
+        raise ValueError(f'shade must be "live" or None, not {shade!r}')
+    function = find_function(code, name)
+    if shade is None:
+        return CfgView(code, function)
+    if not (live := code.shared(Liveness).by_block(function)):
+        raise DxilError("the live values of this function cannot be counted: it is damaged, or too large")
+    return CfgView(code, function, Shading("Most live 32-bit values in the DXIL, not registers:", "live", live))
+
+
+def divergence(code: Code, function: Function) -> dict[int, tuple[str, ...]]:
+    """The CSS classes of each block that lies under a divergent branch of its function, or ends in one."""
+    if function not in code.shared(Scope).intact:
+        return {}
+    costs, found = code.shared(Costs), {}
+    control = code.shared(OwnControl)
+    for block in function.blocks:
+        is_under = control.of(block) > Level.WAVE
+        marks = (_UNDER,) * is_under + (_BRANCH,) * costs.is_divergent(block.instructions[-1])
+        if marks:
+            found[block.index] = marks
+    return found
