@@ -198,6 +198,66 @@ class Shader:
 
         return sources_table(self._content)
 
+    @cached_property
+    def values(self) -> "pd.DataFrame":
+        """Every instruction that has a result: how uniform that is and why, its range, and how many values are live."""
+        from dxilkit.tables.facts import values_table
+
+        return values_table(self._content.shown_code)
+
+    @cached_property
+    def loops(self) -> "pd.DataFrame":
+        """Every loop, with its size, its trip count if that is known, and whether threads may leave it apart."""
+        from dxilkit.tables.facts import loops_table
+
+        return loops_table(self._content.shown_code)
+
+    @cached_property
+    def globals(self) -> "pd.DataFrame":
+        """Every global variable, with its address space and size."""
+        from dxilkit.tables.facts import globals_table
+
+        return globals_table(self._content.shown_code)
+
+    @cached_property
+    def costs(self) -> "pd.DataFrame":
+        """What each entry point costs, as counts on DXIL: not a GPU's cycles or registers."""
+        from dxilkit.tables.facts import costs_table
+
+        return costs_table(self._content.shown_code)
+
+    @cached_property
+    def line_costs(self) -> "pd.DataFrame":
+        """The same counts for each line of HLSL, in a debug build."""
+        from dxilkit.tables.facts import line_costs_table
+
+        return line_costs_table(self._content)
+
+    def slice(
+        self,
+        *,
+        output: str | None = None,
+        value: str | int | None = None,
+        field: str | None = None,
+        resource: str | None = None,
+        function: str | None = None,
+        forward: bool | None = None,
+    ) -> "pd.DataFrame":
+        """The rows of `instructions` that feed one output, value, field or resource; with `forward`, that it affects.
+
+        What the shader only reads is followed forward. `function` says where a value is, by default the entry point.
+        """
+        from dxilkit.tables.facts import slice_table
+
+        subjects = {"output": output, "value": value, "field": field, "resource": resource}
+        return slice_table(self._content.shown_code, self.instructions, subjects, function, forward)
+
+    def plot_live(self, function: str | None = None, ax: "Axes | None" = None) -> "Axes":
+        """Plot how many 32-bit values are live along a function, by default the entry point."""
+        from dxilkit.views.live_plot import plot_live
+
+        return plot_live(self._content, function, ax)
+
     def disassemble(self) -> str:
         """The listing, as `dxc -dumpbin` gives it from `target datalayout` on, with our own comments."""
         return self._content.listing.text
@@ -241,11 +301,11 @@ class Shader:
 
         return listing_view(self._content, function, raw)
 
-    def cfg(self, function: str | None = None) -> "CfgView":
-        """The control flow graph of a function, by default the entry point."""
+    def cfg(self, function: str | None = None, *, shade: str | None = None) -> "CfgView":
+        """The control flow graph of a function, by default the entry point. `shade="live"` shows live values."""
         from dxilkit.views.graphs.cfg import cfg_view
 
-        return cfg_view(self._content.shown_code, function)
+        return cfg_view(self._content.shown_code, function, shade)
 
     def call_graph(self) -> "GraphView":
         """Which function calls which."""
