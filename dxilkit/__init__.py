@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from dxilkit.batch.result import Scan
     from dxilkit.compiler import CompileError, compile
     from dxilkit.errors import DxilError, DxilWarning, LimitError, NotAShaderError
+    from dxilkit.execution.sampler import Sampler
     from dxilkit.report import Report
     from dxilkit.shader import Shader
     from dxilkit.views.bitstream import BitstreamView
@@ -36,6 +37,9 @@ if TYPE_CHECKING:
     from dxilkit.views.host.check import HostCheck
     from dxilkit.views.host.rules import RulesComparison
     from dxilkit.views.parts import PartView
+    from dxilkit.views.run.comparing import RunDiff
+    from dxilkit.views.run.run import Run
+    from dxilkit.views.run.value import ThreadValues
     from dxilkit.views.view import View
     from dxilkit.widgets.editor import LayoutEditor
     from dxilkit.widgets.explorer import Explorer
@@ -65,6 +69,10 @@ _HOMES = {
     "views.comparison.diff": ("Diff",),
     "views.comparison.folders": ("FolderDiff",),
     "views.comparison.link": ("Link",),
+    "execution.sampler": ("Sampler",),
+    "views.run.run": ("Run",),
+    "views.run.value": ("ThreadValues",),
+    "views.run.comparing": ("RunDiff",),
     "batch.result": ("Scan",),
     "widgets.explorer": ("Explorer",),
     "widgets.selection": ("Selection",),
@@ -99,11 +107,15 @@ __all__ = [
     "RecordView",
     "Report",
     "RulesComparison",
+    "Run",
+    "RunDiff",
+    "Sampler",
     "Scan",
     "ScanBrowser",
     "Selection",
     "Shader",
     "StartPage",
+    "ThreadValues",
     "View",
     "compile",
     "diff",

@@ -1,10 +1,12 @@
 """The lazy public face of one shader. Each table and view imports its own layer when it is first used."""
 
 import os
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dxilkit.common.collector import collector_paused
+from dxilkit.common.limits import MAX_RUN_STEPS
 from dxilkit.common.saving import write_new
 from dxilkit.container.digest import sign
 from dxilkit.container.file import read_container
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from dxilkit.views.graphs.cfg import CfgView
     from dxilkit.views.graphs.view import GraphView
     from dxilkit.views.parts import PartView
+    from dxilkit.views.run.run import Run
     from dxilkit.views.view import View
     from dxilkit.widgets.explorer import Explorer
 
@@ -324,6 +327,30 @@ class Shader:
         from dxilkit.views.cbuffer import buffer_view
 
         return buffer_view(self._content.shown_code, name)
+
+    def run(
+        self,
+        bindings: Mapping[str, object] | None = None,
+        *,
+        groups: int | Sequence[int] | None = None,
+        size: Sequence[int] | None = None,
+        vertices: int | None = None,
+        inputs: Mapping[str, object] | None = None,
+        wave_size: int | None = None,
+        check: bool = True,
+        max_steps: int = MAX_RUN_STEPS,
+        progress: bool = True,
+    ) -> "Run":
+        """Run on the CPU, over `groups` of threads, an image of `size`, or `vertices`. What is left out is made up.
+
+        `bindings` go by name or slot, and `inputs` by semantic. A wave has 32 lanes unless the shader demands another
+        size. `check` looks for NaNs, races and accesses out of bounds. `max_steps` stops an endless loop.
+        """
+        from dxilkit.execution.launch import Options
+        from dxilkit.views.run.starting import start_run
+
+        options = Options(groups, size, vertices, inputs, wave_size, check, max_steps, progress)
+        return start_run(self._content, bindings, options)
 
     def plot_efficiency(self, ax: "Axes | None" = None) -> "Axes":
         """Plot how much of each cbuffer is padding."""

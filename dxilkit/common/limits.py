@@ -8,3 +8,5 @@ MAX_EXPANDED_NODES = 4_000_000
 MAX_DECOMPRESSED_BYTES = 256 << 20
 # A legal cbuffer has at most 32,768 two-byte members.
 MAX_CBUFFER_ROWS = 250_000
+# The instructions that a batch of threads may run, unless the caller says otherwise.
+MAX_RUN_STEPS = 1_000_000

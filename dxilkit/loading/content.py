@@ -54,6 +54,7 @@ class Content:
         self.container = found.payload if isinstance(found.payload, Container) else None
         # HLSL known from outside the file: a sample's, or what `compile` was given.
         self.outside_sources: list[HlslFile] = []
+        self.is_sample = False
         # What was wrong with the STAT and ILDB parts that have been asked for so far.
         self.side_damage: list[str] = []
         self._warns = warns

@@ -1,6 +1,8 @@
 """What differs in meaning between two shaders."""
 
+from collections.abc import Mapping
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -11,6 +13,9 @@ from dxilkit.views.comparison.diff_page import difference_html, difference_text
 from dxilkit.views.comparison.lines import changed_lines
 from dxilkit.views.html import Html
 from dxilkit.views.view import View
+
+if TYPE_CHECKING:
+    from dxilkit.views.run.comparing import RunDiff
 
 _CHANGES = dict.fromkeys(Change._fields, TEXT)
 _LINES = {
@@ -43,6 +48,18 @@ class Diff(View):
     def lines(self) -> pd.DataFrame:
         """One row for each line of code that was changed, added or removed."""
         return from_rows(_LINES, changed_lines(self._comparison))
+
+    def run(
+        self, bindings: Mapping[str, object] | None = None, *, rtol: float = 0.0, atol: float = 0.0, **options: Any
+    ) -> "RunDiff":
+        """Run both on the same inputs, and compare what they write. `options` are those of `Shader.run`.
+
+        Floats must be equal, or else within the tolerances of `numpy.isclose`.
+        """
+        from dxilkit.execution.launch import Options
+        from dxilkit.views.run.comparing import RunDiff
+
+        return RunDiff(self._contents, self._names, bindings, Options(**options), (rtol, atol))
 
     def _html(self) -> Html:
         return difference_html(self._comparison, self._names)
