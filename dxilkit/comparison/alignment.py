@@ -1,6 +1,6 @@
 """Aligning two versions of a function, whatever their values are numbered or named."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple, TypeAlias
@@ -11,6 +11,7 @@ from dxilkit.comparison.handle_making import HandleMaking
 from dxilkit.comparison.resources import ResourcePairs
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
+from dxilkit.dxil.operations import operation_of
 from dxilkit.ir.attributes import AttributeList
 from dxilkit.ir.instructions import BasicBlock, Call, Instruction, Phi, Terminator
 from dxilkit.ir.intrinsics import is_debug_call
@@ -140,7 +141,7 @@ def align(before: Function | None, after: Function | None, shapes: tuple[Shapes,
     old, new = (_Side(function, own) for function, own in zip((before, after), shapes, strict=True))
     pairs = [
         (None if left is None else old.lines[left], None if right is None else new.lines[right])
-        for left, right in _paired_positions(old, new)
+        for left, right in _paired_positions(old, new, range(len(old.lines)), range(len(new.lines)))
     ]
     partners: dict[Value | None, Value | None] = {left: right for left, right in pairs if right is not None}
 
@@ -158,24 +159,32 @@ class _Side:
         self.lines = list(shapes.lines(function)) if function else []
         self.shapes: dict[Value, int] = {line: shapes.of(line) for line in self.lines}
         self.references = {line: shapes.references(line) for line in self.lines}
-        self.loose = list(self.shapes.values())
-        # Many lines share a shape, so the shapes of what they use anchor the alignment first.
-        self.strict = [
-            shapes.number((self.shapes[line], *map(self.shapes.get, self.references[line]))) for line in self.lines
+        # Many lines share a shape, so the shapes of what they use anchor the alignment first. What is left between
+        # anchors is paired by shape, then by operation, and then in order.
+        self.keys = [
+            [shapes.number((self.shapes[line], *map(self.shapes.get, self.references[line]))) for line in self.lines],
+            list(self.shapes.values()),
+            [shapes.number(name_of(line)) for line in self.lines],
         ]
 
 
-def _paired_positions(old: _Side, new: _Side) -> Iterator[tuple[int | None, int | None]]:
-    left = right = 0
-    for anchor in Levenshtein.opcodes(old.strict, new.strict, score_hint=64).as_matching_blocks():
-        yield from _paired_gap(old.loose[left : anchor.a], new.loose[right : anchor.b], left, right)
-        left, right = anchor.a + anchor.size, anchor.b + anchor.size
-        yield from zip(range(anchor.a, left), range(anchor.b, right), strict=True)
+def name_of(line: Line) -> str:
+    """Its DXIL operation or LLVM opcode."""
+    if isinstance(line, BasicBlock):
+        return "label"
+    operation = operation_of(line)
+    return operation.name if operation else line.opcode
 
 
-def _paired_gap(
-    old: Sequence[int], new: Sequence[int], left: int, right: int
+def _paired_positions(
+    old: _Side, new: _Side, olds: range, news: range, level: int = 0
 ) -> Iterator[tuple[int | None, int | None]]:
-    for edit in Levenshtein.opcodes(old, new):
-        olds = range(left + edit.src_start, left + edit.src_end)
-        yield from zip_longest(olds, range(right + edit.dest_start, right + edit.dest_end))
+    if level == len(old.keys) or not olds or not news:
+        yield from zip_longest(olds, news)
+        return
+    keys = old.keys[level][olds.start : olds.stop], new.keys[level][news.start : news.stop]
+    left = right = 0
+    for anchor in Levenshtein.opcodes(*keys, score_hint=64).as_matching_blocks():
+        yield from _paired_positions(old, new, olds[left : anchor.a], news[right : anchor.b], level + 1)
+        left, right = anchor.a + anchor.size, anchor.b + anchor.size
+        yield from zip(olds[anchor.a : left], news[anchor.b : right], strict=True)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from dxilkit.analysis.cfg import ControlFlow
 from dxilkit.common.phrases import counted
-from dxilkit.comparison.alignment import Alignment
+from dxilkit.comparison.alignment import Alignment, name_of
 from dxilkit.comparison.change import Change
 from dxilkit.comparison.handle_making import HandleMaking
 from dxilkit.comparison.resources import ResourcePairs
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
-from dxilkit.dxil.operations import complete_operation_of, operand, operation_of
+from dxilkit.dxil.operations import complete_operation_of, operand
 from dxilkit.dxil.precision import is_precise
 from dxilkit.ir.instructions import Instruction, MemoryAccess
 from dxilkit.ir.module import Function, GlobalVariable
@@ -49,7 +49,7 @@ def precise_changes(alignment: Alignment) -> Iterator[Change]:
     """Fewer precise operations alone are no loss, since the arithmetic may be gone with its mark."""
     sides = [[row.before for row in alignment.rows], [row.after for row in alignment.rows]]
     old, new = (
-        Counter((_name_of(line), is_precise(line)) for line in side if isinstance(line, Instruction)) for side in sides
+        Counter((name_of(line), is_precise(line)) for line in side if isinstance(line, Instruction)) for side in sides
     )
     totals = [sum(times for (_, mark), times in own.items() if mark) for own in (old, new)]
     is_lost = totals[1] < totals[0]
@@ -63,11 +63,6 @@ def precise_changes(alignment: Alignment) -> Iterator[Change]:
             f"{alignment.name} {'lost' if is_lost else 'gained'} precise: it had {counts[0]} and has {totals[1]:,}"
         )
         yield Change("marks", alignment.name, counts[0], counts[1], summary)
-
-
-def _name_of(instruction: Instruction) -> str:
-    operation = operation_of(instruction)
-    return operation.name if operation else instruction.opcode
 
 
 def effect_changes(before: Code, after: Code, alignment: Alignment, resources: ResourcePairs) -> Iterator[Change]:

@@ -46,7 +46,9 @@ def interface_changes(before: Program, after: Program) -> Iterator[Change]:
         },
     }
     for area, facts in areas.items():
-        yield from changes_between(area, facts(before), facts(after))
+        # What is new or gone is most often why the rest moved.
+        found = changes_between(area, facts(before), facts(after))
+        yield from sorted(found, key=lambda change: None not in (change.before, change.after))
 
 
 def finding_changes(before: Content, after: Content) -> Iterator[Change]:
@@ -102,14 +104,24 @@ def _subobjects(content: Content) -> Facts:
 
 
 def binding_changes(resources: ResourcePairs) -> Iterator[Change]:
-    for pair in resources.pairs:
+    """New and removed resources come first, since the compiler gives the later ones other registers because of them."""
+    lone = [each for pair in resources.pairs if None in pair for each in pair if each]
+    for pair in sorted(resources.pairs, key=all):
         present = [resource for resource in pair if resource]
         old, new = (_binding(resources.owners[resource], resource) if resource else None for resource in pair)
         if old != new:
-            yield changed("bindings", resources.labels[present[0]], old, new)
+            cause = next((resources.labels[each] for each in lone if _displaces(each, *pair)), None)
+            yield changed("bindings", resources.labels[present[0]], old, new)._replace(cause=cause)
         known = list(dict.fromkeys(filter(None, map(resources.names.get, present))))
         if len(known) == 2:
             yield changed("bindings", f"the name at {present[-1].binding}", *known)
+
+
+def _displaces(lone: Resource, old: Resource | None, new: Resource | None) -> bool:
+    if old is None or new is None or old.lower_bound == new.lower_bound:
+        return False
+    is_neighbour = (lone.resource_class, lone.space) == (old.resource_class, old.space) and old.space == new.space
+    return is_neighbour and lone.lower_bound <= min(old.lower_bound, new.lower_bound)
 
 
 def _binding(program: Program, resource: Resource) -> str:

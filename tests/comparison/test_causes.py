@@ -173,3 +173,23 @@ def test_a_lost_side_effect_and_the_costs():
 
 def test_a_loop_that_always_runs_is_no_condition():
     assert said(changes(EFFECTS, "/*a*/", "[loop] for (int n = 0; n < 9; n++)", "cs_6_0"), "side effects") == []
+
+
+def test_a_new_resource_leads_those_whose_registers_it_takes():
+    hlsl = "Buffer<float> a, b; float main() : SV_Target { return a[0] + b[0]; }"
+    bindings = changes(
+        hlsl, "a, b; float main() : SV_Target { return", "c, a, b; float main() : SV_Target { return c[0] +"
+    )
+    assert list(bindings["subject"][:3]) == ["c", "a", "b"]
+    assert list(bindings["cause"][1:3]) == ["c", "c"]
+
+
+def test_a_new_input_leads_those_that_it_moves():
+    hlsl = "float4 main(float4 a : A, float4 b : B) : SV_Target { return a + b; }"
+    assert said(changes(hlsl, "(", "(float4 c : C, "), "signatures")[0].startswith("input C is new")
+
+
+def test_a_long_layout_is_drawn_around_its_change():
+    hlsl = "cbuffer C {" + "".join(f"float4 m{n};" for n in range(99)) + "}; float4 main() : SV_Target { return m0; }"
+    html = dxilkit.diff(compiled("ps_6_0", hlsl), compiled("ps_6_0", hlsl.replace("m50", "extra, m50")))._repr_html_()
+    assert 'data-field="extra"' in html and 'data-field="m90"' not in html

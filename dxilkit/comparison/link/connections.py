@@ -100,7 +100,7 @@ def _judge(source: Entry, target: Entry, output: Slot | None, wanted: Slot) -> t
     takes = f"the {target.stage} takes {wanted.label}"
     if output is None:
         if wanted.element.kind == SemanticKind.PrimitiveID and source.stage in _MAKE_PRIMITIVES:
-            return MISSING, f"{takes}, which the system does not generate after a {source.stage}: it must output it"
+            return MISSING, f"{takes}, which the system does not generate after the {source.stage}"
         if wanted.element.interpretation in _FROM_THE_SYSTEM:
             return GENERATED, ""
         if target.stage == "ps" and wanted.element.kind in _HAVE_DEFAULTS:

@@ -120,7 +120,8 @@ def binding_problems(
 ) -> Iterator[Problem]:
     """Without `root`, only what `local` supplies is checked."""
     entry, program = part.entry, part.code.program
-    bound = [resource for resource in part.resources if resource.register is not None]
+    # A library's unbound resources are a finding of their own.
+    bound = [resource for resource in part.resources if resource.register is not None or not program.is_library]
     from_local = [resource for resource in bound if local and supplier_for(local, resource, None)]
     others = [resource for resource in bound if resource not in from_local]
     for supplying, resources in ((local, from_local), (root, others)):

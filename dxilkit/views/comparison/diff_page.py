@@ -4,15 +4,19 @@ from collections.abc import Collection, Sequence
 from itertools import groupby
 
 from dxilkit.cbuffer.gaps import occupancy
+from dxilkit.cbuffer.model import ROW_BYTES
 from dxilkit.cbuffer.stored import Buffer
-from dxilkit.cbuffer.usage import field_usage
+from dxilkit.cbuffer.usage import known_usage
 from dxilkit.common.phrases import counted
 from dxilkit.common.text import visible
 from dxilkit.comparison.change import Change
 from dxilkit.comparison.shaders import Comparison
 from dxilkit.facts.costs import CAVEAT
 from dxilkit.loading.content import Content
-from dxilkit.views.cbuffer.svg import picture_svg
+from dxilkit.views.cbuffer.folds import only_rows
+from dxilkit.views.cbuffer.grid import Grid
+from dxilkit.views.cbuffer.scene import scene_of
+from dxilkit.views.cbuffer.svg import scene_svg
 from dxilkit.views.comparison.lines import lines_text
 from dxilkit.views.comparison.listings import listings_html
 from dxilkit.views.html import Html, badge, code, escape, fold, heading, muted, shorten, table, tag
@@ -21,6 +25,8 @@ _OPEN_CHANGES = 4
 _MOST_CHANGES = 60
 _MOST_TEXT_CHANGES = 20
 _MOST_BUFFERS = 4
+_MOST_BANDS = 16
+_ROWS_AROUND, _ROWS_BEFORE = 8, 2
 _NAME_END = 30
 
 
@@ -62,11 +68,22 @@ def _shortened_path(name: str) -> str:
 
 
 def layouts_html(sides: Sequence[tuple[str, Content, Buffer]], marked: Collection[str]) -> Html:
+    """A long buffer is cut to the rows around the first marked field."""
+    offsets = [field.offset for _, _, buffer in sides for field in buffer.field_map.fields if field.path in marked]
+    first = max(min(offsets, default=0) // ROW_BYTES - _ROWS_BEFORE, 0)
     pictures = []
     for title, content, buffer in sides:
-        held = occupancy(buffer.layout, buffer.field_map.fields)
-        picture = picture_svg(held, field_usage(content.runtime_code, buffer.layout), marked)
-        pictures.append(tag("div", tag("div", muted(title)), picture))
+        held, usage = (
+            occupancy(buffer.layout, buffer.field_map.fields),
+            known_usage(content.runtime_code, buffer.layout),
+        )
+        grid = Grid(held, usage, marked, _MOST_BANDS + 1)
+        if len(grid.bands) > _MOST_BANDS:
+            shown = range(min(first, held.rows - 1), min(first + _ROWS_AROUND, held.rows))
+            grid = Grid(held, usage, marked, _MOST_BANDS, only_rows([], shown, held.rows))
+        pictures.append(
+            tag("div", tag("div", muted(title)), scene_svg(scene_of(grid), f"{buffer.layout.name} in {title}"))
+        )
     return tag("div", pictures, class_="dk-side-by-side")
 
 
