@@ -52,6 +52,7 @@ def sample(name: str) -> Shader:
 def _open(name: str) -> Shader:
     file = next(found for suffix in ("dxil", "ll") if (found := _FOLDER / f"{name}.{suffix}").is_file())
     content = Content(name, find_shaders(file.read_bytes())[0])
+    content.is_sample = True
     hlsl = _FOLDER / f"{name}.hlsl"
     if hlsl.is_file():
         content.outside_sources = [HlslFile(hlsl.name, hlsl.read_text(encoding="utf-8"))]

@@ -1,0 +1,116 @@
+"""One run: a shader with its inputs, cut into batches.
+
+A run always gives the same results. So it records nothing as it goes, and a question about it is answered by running
+it again with an observer.
+"""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from dxilkit.dxil.code import Code
+from dxilkit.execution.bindings import Bindings, Descriptors
+from dxilkit.execution.findings import Findings
+from dxilkit.execution.grid import Threads
+from dxilkit.execution.lanes import Batch, Lanes, Shared, Written
+from dxilkit.execution.launch import Options, StandIns, grid_for
+from dxilkit.execution.machine import Machine, Observer
+from dxilkit.execution.memory import Memory
+from dxilkit.execution.origins import Origins
+from dxilkit.execution.plan import Plan
+from dxilkit.execution.signatures import Inputs, Outputs
+from dxilkit.execution.values import NONE
+
+# Wide enough to hide the cost of a call to NumPy, and narrow enough for its arrays to stay in the cache.
+BATCH_LANES = 1 << 16
+BATCH_BYTES = 128 << 20
+# A narrow first batch comes to the step limit soon if a loop never ends.
+_FIRST_BATCH_LANES = 1 << 10
+
+
+class _NonFiniteWatch(Observer):
+    def __init__(self) -> None:
+        self.has_seen_any = False
+
+    def start_batch(self, batch: Batch) -> None:
+        batch.shared.on_written = None if self.has_seen_any else self._look_at
+
+    def _look_at(self, lanes: Lanes, written: Written) -> None:
+        self.has_seen_any |= bool(written.non_finite().any())
+
+
+class Job:
+    def __init__(
+        self, code: Code, bindings: Mapping[str, object] | None, options: Options, stand_ins: StandIns | None = None
+    ) -> None:
+        self.plan = code.shared(Plan)
+        self.options = options
+        self.grid, chosen_size = grid_for(self.plan, options, stand_ins.size if stand_ins else None)
+        with np.errstate(all="ignore"):
+            self.bindings = Bindings(self.plan.ranges, {} if bindings is None else bindings)
+            self.inputs = Inputs(self.plan.entry.inputs, self.grid, options.inputs or {})
+            if stand_ins:
+                supplied = stand_ins.supply(self.grid)
+                self.bindings.borrow(Bindings(self.plan.ranges, supplied.bindings), stand_ins.about)
+                self.inputs.borrow(supplied.inputs, stand_ins.about)
+        self.made_up = chosen_size | self.inputs.made_up
+
+    def run(self) -> Shared:
+        """The run itself. Where a NaN was born is sought only once one has come out."""
+        if not self.options.check:
+            return self.execute()
+        findings, watch = Findings(), _NonFiniteWatch()
+        shared = self.execute(watch, findings=findings)
+        if watch.has_seen_any:
+            self.execute(Origins(findings))
+        return shared
+
+    def execute(
+        self, observer: Observer | None = None, *, findings: Findings | None = None, thread: int | None = None
+    ) -> Shared:
+        """With `thread`, only as much runs as that one depends on."""
+        batches = list(self._batches() if thread is None else self._batches_for(thread))
+        total = sum(map(len, batches)) * self.grid.unit_width
+        is_quiet = not self.options.progress or len(batches) == 1
+        with np.errstate(all="ignore"):
+            descriptors = Descriptors(self.plan, self.grid, self.bindings)
+            outputs = Outputs(self.plan.entry.outputs, self.grid)
+            shared = Shared(self.plan, descriptors, self.inputs, outputs, findings)
+            with tqdm(total=total, desc="run", unit=" threads", disable=is_quiet, leave=False, delay=2) as bar:
+                for units in batches:
+                    self._run_batch(shared, Threads(self.grid, units), observer)
+                    bar.update(len(units) * self.grid.unit_width)
+        return shared
+
+    def _run_batch(self, shared: Shared, threads: Threads, observer: Observer | None) -> None:
+        batch = Batch(shared, threads, Memory(self.plan.constants.variables, threads), threads.is_outside)
+        if observer:
+            observer.start_batch(batch)
+        Machine(batch, self.options.max_steps, observer).run()
+        if batch.is_helper is not NONE:
+            shared.outputs.discard(threads, batch.is_helper)
+        if observer:
+            observer.finish_batch(batch)
+
+    def _batches(self) -> Iterator[range]:
+        grid = self.grid
+        groupshared = sum(each.size for each in self.plan.constants.variables if each.scope == "group")
+        # The checks keep two stamps and a flag for each number.
+        unit_bytes = self.plan.bytes_per_lane * grid.unit_width + 4 * groupshared + 1
+        most = max(min(BATCH_LANES // grid.unit_width, BATCH_BYTES // unit_bytes), 1)
+        first = 0
+        if grid.lane_count > 8 * _FIRST_BATCH_LANES and self.plan.has_loops:
+            first = min(_FIRST_BATCH_LANES // grid.unit_width, most)
+            yield range(first)
+        for start in range(first, grid.unit_count, most):
+            yield range(start, min(start + most, grid.unit_count))
+
+    def _batches_for(self, thread: int) -> list[range]:
+        unit = self.grid.unit_of(thread)
+        if self.plan.may_read_its_writes:
+            return [units for units in self._batches() if units.start <= unit]
+        if self.plan.body.uses_quads or self.plan.body.uses_waves:
+            # What a lane reads from an idle neighbour is undefined, and depends on the rest of the batch.
+            return [units for units in self._batches() if unit in units]
+        return [range(unit, unit + 1)]

@@ -1,0 +1,1 @@
+"""What each instruction and each DXIL operation does."""

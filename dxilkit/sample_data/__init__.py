@@ -1,0 +1,1 @@
+"""The bundled shaders, their sources, and inputs to run them on."""

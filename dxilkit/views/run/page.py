@@ -1,0 +1,113 @@
+"""A run's page: what it wrote, what it found and what was made up."""
+
+from collections.abc import Sequence
+
+from dxilkit.common.phrases import counted, first_few
+from dxilkit.execution.findings import Finding
+from dxilkit.execution.grid import Grid
+from dxilkit.execution.results import Results
+from dxilkit.loading.content import Content
+from dxilkit.views.html import Html, badge, code, coloured, escape, fold, heading, muted, note, shorten, table, tag
+from dxilkit.views.listings.text import PlainText
+from dxilkit.views.run.exhibits import Exhibit
+from dxilkit.views.run.pictures import Picture
+
+_MOST_FINDINGS = 8
+_NOTHING_WRITTEN = "It writes no output and no resource."
+
+
+def size_text(grid: Grid) -> str:
+    if grid.stage == "cs":
+        groups, group = (
+            " \u00d7 ".join(map(str, sizes)).removesuffix(" \u00d7 1").removesuffix(" \u00d7 1")
+            for sizes in (grid.groups, grid.group)
+        )
+        size = f"{groups} {'group' if groups == '1' else 'groups'} of {group}"
+    elif grid.stage == "ps":
+        size = f"{grid.extent[0]} \u00d7 {grid.extent[1]} pixels"
+    else:
+        size = counted(grid.thread_count, "vertex", "vertices")
+    return f"{size}, waves of {grid.wave_size}"
+
+
+def _title(content: Content, results: Results) -> str:
+    return f"Run of {content.name or results.job.plan.entry.title}"
+
+
+def _verdict(findings: list[Finding] | None) -> tuple[str, str]:
+    if findings is None:
+        return "not checked", "plain"
+    return (counted(len(findings), "finding"), "warn") if findings else ("no findings on these inputs", "good")
+
+
+def thread_text(grid: Grid, thread: int) -> str:
+    noun = {"cs": "thread", "ps": "pixel", "vs": "vertex"}[grid.stage]
+    return f"{noun} {grid.thread_of(thread)}"
+
+
+def _who(finding: Finding, grid: Grid) -> str:
+    first = thread_text(grid, finding.thread)
+    return first if finding.count == 1 else f"{finding.count:,} times, first in {first}"
+
+
+def _source(content: Content, finding: Finding) -> str:
+    location = content.source_location(finding.instruction)
+    return (
+        f"line {location.line}: {shorten((content.source_line(location) or '').strip(), 110)}".rstrip(": ")
+        if location
+        else ""
+    )
+
+
+def run_html(content: Content, results: Results, exhibits: Sequence[Exhibit]) -> Html:
+    grid = results.job.grid
+    pictures = [each.html() for each in exhibits if isinstance(each, Picture)]
+    return escape(
+        [
+            heading(_title(content, results), " ", muted(size_text(grid)), " ", badge(*_verdict(results.findings))),
+            tag("div", pictures, class_="dk-run-pictures") if pictures else None,
+            [each.html() for each in exhibits if not isinstance(each, Picture)] if exhibits else note(_NOTHING_WRITTEN),
+            _findings_html(content, results.findings, grid) if results.findings else None,
+            made_up_html(results.made_up),
+        ]
+    )
+
+
+def _findings_html(content: Content, findings: list[Finding], grid: Grid) -> Html:
+    plain = content.shown_code.shared(PlainText)
+    rows = [
+        [
+            badge(finding.kind, "warn"),
+            [
+                tag("div", finding.message, " ", muted(f"({_who(finding, grid)})")),
+                tag("div", code(coloured(plain.spans(finding.instruction))), class_="dk-run-line"),
+                tag("div", muted(code(source))) if (source := _source(content, finding)) else None,
+            ],
+        ]
+        for finding in findings
+    ]
+    return tag("div", table([], rows, _MOST_FINDINGS, "run.findings"), class_="dk-run-findings")
+
+
+def made_up_html(made_up: dict[str, str]) -> Html | None:
+    if not made_up:
+        return None
+    rows = [[code(key), about] for key, about in made_up.items()]
+    return fold(
+        [badge("made up", "info"), " ", muted(first_few(list(made_up), 8))], table([], rows, rest="run.made_up")
+    )
+
+
+def run_text(content: Content, results: Results, exhibits: Sequence[Exhibit]) -> str:
+    grid, findings = results.job.grid, results.findings or []
+    lines = [f"{_title(content, results)}: {size_text(grid)}; {_verdict(results.findings)[0]}"]
+    lines += [each.text() for each in exhibits] or [_NOTHING_WRITTEN]
+    for finding in findings[:_MOST_FINDINGS]:
+        lines.append(f"{finding.kind}: {finding.message} ({_who(finding, grid)})")
+        places = content.shown_code.shared(PlainText).text(finding.instruction), _source(content, finding)
+        lines += [f"  {place}" for place in places if place]
+    if len(findings) > _MOST_FINDINGS:
+        lines.append(f"... {len(findings) - _MOST_FINDINGS:,} more in run.findings")
+    if results.made_up:
+        lines.append(f"Made up: {first_few(list(results.made_up), 16)}")
+    return "\n".join(lines)

@@ -1,0 +1,91 @@
+"""One value of the code, for every thread."""
+
+import difflib
+from typing import Any
+
+import numpy as np
+
+from dxilkit.common.phrases import first_few
+from dxilkit.dxil.lookup import find_function
+from dxilkit.dxil.variables import variable_names
+from dxilkit.errors import DxilError
+from dxilkit.execution.constants import zero_of
+from dxilkit.execution.job import Job
+from dxilkit.execution.recording import ValueRecorder, observe
+from dxilkit.execution.spelling import as_listed
+from dxilkit.execution.values import DTYPES, Array, unwrap
+from dxilkit.ir.instructions import Instruction
+from dxilkit.ir.types import VOID, StructType
+from dxilkit.views.html import styled
+from dxilkit.views.run.exhibits import Exhibit, Records, picture_of_slices
+
+
+class ThreadValues(np.ndarray[Any, Any]):
+    """A NumPy array with an entry for each thread, which shows itself as a picture.
+
+    `counts` says how often each thread computed the value; one that did not has 0 in both arrays.
+    """
+
+    counts: Array
+    _exhibit: Exhibit | None = None
+
+    def __array_wrap__(self, array: Array, *_: object, **__: object) -> Any:
+        # What is computed from it is a plain array or number.
+        return np.asarray(array)[()]
+
+    def __getitem__(self, key: Any) -> Any:
+        return np.asarray(self)[key]
+
+    def _repr_html_(self) -> str | None:
+        return self._exhibit and str(styled(self._exhibit.html(), "run"))
+
+    @classmethod
+    def _of(cls, job: Job, name: str | int, function: str | None, occurrence: int | None) -> "ThreadValues":
+        instruction, shape = _find(job, name, function), job.grid.shape
+        if occurrence is not None and occurrence < 0:
+            raise DxilError("`occurrence` counts from 0", hint="Leave it out for each thread's last value.")
+        recorder = ValueRecorder(job.grid, _empty_value(job, instruction), occurrence)
+        observe(job, recorder, only=instruction)
+        numbers, is_missing = as_listed(recorder.values), recorder.counts <= (occurrence or 0)
+        found = numbers.reshape(*shape, *numbers.shape[1:]).view(cls)
+        found.counts = recorder.counts.reshape(shape)
+        title = job.plan.code.printer.value(instruction)
+        remark = "each thread's last value" if occurrence is None and recorder.counts.max() > 1 else ""
+        if len(shape) == 1:
+            threads = np.flatnonzero(~is_missing)
+            found._exhibit = Records(title, "thread", {"value": numbers[threads]}, remark, threads)
+        else:
+            slices = numbers.reshape(-1, *shape[-2:], numbers[0].size)
+            found._exhibit = picture_of_slices(title, slices, is_missing.reshape(slices.shape[:3]), "not computed")
+            found._exhibit.remark = ", ".join(filter(None, (found._exhibit.remark, remark)))
+        return found
+
+
+def _find(job: Job, name: str | int, function_name: str | None) -> Instruction:
+    code = job.plan.code
+    function = find_function(code, function_name)
+    if not isinstance(name, str):
+        if not 0 <= name < len(function.instructions):
+            raise DxilError(f"there is no instruction {name}: the last is {len(function.instructions) - 1}")
+        return function.instructions[name]
+    variables = code.shared(variable_names)
+    known = {variable: each for each in function.instructions for variable in variables.get(each, ())}
+    known |= {code.printer.value(each): each for each in function.instructions if each.type is not VOID}
+    if found := known.get(name) or known.get(f"%{name}"):
+        return found
+    offered = [each for each in known if each.startswith(f"{name}.")] or difflib.get_close_matches(name, known)
+    hint = f"Try {first_few(offered, 6)}." if offered else "Name a result as the listing does, such as %12."
+    raise DxilError(f"{code.printer.value(function)} has no value {name!r}", hint=hint)
+
+
+def _empty_value(job: Job, instruction: Instruction) -> Array:
+    """What a load or a sample returns counts as a vector, without its status."""
+    type_ = instruction.type
+    if unwrap(type_)[0] in DTYPES:
+        return zero_of(type_)[..., 0]
+    members = type_.members if isinstance(type_, StructType) else ()
+    members = members[:4] if len(members) == 5 else members
+    if len(set(members)) == 1 and members[0] in DTYPES:
+        return np.zeros(len(members), DTYPES[members[0]])
+    what = "gives no value" if type_ is VOID else f"gives a {type_}, which is not made of numbers of one type"
+    raise DxilError(f"instruction {instruction.index} {what}", hint="run.trace(thread) shows it for one thread.")
