@@ -2,6 +2,7 @@ import pytest
 
 import dxilkit
 from tests.support import dxc
+from tests.support.containers import constants, rebuilt, root_signature, sampler
 from tests.support.linking import compiled, root, rules
 
 pytestmark = dxc.needs_dxc
@@ -72,3 +73,25 @@ def test_one_descriptor_is_one_kind_of_view():
     assert rules(dxilkit.link(vertex, pixel, root("DescriptorTable(SRV(t0))")), "advice") == ["SharedDescriptor"]
     apart = ", ".join(f"DescriptorTable(SRV(t0), visibility=SHADER_VISIBILITY_{each})" for each in ("VERTEX", "PIXEL"))
     assert dxilkit.link(vertex, pixel, root(apart)).findings.empty
+
+
+LOCAL = 0x80
+LIBRARY = "lib_6_3", '[shader("raygeneration")] void main() {}'
+
+
+@pytest.mark.parametrize(
+    ("shader", "serialized", "found"),
+    [
+        (EMPTY, root_signature(constants(), constants()), ["RootInvalid"]),
+        (EMPTY, root_signature(samplers=[sampler(register=number) for number in range(2032)]), []),
+        (EMPTY, root_signature(samplers=[sampler(register=number) for number in range(2033)]), ["RootSize"]),
+        (EMPTY, root_signature(flags=LOCAL), ["RootFlags"]),
+        (LIBRARY, root_signature(constants(count=100), flags=LOCAL), []),
+        (LIBRARY, root_signature(flags=LOCAL | 1), ["RootFlags"]),
+        (LIBRARY, root_signature(constants(visibility=5), flags=LOCAL), ["RootInvalid"]),
+    ],
+    ids=range(7),
+)
+def test_root_signatures_that_only_the_api_can_make(shader, serialized, found):
+    carrier = rebuilt("valid/rootsig_standalone", RTS0=serialized)
+    assert rules(dxilkit.link(compiled(*shader), root_signature=carrier)) == found

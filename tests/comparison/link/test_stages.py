@@ -221,3 +221,8 @@ def test_testing_a_failed_link_for_truth_warns():
 def test_the_manual_has_every_rule():
     manual = (Path(__file__).parents[3] / "docs" / "linking.md").read_text(encoding="utf-8")
     assert [rule for rule in AREA_OF_RULE if f"`{rule}`" not in manual] == []
+
+
+def test_hull_and_domain_shaders_must_agree():
+    domain = corpus.edited("valid/demo_terrain_ds", ("!30 = !{i32 3, i32 4}", "!30 = !{i32 3, i32 5}"))
+    assert rules(dxilkit.link(dxilkit.sample("terrain_hs"), dxilkit.parse(domain))) == ["StageAgreement"]
