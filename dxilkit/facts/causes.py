@@ -39,13 +39,13 @@ class Causes:
         self._sources: dict[Instruction, Instruction] = {}
         self._summaries: dict[Instruction, str] = {}
 
-    def chain(self, node: Node) -> list[Step]:
+    def chain(self, node: Node, most: int | None = None) -> list[Step]:
         """From a value, or from the branch that decides a block or loop, back to the source. Empty for a constant."""
         if self._uniformity.of(node) is Level.CONSTANT:
             return []
-        steps = []
+        steps: list[Step] = []
         current = node if isinstance(node, Instruction) else self._next(node)[0]
-        while current is not None:
+        while current is not None and len(steps) != most:
             steps.append(Step(current, self.reason(current)))
             current = self._next(current)[0]
         return steps
@@ -84,7 +84,7 @@ class Causes:
         return "stores" if instruction.opcode == "store" else "depends on"
 
     def summary(self, source: Instruction) -> str:
-        """`%1 is SV_GroupIndex, which may differ between threads`."""
+        """`%1 is SV_GroupIndex and may differ between threads`."""
         if source not in self._summaries:
             name = f"`{source.opcode}`" if source.type is VOID else self._code.printer.value(source)
             self._summaries[source] = f"{name} {self.reason(source)}"
@@ -104,12 +104,12 @@ class Causes:
         differs = _DIFFERS[self._uniformity.of(instruction)]
         if isinstance(last, Variable):
             memory = "groupshared memory" if address_space(last.root) == AddressSpace.GroupShared else "memory"
-            return f"reads {memory}, which {differs}"
+            return f"reads {memory} that {differs}"
         if last is not None:
-            return f"depends on {'an argument' if isinstance(last, Argument) else 'a caller'}, which {differs}"
+            return f"depends on {'an argument' if isinstance(last, Argument) else 'a caller'} that {differs}"
         if isinstance(instruction, Phi):
             return "depends on the way that the code takes"
-        return f"is {self._description(instruction)}, which {differs}"
+        return f"is {self._description(instruction)} and {differs}"
 
     def _description(self, instruction: Instruction) -> str:
         name = operation_name(instruction)

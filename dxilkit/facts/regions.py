@@ -42,6 +42,7 @@ class Regions:
         self._joining: dict[int, list[Decider]] = defaultdict(list)
         self._parting: dict[Loop | None, list[Decider]] = defaultdict(list)
         self._controlling: list[list[int]] = []
+        self._exits: dict[Loop, list[tuple[int, int]]] = {}
         self._exit_counts: Counter[Loop] = Counter()
         self.is_tangled = bool(flow.irreducible_edges)
         try:
@@ -54,6 +55,13 @@ class Regions:
 
     def contains(self, loop: Loop, block: int) -> bool:
         return self._nesting.is_ancestor(self._number[loop], self._number[self.flow.innermost_loop[block]])
+
+    def exits(self, loop: Loop) -> list[tuple[int, int]]:
+        """The edges that leave it."""
+        if loop not in self._exits:
+            edges = ((block, target) for block in loop.blocks() for target in self.flow.successors[block])
+            self._exits[loop] = [(source, target) for source, target in edges if not self.contains(loop, target)]
+        return self._exits[loop]
 
     def has_one_exit(self, loop: Loop) -> bool:
         return self._exit_counts[loop] == 1

@@ -14,7 +14,7 @@ applicable" when none of its checks had a subject, or when its `applies` says no
 import enum
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
     from dxilkit.validation.context import Context
@@ -37,6 +37,15 @@ class Needs(enum.IntEnum):
     CODE = 4
 
 
+class Example(NamedTuple):
+    """Two whole shaders for `profile`, once `shared` is put before each: one breaks the rule, and one does not."""
+
+    profile: str
+    shared: str
+    bad: str
+    good: str
+
+
 @dataclass(frozen=True, eq=False)
 class Rule:
     id: str
@@ -47,6 +56,7 @@ class Rule:
     since: tuple[int, int] | None = None
     unreachable: str = ""
     applies: Callable[["Context"], object] | None = None
+    example: Example | None = None
 
     @property
     def category(self) -> str:
@@ -79,6 +89,7 @@ def rule(
     since: tuple[int, int] | None = None,
     unreachable: str = "",
     applies: Callable[["Context"], object] | None = None,
+    example: Example | None = None,
 ) -> Rule:
     """Declare a rule: what it requires, why the hardware or runtime needs it, and the usual fix.
 
@@ -88,7 +99,7 @@ def rule(
     """
     if id in RULES:
         raise ValueError(f"{id} is declared twice")
-    RULES[id] = Rule(id, summary, why, fix, aliases, since, unreachable, applies)
+    RULES[id] = Rule(id, summary, why, fix, aliases, since, unreachable, applies, example)
     return RULES[id]
 
 

@@ -1,0 +1,228 @@
+"""A witness that a value leaves its bounds: it is computed with its inputs at ends that they really reach.
+
+A range alone is no evidence. That of `x - x * x` passes below 0 for x from 0 to 1, and the value never does.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import combinations, product
+from typing import NamedTuple
+
+from dxilkit.dxil.code import Code
+from dxilkit.facts.arithmetic import FALSE, TRUE, Range, arguments_of, computed, is_number, limited, range_of_constant
+from dxilkit.facts.float_intervals import DOTS, FloatInterval
+from dxilkit.facts.guards import Guards
+from dxilkit.facts.intervals import Interval, wrapped
+from dxilkit.facts.levels import operation_name, thread_number
+from dxilkit.facts.loops import Loops
+from dxilkit.facts.ranges import Ranges
+from dxilkit.facts.relations import Relations, are_related
+from dxilkit.ir.instructions import BasicBlock, Instruction, Phi
+from dxilkit.ir.types import FloatType, IntType
+from dxilkit.ir.values import ConstantFloat, ConstantInt, Value
+
+_MOST_STEPS, _MOST_INPUTS = 48, 6
+# Larger bounds come from the width of a number, and not from the code.
+LARGEST_BOUND = 1 << 24
+_FLOAT_ENDS = {"Saturate": (0.0, 1.0), "Sin": (-1.0, 1.0), "Cos": (-1.0, 1.0), "Frc": (0.0, 0.999)}
+_INTEGER_CAPS = ("and", "urem", "srem", "UMin", "IMin")
+_JUST_OVER_ONE = 1 + 2**-22
+_Number = ConstantInt | ConstantFloat
+
+
+class Input(NamedTuple):
+    ends: tuple[Range, ...]
+    description: str
+
+
+class Witness(NamedTuple):
+    result: Range
+    inputs: list[tuple[Instruction, Input, Range]]
+
+
+class _Formula(NamedTuple):
+    """`steps` come after their operands."""
+
+    inputs: dict[Instruction, Input]
+    steps: list[Instruction]
+
+    def results(self, given: dict[Value, Range]) -> dict[Value, Range]:
+        known = dict(given)
+        for step in self.steps:
+            constants = {each: range_of_constant(each) for each in step.operands if isinstance(each, _Number)}
+            known[step] = computed(step, constants | known)
+        return known
+
+
+class Extremes:
+    def __init__(self, code: Code) -> None:
+        self._code = code
+        # Floats that depend on something of which nothing is known.
+        self._unknown: set[Value] = set()
+
+    def witness(self, value: Value, block: BasicBlock, is_outside: Callable[[Range], bool]) -> Witness | None:
+        """For a value that `block` uses."""
+        if isinstance(value.type, FloatType):
+            formula = _formula(value, lambda each: self._reached_input(each, block), self._unknown)
+        else:
+            formula = _formula(value, lambda each: self._reached_input(each, block) or self._capped_input(each, block))
+        if formula is None or not formula.inputs:
+            return None
+        for ends in product(*(each.ends for each in formula.inputs.values())):
+            given: dict[Value, Range] = dict(zip(formula.inputs, ends, strict=True))
+            result = formula.results(given)[value]
+            if is_outside(result) and self._can_occur(given, block):
+                return Witness(result, [(each, found, given[each]) for each, found in formula.inputs.items()])
+        return None
+
+    def _reached_input(self, value: Instruction, block: BasicBlock) -> Input | None:
+        if isinstance(value, Phi):
+            trips = self._code.shared(Loops).counting(value)
+            return self._by_range(value, block, "a loop's counter") if trips and trips.is_exact else None
+        if isinstance(value.type, FloatType):
+            return _float_input(value)
+        number = thread_number(value) if is_number(value.type) else None
+        return self._by_range(value, block, "the thread's number") if number and not number.is_global else None
+
+    def _capped_input(self, value: Instruction, block: BasicBlock) -> Input | None:
+        """Data that a mask, `min` or test holds below a bound. Only that bound is taken to be reached."""
+        if not isinstance(value.type, IntType) or not is_number(value.type) or value.type.bits == 1:
+            return None
+        limits = self._code.shared(Guards).of(block).limits.get(value, ())
+        is_tested = any(isinstance(limit.other, ConstantInt) and limit.predicate != "ne" for limit in limits)
+        is_capped = operation_name(value) in _INTEGER_CAPS and isinstance(value.operands[-1], ConstantInt)
+        found = self._by_range(value, block, "") if is_tested or is_capped else None
+        return found and Input(found.ends[:1], "")
+
+    def _by_range(self, value: Instruction, block: BasicBlock, description: str) -> Input | None:
+        found = self._code.shared(Ranges).at(value, block)
+        if isinstance(found, FloatInterval):
+            return Input(tuple(FloatInterval(end, end) for end in found[:2]), description) if found.is_finite else None
+        if found is None or abs(found.high) > LARGEST_BOUND:
+            return None
+        return Input(tuple(wrapped(end, end, found.bits) for end in (found.high, found.low)), description)
+
+    def _can_occur(self, given: dict[Value, Range], block: BasicBlock) -> bool:
+        """Whether the inputs are free to take these values together, and the block then runs."""
+        relations, ranges = self._code.shared(Relations), self._code.shared(Ranges)
+        if any(are_related(*pair) for pair in combinations(map(relations.origins, given), 2)):
+            return False
+        if not all(
+            (known := ranges.at(each, block)) and limited(known, _equal(end), end) for each, end in given.items()
+        ):
+            return False
+        branches = relations.branches_over(block)
+        if branches is None:
+            return False
+        about = relations.origins_of_all(given)
+        guards = self._code.shared(Guards).of(block).guards
+        wanted = {guard.branch: TRUE if guard.truth else FALSE for guard in guards if guard.truth is not None}
+        related = [each for each in branches if are_related(about, relations.origins(each.operands[0]))]
+        return all(each in wanted and _truth(each.operands[0], given) == wanted[each] for each in related)
+
+
+def _truth(condition: Value, given: dict[Value, Range]) -> Range | None:
+    formula = _formula(condition, lambda each: Input((), "") if each in given else None)
+    return formula.results(given).get(condition) if formula else None
+
+
+def _formula(
+    value: Value, input_of: Callable[[Instruction], Input | None], unknown: set[Value] | None = None
+) -> _Formula | None:
+    """None at the first operand of which nothing is known. What depends on that joins `unknown`."""
+    formula, unknown = _Formula({}, []), set() if unknown is None else unknown
+    done: set[Value] = set()
+    path: list[tuple[Instruction | None, Iterator[Value]]] = [(None, iter([value]))]
+    while path:
+        user, operands = path[-1]
+        current = next((each for each in operands if each not in done and not isinstance(each, _Number)), None)
+        if current is None:
+            path.pop()
+            formula.steps.extend([user] if user else [])
+            done.update(formula.steps[-1:])
+        elif not isinstance(current, Instruction) or current in unknown or len(path) + len(done) > _MOST_STEPS:
+            break
+        elif found := input_of(current):
+            formula.inputs[current] = found
+            done.add(current)
+        elif arguments := arguments_of(current):
+            path.append((current, iter(arguments)))
+        else:
+            break
+    unknown.update(user for user, _ in path if user)
+    return None if path or len(formula.inputs) > _MOST_INPUTS else formula
+
+
+def _equal(end: Range) -> str:
+    return "eq" if isinstance(end, Interval) else "oeq"
+
+
+def _float_input(value: Instruction) -> Input | None:
+    name = operation_name(value)
+    if name in _FLOAT_ENDS:
+        return _float_ends(*_FLOAT_ENDS[name], f"a result of {name}")
+    if name in ("FMin", "FMax") and (ends := _clamp_ends(value)):
+        return _float_ends(*ends, "a clamped value")
+    if _length_behind(value):
+        return _float_ends(-1.0, 1.0, "a component of a unit vector")
+    if name in DOTS:
+        half = len(value.operands) // 2 + 1
+        first, second = value.operands[1:half], value.operands[half:]
+        if first != second and _is_unit(first) and _is_unit(second):
+            return _float_ends(-1.0, _JUST_OVER_ONE, "a dot product of unit vectors")
+    return None
+
+
+def _float_ends(low: float, high: float, description: str) -> Input:
+    return Input((FloatInterval(low, low), FloatInterval(high, high)), description)
+
+
+def _clamp_ends(outer: Instruction) -> tuple[float, float] | None:
+    inner = outer.operands[1]
+    if not isinstance(inner, Instruction) or {operation_name(outer), operation_name(inner)} != {"FMin", "FMax"}:
+        return None
+    ends = sorted(each.value for each in (inner.operands[2], outer.operands[2]) if isinstance(each, ConstantFloat))
+    return (ends[0], ends[1]) if len(ends) == 2 and all(map(math.isfinite, ends)) else None
+
+
+def _is_unit(vector: list[Value]) -> bool:
+    numbers = [each.value for each in vector if isinstance(each, ConstantFloat)]
+    if len(numbers) == len(vector):
+        return math.isclose(math.hypot(*numbers), 1, rel_tol=1e-2)
+    lengths = {_length_behind(_without_sign(each)) for each in vector}
+    return len(lengths) == 1 and None not in lengths and len(set(vector)) == len(vector)
+
+
+def _without_sign(value: Value) -> Value:
+    if isinstance(value, Instruction) and value.opcode == "fsub":
+        zero, negated = value.operands
+        return negated if isinstance(zero, ConstantFloat) and zero.value == 0 else value
+    return value
+
+
+def _length_behind(value: Value) -> Value | None:
+    """For a component of `normalize(v)`, the instruction that gives `dot(v, v)`."""
+    if not isinstance(value, Instruction) or value.opcode not in ("fmul", "fdiv"):
+        return None
+    left, right = value.operands
+    root_name = "Rsqrt" if value.opcode == "fmul" else "Sqrt"
+    component, root = (right, left) if value.opcode == "fmul" and operation_name(left) == root_name else (left, right)
+    if not isinstance(root, Instruction) or operation_name(root) != root_name:
+        return None
+    return root.operands[1] if component in _squared_in(root.operands[1]) else None
+
+
+def _squared_in(total: Value) -> list[Value]:
+    """The values of whose squares this is the sum. Older compilers write it out."""
+    if isinstance(total, Instruction) and operation_name(total) in DOTS:
+        half = len(total.operands) // 2 + 1
+        return total.operands[1:half] if total.operands[1:half] == total.operands[half:] else []
+    terms, squared = [total], []
+    for term in terms:
+        if isinstance(term, Instruction) and term.opcode == "fadd" and len(terms) < 7:
+            terms += term.operands
+        elif isinstance(term, Instruction) and term.opcode == "fmul" and term.operands[0] is term.operands[1]:
+            squared.append(term.operands[0])
+        else:
+            return []
+    return squared

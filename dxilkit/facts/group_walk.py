@@ -1,0 +1,227 @@
+"""A walk through a function with the threads of the first group, as far as their numbers and constants decide it.
+
+It knows no bindings. At a branch that it cannot decide, threads go every way. It gives advice a witness: this thread
+reaches that instruction with that index.
+"""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import repeat
+from typing import NamedTuple, cast
+
+from dxilkit.analysis.cfg import Loop
+from dxilkit.dxil.code import Code
+from dxilkit.dxil.model_entries import Triple
+from dxilkit.facts.arithmetic import arguments_of, computed
+from dxilkit.facts.dependences import Dependences
+from dxilkit.facts.intervals import Interval, wrapped
+from dxilkit.facts.levels import operation_name, thread_number
+from dxilkit.ir.evaluation import integer_function
+from dxilkit.ir.instructions import BasicBlock, Compare, Instruction, Phi, Terminator
+from dxilkit.ir.module import Function
+from dxilkit.ir.types import I1, IntType
+from dxilkit.ir.values import Value, int_value
+
+DEEPEST_NEST, _LARGEST_GROUP = 16, 1024
+_MOST_ROUNDS, _FEWEST_ROUNDS = 16, 2
+# A step is one thread's share of an instruction. Past these, first loops are cut short and then the walk.
+_AMPLE_STEPS, _MOST_STEPS = 60_000, 1_500_000
+_STEPS_PER_INSTRUCTION = 16
+
+# For each of some threads; None where it is not known.
+Numbers = list[int | None]
+
+
+class Visit(NamedTuple):
+    """`threads` are values of SV_GroupIndex, in order."""
+
+    instruction: Instruction
+    threads: list[int]
+
+
+class GroupWalk:
+    """`watched` maps each instruction to visit to the values that `numbers` will be asked for there.
+
+    Iterating gives the visits in order, and None where rounds of a loop with visits in it were left out.
+    """
+
+    def __init__(
+        self, code: Code, function: Function, group: Triple, watched: Mapping[Instruction, Sequence[Value]]
+    ) -> None:
+        self.undecided: set[Instruction] = set()
+        self.size = group[0] * group[1] * group[2]
+        self._function, self._group, self._watched = function, group, watched
+        self._regions = code.shared(Dependences).regions(function)
+        self._flow = self._regions.flow
+        is_deep = any(loop.depth > DEEPEST_NEST for loop in self._flow.loops)
+        self.is_complete = not (self._regions.is_tangled or is_deep or self.size > _LARGEST_GROUP)
+        self._steps = 0
+        self._values: dict[Value, Numbers] = {}
+        self._queue: list[tuple[tuple[int, ...], int]] = []
+        # For each queued block: its threads, and what they bring for each phi.
+        self._arrivals: dict[int, tuple[set[int], dict[Instruction, dict[int, int | None]]]] = {}
+        self._rounds: Counter[Loop] = Counter()
+        self._uncounted: set[Loop] = set()
+        conditions = [each for block in function.blocks for each in block.instructions[-1].operands[:1]]
+        self._needed = _followed([*conditions, *(value for values in watched.values() for value in values)])
+        self._work: dict[int, list[Instruction]] = {}
+        for instruction in sorted({*self._needed, *watched}, key=lambda each: each.index):
+            self._work.setdefault(instruction.block.index, []).append(instruction)
+
+    def numbers(self, value: Value, threads: list[int]) -> Numbers:
+        """Zero-extended."""
+        known = self._values.get(value)
+        if known is None:
+            return [int_value(value)] * len(threads)
+        return known if len(threads) == self.size else [known[thread] for thread in threads]
+
+    def __iter__(self) -> Iterator[Visit | None]:
+        if self.is_complete:
+            self._arrive(0, 0, list(range(self.size)))
+        while self._queue:
+            if self._steps > _MOST_STEPS:
+                self.is_complete = False
+                return
+            _, block = heapq.heappop(self._queue)
+            arrived, brought = self._arrivals.pop(block)
+            threads = sorted(arrived)
+            loop = self._flow.innermost_loop[block]
+            if loop and loop.header == block and self._is_enough(loop):
+                yield from [None] * self._has_visits(loop)
+                self._skip(loop, threads)
+                continue
+            for instruction in self._work.get(block, ()):
+                self._steps += len(threads) + _STEPS_PER_INSTRUCTION
+                if instruction in self._watched:
+                    yield Visit(instruction, threads)
+                if instruction in brought:
+                    self._keep(instruction, threads, list(map(brought[instruction].get, threads)))
+                elif instruction in self._needed and not isinstance(instruction, Phi):
+                    self._keep(instruction, threads, self._evaluate(instruction, threads))
+            self._leave(self._function.blocks[block], threads)
+
+    def _has_visits(self, loop: Loop) -> bool:
+        self._steps += len(self._watched)
+        return any(self._regions.contains(loop, each.block.index) for each in self._watched)
+
+    def _is_enough(self, loop: Loop) -> bool:
+        self._rounds[loop] += 1
+        if self._rounds[loop] <= _FEWEST_ROUNDS:
+            return not self._has_visits(loop)
+        return loop in self._uncounted or self._steps > _AMPLE_STEPS or self._rounds[loop] > _MOST_ROUNDS
+
+    def _skip(self, loop: Loop, threads: list[int]) -> None:
+        """Send the threads to every exit, knowing nothing that the loop computes."""
+        for block in loop.blocks():
+            self._steps += _STEPS_PER_INSTRUCTION
+            for instruction in self._work.get(block, ()):
+                self._keep(instruction, threads, [None] * len(threads))
+        exits = self._regions.exits(loop)
+        for source, target in exits:
+            self.undecided.update(self._function.blocks[source].instructions[-1:] if len(exits) > 1 else ())
+            self._arrive(source, target, threads)
+
+    def _keep(self, value: Value, threads: list[int], numbers: Numbers) -> None:
+        if len(threads) == self.size:
+            self._values[value] = numbers
+            return
+        kept = self._values[value] = list(self._values.get(value) or repeat(None, self.size))
+        for thread, number in zip(threads, numbers, strict=True):
+            kept[thread] = number
+
+    def _leave(self, block: BasicBlock, threads: list[int]) -> None:
+        branch, targets = cast(Terminator, block.instructions[-1]), self._flow.successors[block.index]
+        self._steps += len(threads) + len(targets)
+        ways: dict[int | None, list[int]] = {None: threads}
+        if len(targets) > 1 and branch.opcode in ("br", "switch"):
+            first, *others = (cast(BasicBlock, each).index for each in branch.targets)
+            cases = dict(
+                zip([0] if branch.opcode == "br" else map(int_value, branch.operands[1:]), others, strict=True)
+            )
+            ways = {}
+            for thread, number in zip(threads, self.numbers(branch.operands[0], threads), strict=True):
+                ways.setdefault(None if number is None else cases.get(number, first), []).append(thread)
+        if None in ways and len(targets) > 1:
+            self.undecided.add(branch)
+            loop = self._flow.innermost_loop[block.index]
+            if loop and not all(self._regions.contains(loop, target) for target in targets):
+                self._uncounted.add(loop)
+        for target in targets:
+            if going := sorted(ways.get(target, []) + ways.get(None, [])):
+                self._arrive(block.index, target, going)
+
+    def _arrive(self, source: int, target: int, threads: list[int]) -> None:
+        if target not in self._arrivals:
+            self._arrivals[target] = set(), {}
+            loop = self._flow.innermost_loop[target]
+            position = self._regions.position(target)
+            if loop and loop.header == target and self._regions.contains(loop, source):
+                position = self._regions.position_after(loop)
+            elif loop and loop.header == target:
+                self._rounds[loop] = 0
+            heapq.heappush(self._queue, (position, target))
+        arrived, brought = self._arrivals[target]
+        for phi in self._work.get(target, ()):
+            if not isinstance(phi, Phi):
+                break
+            self._steps += len(threads) + len(phi.operands)
+            arms = zip(phi.operands, phi.sources, strict=True)
+            value = next((each for each, origin in arms if origin is self._function.blocks[source]), phi)
+            numbers = brought.setdefault(phi, {})
+            for thread, number in zip(threads, self.numbers(value, threads), strict=True):
+                numbers[thread] = number if numbers.get(thread, number) == number else None
+        arrived.update(threads)
+
+    def _evaluate(self, instruction: Instruction, threads: list[int]) -> Numbers:
+        if number := thread_number(instruction):
+            width, height, _ = self._group
+            below = 1 if number.axis is None else (1, width, width * height)[number.axis]
+            count = number.count_in(self._group)
+            return [thread // below % count for thread in threads]
+        if operation_name(instruction) == "GroupId":
+            return [0] * len(threads)
+        arguments = arguments_of(instruction) or []
+        columns = [self.numbers(each, threads) for each in arguments]
+        function = _on_numbers(instruction, arguments)
+        if all(column.count(column[0]) == len(column) for column in columns):
+            return [function(*(column[0] for column in columns))] * len(threads)
+        return list(map(function, *columns))
+
+
+def _followed(values: Iterable[Value]) -> set[Instruction]:
+    """The instructions behind some values that the walk can compute: those on integers."""
+    found: set[Instruction] = set()
+    pending = list(values)
+    for value in pending:
+        if isinstance(value, Instruction) and value not in found and isinstance(value.type, IntType):
+            operands = value.operands if isinstance(value, Phi) else arguments_of(value)
+            is_source = thread_number(value) or operation_name(value) == "GroupId"
+            if is_source or (operands and all(isinstance(each.type, IntType) for each in operands)):
+                found.add(value)
+                pending += operands or ()
+    return found
+
+
+def _on_numbers(instruction: Instruction, arguments: list[Value]) -> Callable[..., int | None]:
+    widths = [cast(IntType, each.type).bits for each in arguments]
+    if instruction.opcode == "select":
+        return lambda test, first, second: None if test is None else first if test else second
+    if instruction.type is I1 and instruction.opcode in ("and", "or"):
+        deciding = int(instruction.opcode == "or")
+        return lambda left, right: deciding if deciding in (left, right) else left if left == right else None
+    if exact := integer_function(
+        instruction.predicate if isinstance(instruction, Compare) else instruction.opcode, widths[0]
+    ):
+        return lambda left, right: None if left is None or right is None else exact(left, right)
+
+    @cache
+    def by_intervals(*numbers: int | None) -> int | None:
+        if None in numbers:
+            return None
+        points = [wrapped(number, number, bits) for number, bits in zip(cast(tuple[int], numbers), widths, strict=True)]
+        result = cast(Interval, computed(instruction, dict(zip(arguments, points, strict=True))))
+        return result.unsigned[0] if result.is_single else None
+
+    return by_intervals

@@ -1,0 +1,148 @@
+"""Evidence that an index leaves its array, or an argument the domain of its function."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, cast
+
+from dxilkit.dxil.code import Code
+from dxilkit.dxil.model_entries import Triple
+from dxilkit.facts.addresses import address_of
+from dxilkit.facts.arithmetic import Range, is_number
+from dxilkit.facts.dependences import Dependences
+from dxilkit.facts.extremes import LARGEST_BOUND, Extremes, Witness
+from dxilkit.facts.group_walk import GroupWalk
+from dxilkit.facts.intervals import wrapped
+from dxilkit.facts.levels import operation_name
+from dxilkit.facts.ranges import Ranges
+from dxilkit.facts.relations import Relations, are_related
+from dxilkit.facts.scope import Scope
+from dxilkit.ir.instructions import Alloca, Call, Instruction, MemoryAccess
+from dxilkit.ir.module import Function, GlobalVariable
+from dxilkit.ir.types import IntType
+from dxilkit.ir.values import Value
+from dxilkit.spec.enums import AddressSpace
+
+# Direct3D makes these give a number for NaN.
+_ABSORB_NAN = ("Saturate", "FMin", "FMax")
+_TEST_FOR_NAN = ("IsNaN", "IsFinite")
+
+
+class Overrun(NamedTuple):
+    """The index `value` is `number` in `thread`, or else as `witness` says."""
+
+    access: Instruction
+    root: Value
+    value: Instruction
+    length: int
+    number: int = 0
+    thread: int | None = None
+    witness: Witness | None = None
+
+
+def overruns(code: Code, function: Function, addresses: list[Instruction]) -> Iterator[Overrun]:
+    """Of the arrays into which these `getelementptr` instructions of one function point."""
+    scope = code.shared(Scope)
+    suspects = list(_suspects(code, addresses)) if function in scope.intact else []
+    groups = scope.groups(function)
+    walked, settled = _by_walking(code, function, max(groups), suspects) if suspects and groups else ({}, set())
+    for suspect in suspects:
+        found = walked.get(suspect) or (None if suspect in settled else _by_extremes(code, suspect))
+        relations = code.shared(Relations)
+        if found and not (
+            found.access.opcode == "load" and relations.is_dropped(found.access, relations.origins(found.value))
+        ):
+            yield found
+
+
+def _suspects(code: Code, addresses: list[Instruction]) -> Iterator[Overrun]:
+    """Those whose range is bounded and passes an end."""
+    for pointer in addresses:
+        address = address_of(code, pointer)
+        if address is None or not _is_array_of_the_shader(address.root):
+            continue
+        accesses = [each for each in code.uses.of(pointer) if isinstance(each, MemoryAccess)]
+        for access in accesses:
+            for value, _, length in address.subscripts:
+                if length is not None and isinstance(value, Instruction) and is_number(value.type):
+                    found = code.shared(Ranges).at(value, access.block)
+                    if found and (found.low < 0 or found.high >= length) and abs(found.high) < LARGEST_BOUND:
+                        yield Overrun(access, address.root, value, length)
+
+
+def _is_array_of_the_shader(root: Value) -> bool:
+    if isinstance(root, GlobalVariable):
+        return root.initializer is not None or root.type.address_space == AddressSpace.GroupShared
+    return isinstance(root, Alloca)
+
+
+def _by_walking(
+    code: Code, function: Function, group: Triple, suspects: list[Overrun]
+) -> tuple[dict[Overrun, Overrun], set[Overrun]]:
+    """What the threads of a group show, and the suspects whose every index that has settled."""
+    by_access: dict[Instruction, list[Overrun]] = {}
+    for suspect in suspects:
+        by_access.setdefault(suspect.access, []).append(suspect)
+    walk = GroupWalk(
+        code, function, group, {access: [each.value for each in found] for access, found in by_access.items()}
+    )
+    shown: dict[Overrun, Overrun] = {}
+    settled, skipped_rounds = set(suspects), False
+    for visit in walk:
+        if visit is None:
+            skipped_rounds = True
+            continue
+        for suspect in by_access[visit.instruction]:
+            numbers = walk.numbers(suspect.value, visit.threads)
+            if None in numbers:
+                settled.discard(suspect)
+            for thread, number in zip(visit.threads, numbers, strict=True):
+                if number is not None and number >= suspect.length:
+                    signed = wrapped(number, number, cast(IntType, suspect.value.type).bits).low
+                    shown.setdefault(suspect, suspect._replace(number=signed, thread=thread))
+                    break
+    shown = {suspect: found for suspect, found in shown.items() if not _may_be_guarded(code, suspect, walk.undecided)}
+    flow = code.control_flow(function)
+    unfinished = {each for each in suspects if skipped_rounds and flow.loop_depth(each.access.block.index)}
+    return shown, settled - unfinished if walk.is_complete else set()
+
+
+def _may_be_guarded(code: Code, suspect: Overrun, undecided: set[Instruction]) -> bool:
+    """By a test that the walk could not decide: of a branch over the access, or of the exit from a loop around it."""
+    relations, block = code.shared(Relations), suspect.access.block
+    branches = relations.branches_over(block)
+    if branches is None:
+        return True
+    regions = code.shared(Dependences).regions(block.function)
+    loop = regions.flow.innermost_loop[block.index]
+    tests: list[Instruction] = [*branches]
+    while loop:
+        tests += [block.function.blocks[source].instructions[-1] for source, _ in regions.exits(loop)]
+        loop = loop.parent
+    tested = relations.origins_of_all(each.operands[0] for each in tests if each in undecided)
+    return are_related(tested, relations.origins(suspect.value))
+
+
+def _by_extremes(code: Code, suspect: Overrun) -> Overrun | None:
+    def is_outside(index: Range) -> bool:
+        return index.is_single and not 0 <= index.low < suspect.length
+
+    witness = code.shared(Extremes).witness(suspect.value, suspect.access.block, is_outside)
+    if witness is None:
+        return None
+    number = int(witness.result.low)
+    # A field of four bits that holds one of nine indices has to be masked with 15.
+    is_masked = any(value.opcode == "and" for value, _, _ in witness.inputs)
+    if is_masked and 0 < number < 1 << (suspect.length - 1).bit_length():
+        return None
+    return suspect._replace(number=number, witness=witness)
+
+
+def outside_domain(code: Code, call: Call, low: float, high: float) -> Witness | None:
+    """For an operation on one float, unless the code deals with the NaN."""
+    argument = call.operands[1]
+    if call.block.function not in code.shared(Scope).intact:
+        return None
+    witness = code.shared(Extremes).witness(argument, call.block, lambda found: found.high < low or found.low > high)
+    if witness is None or any(operation_name(user) in _TEST_FOR_NAN for user in code.uses.of(call)):
+        return None
+    relations = code.shared(Relations)
+    return None if relations.is_dropped(call, relations.origins(argument), _ABSORB_NAN) else witness
