@@ -3,7 +3,7 @@
 from dxilkit.analysis.inventory import in_order
 from dxilkit.common.phrases import first_few
 from dxilkit.dxil.operations import operand
-from dxilkit.ir.instructions import Alloca, BasicBlock, Instruction, MemoryAccess, Phi
+from dxilkit.ir.instructions import Alloca, BasicBlock, Instruction, Phi
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import FloatType, IntType, scalar_of
 from dxilkit.ir.values import Undef
@@ -56,9 +56,8 @@ def _undefined_outputs(ctx: Context) -> dict[Function, list[Instruction]]:
 
 
 def _is_direct_harm(ctx: Context, user: Instruction) -> bool:
-    if isinstance(user, MemoryAccess) and user.opcode == "store":
-        return not isinstance(ctx.code.pointer_roots.of(user.pointer), Alloca)
-    return user.opcode in ("br", "switch")
+    """A branch on `undef` itself is an error already."""
+    return user.opcode == "store" and not isinstance(ctx.code.pointer_roots.of(user.operands[1]), Alloca)
 
 
 def _loads_of_nothing(ctx: Context, alloca: Instruction) -> list[Instruction]:
