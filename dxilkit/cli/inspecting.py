@@ -14,7 +14,10 @@ from dxilkit.cli.output import (
     say_json,
 )
 from dxilkit.common.saving import write_new
+from dxilkit.dxil.lookup import find_function
 from dxilkit.errors import DxilError
+from dxilkit.facts.costs import CAVEAT, Cost
+from dxilkit.shader import content_of
 
 _INFO_COLUMNS = {
     "parts": ("fourcc", "offset", "size", "description"),
@@ -22,6 +25,7 @@ _INFO_COLUMNS = {
     "resources": ("name", "resource_class", "kind", "space", "register", "count"),
     "signatures": ("signature", "semantic", "semantic_index", "type", "row", "mask"),
     "cbuffers": ("name", "size", "padding"),
+    "costs": ("entry", *Cost._fields),
 }
 
 
@@ -36,9 +40,9 @@ def register(commands: Commands) -> None:
 
 
 def info(options: Namespace) -> int:
-    """Show a shader's profile, parts, resources and signatures."""
+    """Show a shader's profile, parts, resources, signatures and costs."""
     shader = load_shader(options)
-    tables = {name: getattr(shader, name) for name in (_INFO_COLUMNS if shader._content.has_code else ["parts"])}
+    tables = {name: getattr(shader, name) for name in (_INFO_COLUMNS if content_of(shader).has_code else ["parts"])}
     if options.json:
         facts = ("name", "stage", "shader_model", "validator_version", "digest_state")
         data = {name: getattr(shader, name) for name in facts}
@@ -46,10 +50,12 @@ def info(options: Namespace) -> int:
         return FINE
     from dxilkit.views.summary import summary_line
 
-    say(summary_line(shader._content) + (f", digest {shader.digest_state}" if shader.digest_state else ""))
+    say(summary_line(content_of(shader)) + (f", digest {shader.digest_state}" if shader.digest_state else ""))
     for name, table in tables.items():
         if len(table):
             say(f"\n{name}\n{columns_text(table, _INFO_COLUMNS[name])}")
+    if len(tables.get("costs", ())):
+        say(f"  {CAVEAT}")
     return FINE
 
 
@@ -69,7 +75,8 @@ def cfg(options: Namespace) -> int:
         view.save(options.output, overwrite=options.force)
     elif options.json:
         tables = {"blocks": shader.blocks, "edges": shader.edges}
-        say_json({name: records(table[table["function"] == view._function.name]) for name, table in tables.items()})
+        symbol = find_function(content_of(shader).shown_code, options.function).name
+        say_json({name: records(table[table["function"] == symbol]) for name, table in tables.items()})
     else:
         say(view.to_dot())
     return FINE
