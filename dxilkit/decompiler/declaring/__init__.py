@@ -1,0 +1,1 @@
+"""What stands outside function bodies: structs, resources, globals and the heads of functions."""

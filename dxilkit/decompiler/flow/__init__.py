@@ -1,0 +1,1 @@
+"""From a graph of operations to nested statements on variables."""

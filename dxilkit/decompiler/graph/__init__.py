@@ -1,0 +1,1 @@
+"""A function as a graph of HLSL operations, still in SSA form."""

@@ -1,0 +1,1 @@
+"""From instructions to a graph of HLSL operations."""
