@@ -6,12 +6,16 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from dxilkit.cbuffer.reads import cbuffer_reads
+from dxilkit.cbuffer.elements import element_buffers
+from dxilkit.cbuffer.reads import cbuffer_reads, element_reads
+from dxilkit.cbuffer.stored import Buffer, buffers
 from dxilkit.common.text import printable
 from dxilkit.dxil.debug import HlslFile
+from dxilkit.dxil.heap import HeapResource, heap_resource, heap_resources
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.errors import DxilError
 from dxilkit.ir.instructions import BasicBlock, Call, Instruction
+from dxilkit.ir.intrinsics import is_debug_call
 from dxilkit.ir.metadata import MDNode
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import VOID
@@ -104,13 +108,35 @@ class CrossReferences:
     def in_listing_order(self, instructions: Iterable[Instruction]) -> list[Instruction]:
         return sorted(set(instructions), key=self.content.listing.instruction_lines.__getitem__)
 
+    @cached_property
+    def heap_numbers(self) -> dict[HeapResource, int]:
+        """A bound resource's number is its row in `resources`, and these count on from there."""
+        first = len(self.content.runtime_code.program.resources)
+        return {resource: number for number, resource in enumerate(heap_resources(self.content.shown_code), first)}
+
+    @cached_property
+    def resource_labels(self) -> list[str]:
+        program = self.content.runtime_code.program
+        return [*map(program.label_of, program.resources), *(resource.label for resource in self.heap_numbers)]
+
     def resources_at(self, instruction: Instruction) -> list[int]:
-        """The rows in `resources` of the handles that a call makes or takes."""
+        """The numbers of the resources whose handles a call makes or takes."""
         if not isinstance(instruction, Call):
             return []
-        handles = filter(None, map(self.content.shown_code.handles.resolve, (instruction, *instruction.operands)))
-        rows = (self._resource_rows.get(_key(resource)) for handle in handles for resource in handle.resources)
-        return list(dict.fromkeys(row for row in rows if row is not None))
+        found: list[int | None] = []
+        for handle in filter(None, map(self.content.shown_code.handles.resolve, (instruction, *instruction.operands))):
+            from_heap = heap_resource(handle)
+            found += [self.heap_numbers.get(from_heap)] if from_heap else map(self._row_of, handle.resources)
+        return list(dict.fromkeys(number for number in found if number is not None))
+
+    def buffer_in(self, resource: int) -> Buffer | None:
+        """The cbuffer or structured buffer that a resource is."""
+        with contextlib.suppress(DxilError):
+            for buffer in (*buffers(self.content.shown_code), *element_buffers(self.content.shown_code)):
+                if isinstance(buffer.source, Resource) and self._row_of(buffer.source) == resource:
+                    return buffer
+        touched = (self.fields_by_instruction.get(each, ()) for each in self.by_resource.get(resource, ()))
+        return next((buffer for fields in touched for buffer, _ in fields), None)
 
     @cached_property
     def by_resource(self) -> dict[int, list[Instruction]]:
@@ -121,22 +147,31 @@ class CrossReferences:
         return found
 
     @cached_property
-    def fields_by_instruction(self) -> dict[Instruction, list[tuple[str, str]]]:
-        """The cbuffer and path of each field that a load, or an instruction that takes from one, reads."""
-        found: dict[Instruction, list[tuple[str, str]]] = {}
+    def fields_by_instruction(self) -> dict[Instruction, list[tuple[Buffer, str]]]:
+        """The buffer and path of each field that an access, or an instruction that takes from one, touches."""
+        found: dict[Instruction, list[tuple[Buffer, str]]] = {}
         with contextlib.suppress(DxilError):
-            for read in cbuffer_reads(self.content.shown_code).all:
-                if read.buffer is not None:
-                    fields = read.buffer.field_map.fields
-                    paths = [(read.buffer.layout.name, fields[place.field].path) for place in read.places]
-                    for instruction in {read.instruction, read.load.call}:
-                        found.setdefault(instruction, []).extend(paths)
+            for reads_of in (cbuffer_reads, element_reads):
+                for read in reads_of(self.content.shown_code).all:
+                    if read.buffer is not None:
+                        fields = read.buffer.field_map.fields
+                        paths = [(read.buffer, fields[place.field].path) for place in read.places]
+                        for instruction in {read.instruction, read.load.call}:
+                            found.setdefault(instruction, []).extend(paths)
         return found
 
     def source_line(self, instruction: Instruction) -> SourceLine | None:
-        location = self.content.source_location(instruction) if self.sources else None
+        """None too for a call that only says where a variable is: it is no code, and has its declaration's line."""
+        has_place = self.sources and not is_debug_call(instruction)
+        location = self.content.source_location(instruction) if has_place else None
         file = self.source_number(location.file) if location else None
-        return None if location is None or file is None else SourceLine(file, location.line)
+        if location is None or file is None or location.line > self.source_lengths[file]:
+            return None
+        return SourceLine(file, location.line)
+
+    @cached_property
+    def source_lengths(self) -> list[int]:
+        return [source.text.count("\n") + 1 for source in self.sources]
 
     def source_number(self, name: str) -> int | None:
         return self._source_numbers.get(file_key(printable(name)))
@@ -156,6 +191,9 @@ class CrossReferences:
     @cached_property
     def _source_numbers(self) -> dict[str, int]:
         return {file_key(printable(source.name)): number for number, source in enumerate(self.sources)}
+
+    def _row_of(self, resource: Resource) -> int | None:
+        return self._resource_rows.get(_key(resource))
 
     @cached_property
     def _resource_rows(self) -> dict[tuple[int, int], int]:

@@ -1,17 +1,26 @@
 """A text box of HLSL whose buffers are redrawn as one types."""
 
 import os
+import shlex
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import ipywidgets
+import anywidget
+import traitlets
 
-from dxilkit.cbuffer.hlsl.declarations import read_declarations
-from dxilkit.cbuffer.hlsl.files import read_source
-from dxilkit.cbuffer.hlsl.options import Arguments, join_command
+from dxilkit.api.layouts import layout
+from dxilkit.cbuffer.hlsl.declarations import Declared, read_declarations
+from dxilkit.cbuffer.hlsl.options import Arguments
+from dxilkit.cbuffer.hlsl.preprocessor import read_input
+from dxilkit.common.text import printable
 from dxilkit.errors import DxilError
-from dxilkit.views.cbuffer import Declarations
-from dxilkit.views.html import Html, note, styled, tag
+from dxilkit.views.cbuffer.block import declared_html, declared_text
+from dxilkit.views.html import Html, muted, note, styled, tag, with_plain_form
+from dxilkit.widgets import assets
+from dxilkit.widgets.live import OpenedWhenShown, WithFallback, name_in_page
+
+if TYPE_CHECKING:
+    from dxilkit.views.cbuffer import Declarations
 
 _EXAMPLE = """\
 struct Light {
@@ -27,69 +36,65 @@ cbuffer Scene : register(b0) {
     float2 jitter;
 };
 """
+_KEPT = "The editor's text as it was last typed. To go on, run it in a new cell: running this cell again starts afresh."
 
 
-class LayoutEditor(ipywidgets.Box):  # type: ignore[misc]
+class LayoutEditor(WithFallback, OpenedWhenShown, anywidget.AnyWidget):
     """HLSL on the left and its layout on the right. While the text has an error, the last good picture stays."""
 
+    _esm = assets.script("editor")
+    _css = assets.styles("editor", "cbuffer")
+
+    source = traitlets.Unicode(help="The HLSL in the box. Setting it redraws.").tag(sync=True)
+    args = traitlets.Unicode(help="The `dxc` command line. Setting it redraws.").tag(sync=True)
+    _name_in_page = traitlets.Unicode().tag(sync=True)
+    _shown = traitlets.Dict().tag(sync=True)
+
     def __init__(self, source: str | os.PathLike[str] | None = None, args: Arguments = ()) -> None:
-        command = args if isinstance(args, str) else join_command(args)
+        command = args if isinstance(args, str) else shlex.join(os.fspath(arg) for arg in args)
         if isinstance(source, os.PathLike):
-            command = f"{command} -I {join_command([Path(source).parent])}".strip()
-            source = read_source(Path(source))
-        source = _EXAMPLE if source is None else source
-        rows = min(32, max(14, source.count("\n") + 3))
-        self._source = ipywidgets.Textarea(source, rows=rows, placeholder="HLSL", layout={"width": "auto"})
-        self._args = ipywidgets.Text(command, placeholder="-Zpr -enable-16bit-types -D N=4", layout={"width": "auto"})
-        self._status = ipywidgets.HTML()
-        self._picture = ipywidgets.HTML(layout={"flex": "4 1 520px", "min_width": "0", "margin": "0 0 0 12px"})
-        self._declarations: Declarations | None = None
-        self._drawn = Html()
-        self._error: DxilError | None = None
-        inputs = ipywidgets.VBox(
-            [self._args, self._source, self._status], layout={"flex": "1 1 290px", "min_width": "0"}
-        )
-        super().__init__([inputs, self._picture], layout={"flex_flow": "row wrap", "align_items": "flex-start"})
-        self.add_class("dk-editor")
-        for control in (self._source, self._args):
-            control.observe(self._redraw, "value")
+            command = f"{command} -I {shlex.quote(str(Path(source).parent))}".strip()
+            source = read_input(Path(source))
+        self._outcome: Declared | DxilError = DxilError("nothing has been laid out")
+        self._picture = Html()
+        source = _EXAMPLE if source is None else printable(source)
+        super().__init__(source=source, args=printable(command), _name_in_page=name_in_page())
+        self.observe(self._redraw, ["source", "args"])
         self._redraw()
 
     @property
-    def source(self) -> str:
-        """The HLSL in the box. Setting it redraws."""
-        return str(self._source.value)
-
-    @source.setter
-    def source(self, text: str) -> None:
-        self._source.value = text
-
-    @property
-    def declarations(self) -> Declarations:
+    def declarations(self) -> "Declarations":
         """What `dxilkit.layout` gives for the text as it is now; it raises the error that is on show."""
-        if self._error or self._declarations is None:
-            raise self._error or DxilError("nothing has been laid out")
-        return self._declarations
+        return layout(self.source, self.args)
 
-    def _redraw(self, change: object = None) -> None:
+    def __repr__(self) -> str:
+        return str(self._outcome) if isinstance(self._outcome, DxilError) else printable(declared_text(self._outcome))
+
+    def _redraw(self, _change: object = None) -> None:
         try:
-            declarations = Declarations(read_declarations(self.source, self._args.value), self.source, self._args.value)
-            self._drawn = Html(declarations._repr_html_())
+            self._outcome = read_declarations(self.source, self.args)
+            self._picture = declared_html(self._outcome, is_whole=True)
         except DxilError as error:
-            self._error = error
-        else:
-            self._declarations, self._error = declarations, None
-        self._status.value = str(styled(self._message(), "host"))
-        self._picture.value = str(tag("div", self._drawn, class_="dk-host-stale" if self._error else None))
-
-    def _message(self) -> Html | None:
-        return note(tag("pre", str(self._error), class_="dk-host-error"), tone="bad") if self._error else None
-
-    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
-        """The widget, and for a notebook with no kernel, the source and its picture."""
-        source = styled([tag("pre", self.source, class_="dk-host-source"), self._message()], "host")
-        return {
-            **(super()._repr_mimebundle_(**kwargs) or {}),
-            "text/html": source + ("" if self._error else self._drawn),
-            "text/plain": str(self._error or repr(self._declarations)),
+            self._outcome = error
+        failure = self._outcome if isinstance(self._outcome, DxilError) else None
+        self._shown = {
+            "picture": str(self._picture),
+            "problem": str(failure or ""),
+            "faultyLine": failure.line if failure else None,
+            "cell": self._as_cell(),
         }
+        self._refresh_fallback()
+
+    def _as_cell(self) -> str:
+        """Python that opens an editor like this one."""
+        text = self.source.replace("\\", "\\\\").replace("'", "\\'")
+        args = f", {self.args!r}" if self.args else ""
+        return f"dxilkit.LayoutEditor('''\\\n{text}'''{args})"
+
+    def _fallback_html(self) -> Html:
+        cell = tag("pre", self._as_cell(), style="max-height:420px;user-select:all")
+        if isinstance(self._outcome, DxilError):
+            result = note(tag("pre", str(self._outcome)), tone="bad")
+        else:
+            result = with_plain_form(self._picture, tag("pre", repr(self)))
+        return styled([tag("div", muted(_KEPT)), cell, result], "cbuffer")

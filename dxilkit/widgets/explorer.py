@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import anywidget
@@ -12,21 +13,21 @@ from dxilkit.common.collector import collector_paused
 from dxilkit.common.text import visible
 from dxilkit.dxil.lookup import find_function
 from dxilkit.errors import DxilError
+from dxilkit.shader import Shader, content_of
 from dxilkit.views.html import Html, escape, muted, styled, tag
 from dxilkit.views.summary import summary_html, summary_line
 from dxilkit.widgets import assets
 from dxilkit.widgets.cross_references import CrossReferences
 from dxilkit.widgets.document import listing_document, packed
 from dxilkit.widgets.linking import Linked, link
-from dxilkit.widgets.live import WithFallback, name_in_page
+from dxilkit.widgets.live import OpenedWhenShown, WithFallback, name_in_page
 from dxilkit.widgets.marks import marks_for
-from dxilkit.widgets.panes import VIEWS, Panes, views_with_content
+from dxilkit.widgets.panes import VIEW_GROUPS, VIEWS, Panes, views_with_content
 from dxilkit.widgets.selection import Selection
+from dxilkit.widgets.spotlight import slice_of, spotlight_on
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from dxilkit.shader import Shader
 
 _VIEW_STYLES = ("overview", "report", "cbuffer", "bitstream", "listing", "graph")
 
@@ -36,7 +37,7 @@ class _SelectionTrait(traitlets.TraitType[Selection, Selection | Mapping[str, An
         return value if isinstance(value, Selection) else Selection(**(value or {}))
 
 
-class Explorer(WithFallback, anywidget.AnyWidget):
+class Explorer(WithFallback, OpenedWhenShown, anywidget.AnyWidget):
     """A window on one shader. `selection`, `tab` and `height` can be read, set and observed."""
 
     _esm = assets.script("explorer")
@@ -47,12 +48,13 @@ class Explorer(WithFallback, anywidget.AnyWidget):
     height = traitlets.Int(660, min=200, help="In pixels.").tag(sync=True)
     _name_in_page = traitlets.Unicode().tag(sync=True)
     _document = traitlets.Bytes(read_only=True).tag(sync=True)
+    _spotlight = traitlets.Dict().tag(sync=True)
     _marks = traitlets.Dict(read_only=True).tag(sync=True)
 
     @collector_paused()
-    def __init__(self, shader: "Shader", views: Sequence[str] = ()) -> None:
+    def __init__(self, shader: Shader, views: Sequence[str] = ()) -> None:
         self._shader = shader
-        self._references = CrossReferences(shader._content)
+        self._references = CrossReferences(content_of(shader))
         self._panes = Panes(self._references)
         self._views = self._chosen(views)
         self._linked = Linked(Selection())
@@ -63,7 +65,7 @@ class Explorer(WithFallback, anywidget.AnyWidget):
         self.on_msg(self._on_request)
 
     @property
-    def shader(self) -> "Shader":
+    def shader(self) -> Shader:
         """The shader that it shows."""
         return self._shader
 
@@ -85,15 +87,34 @@ class Explorer(WithFallback, anywidget.AnyWidget):
     def select(self, **parts: str | int | None) -> None:
         """Replace the selection, as in `select(block=3)` or `select(field="tint")`; with no argument, clear it.
 
-        The parts are `function`, `block`, `instruction`, `line`, `value`, `resource`, `cbuffer`, `field`, `finding`,
-        `source_file` and `source_line`. The function is by default the entry point.
+        The parts are `function`, `block`, `instruction`, `line`, `value`, `resource`, `cbuffer`, `buffer`, `field`,
+        `finding`, `source_file`, `source_line` and `hlsl_line`. The function is by default the entry point.
         """
         self.selection = parts
+
+    def spotlight(self, rows: "pd.DataFrame | None" = None) -> None:
+        """Dim all the code but these rows, such as those of `shader.slice()`; with no argument, dim nothing.
+
+        Any table that has the columns `function` and `instruction` will do.
+        """
+        if rows is None:
+            self._spotlight = {}
+            return
+        if not {"function", "instruction"} <= set(getattr(rows, "columns", ())):
+            raise TypeError("give a table that has the columns 'function' and 'instruction'")
+        instructions = []
+        for function, index in rows[["function", "instruction"]].dropna().itertuples(index=False):
+            instruction = self._references.content.instruction(function, int(index)) if index >= 0 else None
+            if instruction is None:
+                raise DxilError(f"there is no instruction {index} in {function!r}")
+            instructions.append(instruction)
+        self._spotlight = spotlight_on(self._references, self._references.in_listing_order(instructions))
 
     def view(self, *names: str) -> "Explorer":
         """The named views as a widget of their own, which shares this one's selection."""
         other = Explorer(self._shader, names)
         traitlets.link((self, "selection"), (other, "selection"))
+        traitlets.link((self, "_spotlight"), (other, "_spotlight"))
         return other
 
     def __repr__(self) -> str:
@@ -117,6 +138,7 @@ class Explorer(WithFallback, anywidget.AnyWidget):
     def _describe(self) -> dict[str, Any]:
         content = self._references.content
         described: dict[str, Any] = {"title": visible(content.name or "Shader"), "views": self._views}
+        described["viewGroups"] = VIEW_GROUPS
         if self._references.has_code:
             described |= listing_document(self._references)
             described["profile"] = visible(content.runtime_code.program.profile or "")
@@ -141,9 +163,13 @@ class Explorer(WithFallback, anywidget.AnyWidget):
             self.set_trait("_marks", marks_for(self._references, self._linked))
             return self._linked.selection
 
+    def _slice(self, is_forward: bool) -> None:
+        self._spotlight = slice_of(self._references, self._linked, is_forward)
+
     def _on_request(self, _widget: object, request: dict[str, Any], _buffers: object) -> None:
         name, arguments = request["name"], request["arguments"]
-        method = self.select if name == "select" else getattr(self._panes, name)
+        own: dict[str, Callable[..., object]] = {"select": self.select, "slice": self._slice, "undim": self.spotlight}
+        method = own.get(name) or attrgetter(name)(self._panes)
         self._reply(request["id"], partial(method, **arguments))
 
     def _reply(self, request_id: str, work: Callable[[], object]) -> None:

@@ -4,6 +4,8 @@ import numbers
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from dxilkit.cbuffer.elements import element_buffers
+from dxilkit.cbuffer.model import Layout
 from dxilkit.cbuffer.stored import cbuffer_layouts
 from dxilkit.cbuffer.usage import FieldUsage, field_usage
 from dxilkit.common.text import visible
@@ -15,7 +17,7 @@ from dxilkit.ir.metadata import MDNode
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import VOID
 from dxilkit.widgets.cross_references import CrossReferences, Named, SourceLine
-from dxilkit.widgets.selection import Selection
+from dxilkit.widgets.selection import Selection, given_parts
 
 _Item = TypeVar("_Item")
 
@@ -30,6 +32,7 @@ class Linked:
     instruction: Instruction | None = None
     value: Named | None = None
     resource: int | None = None
+    layout: Layout | None = None
     usage: FieldUsage | None = None
     source: SourceLine | None = None
     related: list[Instruction] = field(default_factory=list)
@@ -39,7 +42,7 @@ class Linked:
         """What is selected: the subject's instructions, with a value's definition, or else those of the place."""
         if self.value is not None and self.selection.value is not None:
             return [*([self.value] if isinstance(self.value, Instruction) else []), *self.related]
-        if self.resource is not None or self.selection.cbuffer is not None or self.source:
+        if self.resource is not None or self.layout or self.source:
             return self.related
         if self.instruction:
             return [self.instruction]
@@ -56,10 +59,10 @@ def link(references: CrossReferences, selection: Selection) -> Linked:
         raise DxilError("a source_file needs a source_line")
     if selection.source_line is not None:
         _link_source(references, linked)
-    if not references.has_code and not linked.selection._given().keys() - {"finding", "source_file", "source_line"}:
+    if not references.has_code and not given_parts(linked.selection).keys() - {"finding", "source_file", "source_line"}:
         return linked
     _find_place(references, linked)
-    if selection.field is not None or selection.cbuffer is not None:
+    if (selection.field, selection.cbuffer, selection.buffer) != (None, None, None):
         _link_field(references, linked)
     elif selection.resource is not None:
         _link_resource(references, linked)
@@ -170,8 +173,7 @@ def _go_to_definition(references: CrossReferences, linked: Linked, value: Named)
 
 
 def _link_resource(references: CrossReferences, linked: Linked) -> None:
-    program, wanted = references.content.runtime_code.program, linked.selection.resource
-    labels = [program.label_of(resource) for resource in program.resources]
+    labels, wanted = references.resource_labels, linked.selection.resource
     if isinstance(wanted, str) and wanted not in labels:
         raise DxilError(f"there is no resource {wanted!r}", hint=f"It has: {', '.join(labels[:20]) or 'none'}.")
     row = labels.index(wanted) if isinstance(wanted, str) else _item(list(range(len(labels))), wanted, "resource")
@@ -180,21 +182,41 @@ def _link_resource(references: CrossReferences, linked: Linked) -> None:
 
 
 def _link_field(references: CrossReferences, linked: Linked) -> None:
-    code, name, path = references.content.shown_code, linked.selection.cbuffer, linked.selection.field
-    layouts = [layout for layout in cbuffer_layouts(code) if name is None or _is_called(layout.name, name)]
-    if not layouts:
-        raise DxilError(f"there is no cbuffer {name!r}" if name else "this shader has no cbuffer")
-    found = [(layout, each) for layout in layouts for each in field_usage(code, layout)]
-    if path is not None:
-        found = [(layout, each) for layout, each in found if _is_called(each.field.path, path)]
-        if not found:
-            raise DxilError(f"there is no field {path!r}", hint="Give its path, as in the cbuffer_fields table.")
-        if len(owners := dict.fromkeys(layout.name for layout, _ in found)) > 1:
-            raise DxilError(f"{' and '.join(owners)} each have a field {path!r}", hint="Give the cbuffer too.")
-        layout, linked.usage = found[0]
-        linked.selection = replace(linked.selection, cbuffer=layout.name, field=linked.usage.field.path)
-    instructions = {instruction for _, each in found for instruction in each.instructions}
-    linked.related = sorted(instructions, key=references.content.listing.instruction_lines.__getitem__)
+    code, selection = references.content.shown_code, linked.selection
+    if selection.cbuffer is not None and selection.buffer is not None:
+        raise DxilError("select a cbuffer or a buffer, not both")
+    found = [] if selection.buffer is not None else _fields(code, cbuffer_layouts(code), selection)
+    if not found and selection.cbuffer is None:
+        found = _fields(code, [buffer.layout for buffer in element_buffers(code)], selection)
+    if not found and selection.field is not None:
+        hint = "Give its path, as in the cbuffer_fields or buffer_fields table."
+        raise DxilError(f"there is no field {selection.field!r}", hint=hint)
+    if not found:
+        noun = "cbuffer" if selection.buffer is None else "buffer"
+        raise DxilError(f"there is no {noun} {selection.cbuffer or selection.buffer!r}")
+    if len(found) > 1:
+        owners = " and ".join(layout.name for layout, _ in found)
+        raise DxilError(f"{owners} each have a field {selection.field!r}", hint="Give the cbuffer or buffer too.")
+    linked.layout, usages = found[0]
+    linked.usage = None if selection.field is None else usages[0]
+    linked.selection = replace(
+        selection,
+        cbuffer=linked.layout.name if linked.layout.has_rows else None,
+        buffer=None if linked.layout.has_rows else linked.layout.name,
+        field=linked.usage.field.path if linked.usage else None,
+    )
+    accesses = [each for usage in usages for each in (usage, usage.stores) if each]
+    linked.related = references.in_listing_order(instruction for each in accesses for instruction in each.instructions)
+
+
+def _fields(code: Code, layouts: list[Layout], selection: Selection) -> list[tuple[Layout, list[FieldUsage]]]:
+    """Those of the layouts that the selection could mean, each with the fields that it means."""
+    name, path, found = selection.cbuffer or selection.buffer, selection.field, []
+    for layout in layouts:
+        if name is None or _is_called(layout.name, name):
+            usages = [each for each in field_usage(code, layout) if path is None or _is_called(each.field.path, path)]
+            found += [(layout, usages)] if usages or path is None else []
+    return found
 
 
 def _link_source(references: CrossReferences, linked: Linked) -> None:
@@ -205,7 +227,7 @@ def _link_source(references: CrossReferences, linked: Linked) -> None:
     if file is None:
         names = ", ".join(source.name for source in sources[:20])
         raise DxilError(f"there is no source file {selection.source_file!r}", hint=f"It has: {names}.")
-    lines = list(range(1, sources[file].text.count("\n") + 2))
+    lines = list(range(1, references.source_lengths[file] + 1))
     linked.source = SourceLine(file, _item(lines, selection.source_line, "source line", 1))
     linked.selection = replace(selection, source_file=sources[file].name)
     linked.related = references.by_source_line.get(linked.source, [])

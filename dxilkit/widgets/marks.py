@@ -1,7 +1,9 @@
 """What each view highlights for a selection. Lines count from 0, and functions are numbered as in the module."""
 
+from collections import Counter
 from typing import Any
 
+from dxilkit.cbuffer.model import Layout
 from dxilkit.common.text import printable, visible
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.metadata import MDNode
@@ -10,13 +12,15 @@ from dxilkit.ir.values import Argument
 from dxilkit.widgets.cross_references import CrossReferences
 from dxilkit.widgets.inspector import inspector_html
 from dxilkit.widgets.linking import Linked
+from dxilkit.widgets.links import selection_of
+from dxilkit.widgets.selection import given_parts
 
 
 def marks_for(references: CrossReferences, linked: Linked) -> dict[str, Any]:
     # A value's uses are no reason to show other source lines or resources than the instruction's own.
     own = [linked.instruction] if linked.instruction else linked.instructions if linked.block else linked.related
     marks = {
-        "selection": {name: _plain(part) for name, part in linked.selection._given().items()},
+        "selection": {name: _plain(part) for name, part in given_parts(linked.selection).items()},
         "inspector": inspector_html(references, linked),
         "source": _source_marks(references, linked, own),
     }
@@ -45,9 +49,9 @@ def _listing_marks(references: CrossReferences, linked: Linked) -> dict[str, Any
         marks["blockLines"] = [references.line_of(block), references.last_line_of(block.instructions[-1])]
     if value is not None:
         marks["token"] = printer.metadata(value) if isinstance(value, MDNode) else printer.value(value)
-        marks["definition"] = references.line_of(
-            linked.function if isinstance(value, Argument) and linked.function else value
-        )
+        defined = linked.function if isinstance(value, Argument) and linked.function else value
+        marks["definition"] = references.line_of(defined)
+        marks["definitionSelection"] = selection_of(references, defined)
     return marks
 
 
@@ -68,20 +72,38 @@ def _graph_marks(references: CrossReferences, linked: Linked) -> dict[str, Any]:
 
 def _data(references: CrossReferences, linked: Linked) -> dict[str, Any]:
     """The resources, fields and record of the subject, or else of the instruction."""
-    selection, instruction = linked.selection, linked.instruction
-    resources = references.resources_at(instruction) if instruction else []
-    fields = references.fields_by_instruction.get(instruction, []) if instruction else []
-    if selection.cbuffer is not None:
-        fields = [(selection.cbuffer, selection.field or "")]
+    resources = references.resources_at(linked.instruction) if linked.instruction else []
     return {
         "resources": resources if linked.resource is None else [linked.resource],
-        "fields": [[visible(cbuffer), visible(path)] for cbuffer, path in dict.fromkeys(fields)],
-        "bit": instruction.bit if instruction else None,
+        "fields": [
+            {"view": "cbuffers" if layout.has_rows else "buffers", "name": visible(layout.name), "path": visible(path)}
+            for layout, path in dict.fromkeys(_fields(references, linked))
+        ],
+        "bit": _bit(references, linked),
     }
 
 
-def _source_marks(references: CrossReferences, linked: Linked, own: list[Instruction]) -> dict[str, Any] | None:
-    places = [linked.source] if linked.source else list(dict.fromkeys(filter(None, map(references.source_line, own))))
-    if not places:
+def _fields(references: CrossReferences, linked: Linked) -> list[tuple[Layout, str]]:
+    """A path of "" stands for the buffer as a whole."""
+    if linked.layout:
+        return [(linked.layout, linked.selection.field or "")]
+    touched = references.fields_by_instruction.get(linked.instruction, []) if linked.instruction else []
+    whole = None if linked.resource is None else references.buffer_in(linked.resource)
+    return [(buffer.layout, path) for buffer, path in ([(whole, "")] if whole else []) + touched]
+
+
+def _bit(references: CrossReferences, linked: Linked) -> int | None:
+    content = references.content
+    if linked.instruction:
+        return linked.instruction.bit
+    # A finding that has no instruction counts bits in the runtime module, and the view may show the debug one.
+    if linked.selection.finding is None or content.shown_code is not content.runtime_code:
         return None
-    return {"file": places[0].file, "lines": [place.line - 1 for place in places if place.file == places[0].file]}
+    return content.outcome.findings[linked.selection.finding].place.bit
+
+
+def _source_marks(references: CrossReferences, linked: Linked, own: list[Instruction]) -> list[tuple[int, int]]:
+    """Files and lines. Those of the file that has the most of them come first."""
+    places = {linked.source} if linked.source else set(filter(None, map(references.source_line, own)))
+    sizes = Counter(place.file for place in places)
+    return [(file, line - 1) for file, line in sorted(places, key=lambda place: (-sizes[place.file], place))]

@@ -6,6 +6,7 @@ from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
 from dxilkit.views.bitstream_record import RecordView
 from dxilkit.views.html import Html, code, escape, muted, shorten, tag
+from dxilkit.views.view import html_of
 
 _PAGE = 100
 _BEFORE_TARGET = 20
@@ -27,13 +28,18 @@ class BitstreamPages:
             path[node.parent], node = node, node.parent
         return escape(self._node(root, path) for root in self._tree.roots)
 
+    def start_of(self, bit: int) -> int | None:
+        """The first bit of the record or block that has this one in it."""
+        node = self._tree.find(bit)
+        return node.bit if node else None
+
     def page(self, block: int, start: int, stop: int) -> Html:
         """The first page of a block's entries from `start` to `stop`."""
         return self._entries(self._blocks[block], range(start, stop), start, {})
 
     def record(self, bit: int) -> Html:
         node = self._tree.find(bit)
-        return RecordView(self._tree, node, self._code)._html() if node else Html()
+        return html_of(RecordView(self._tree, node, self._code)) if node else Html()
 
     def _entries(self, block: Node, wanted: range, first: int, path: dict[Node | None, Node]) -> Html:
         last = min(first + _PAGE, wanted.stop)
@@ -49,7 +55,7 @@ class BitstreamPages:
             )
         size = f"{counted(len(node.children), 'entry', 'entries')}, {counted(round(node.bits / 8), 'byte')}"
         title = tag("span", tag("b", node.name), " ", code(shorten(demangle(node.note), 60)))
-        summary = tag("summary", at, title, muted(size), class_="dk-record")
+        summary = tag("summary", at, title, muted(size), class_="dk-record", data_block=node.bit)
         is_open = node in path or node.parent is None
         inside = self._opened(node, path) if is_open else _more(node, 0, len(node.children))
         return tag("details", summary, tag("div", inside, class_="dk-inside"), open=is_open)

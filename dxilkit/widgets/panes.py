@@ -3,30 +3,32 @@
 from functools import cached_property
 from typing import Any
 
-from dxilkit.cbuffer.stored import cbuffer_layouts
-from dxilkit.cbuffer.usage import field_usage
 from dxilkit.common.text import visible
 from dxilkit.errors import DxilError
 from dxilkit.report import Report
-from dxilkit.views.cbuffer import cbuffer_html
 from dxilkit.views.graphs.blocks import Style
-from dxilkit.views.html import Html, coloured, muted
-from dxilkit.views.listings.hlsl import hlsl_lines
+from dxilkit.views.html import Html
 from dxilkit.views.parts import parts_html
 from dxilkit.views.report import report_html
-from dxilkit.views.resources import resources_html
 from dxilkit.views.signatures import has_signatures, signatures_html
 from dxilkit.views.summary import summary_html
 from dxilkit.widgets import pane_graphs
-from dxilkit.widgets.cross_references import CrossReferences, SourceLine
+from dxilkit.widgets.cross_references import CrossReferences
 from dxilkit.widgets.listing_lines import ListingLines
 from dxilkit.widgets.pane_bitstream import BitstreamPages
+from dxilkit.widgets.pane_resources import ResourcePanes
+from dxilkit.widgets.pane_source import SourcePane
 
-VIEWS = (
-    "overview", "listing", "cfg", "source", "functions", "resources", "signatures", "cbuffers", "validation",
-    "container", "bitstream",
-)  # fmt: skip
-_MOST_RESOURCES = 2000
+# The tabs, in their groups.
+VIEW_GROUPS = (
+    ("overview",),
+    ("listing", "cfg", "source", "hlsl", "functions", "loops"),
+    ("run",),
+    ("resources", "signatures", "cbuffers", "buffers"),
+    ("validation",),
+    ("container", "bitstream"),
+)
+VIEWS = tuple(view for group in VIEW_GROUPS for view in group)
 
 
 def views_with_content(references: CrossReferences) -> list[str]:
@@ -43,27 +45,29 @@ def views_with_content(references: CrossReferences) -> list[str]:
             "listing": True,
             "cfg": definitions,
             "functions": len(definitions) > 1 or program.is_library,
-            "resources": program.resources,
+            "resources": program.resources or "CreateHandleFromHeap" in content.shown_code.index.by_operation,
             "signatures": has_signatures(program),
-            "cbuffers": _may_have_cbuffers(references),
+            "cbuffers": _may_have_buffers(references, "cbuffers"),
+            "buffers": _may_have_buffers(references, "buffers"),
             "bitstream": content.bitcode,
         }
     return [view for view in VIEWS if has.get(view)]
 
 
-def _may_have_cbuffers(references: CrossReferences) -> bool:
+def _may_have_buffers(references: CrossReferences, view: str) -> bool:
     try:
-        return bool(cbuffer_layouts(references.content.shown_code))
+        return bool(ResourcePanes(references).buffers(view))
     except DxilError:
         # The view will say what is wrong with them.
         return True
 
 
 class Panes:
-    """Each public method answers the request of its name, with what JSON can hold or a `Drawing` that gives it."""
+    """A request names a method, as in "cfg" or "source.files". It gives what JSON can hold, or a `Drawing`."""
 
     def __init__(self, references: CrossReferences) -> None:
         self._references, self._content = references, references.content
+        self.resources, self.source = ResourcePanes(references), SourcePane(references)
 
     def ping(self) -> bool:
         return True
@@ -83,18 +87,6 @@ class Panes:
     def signatures(self) -> str:
         return signatures_html(self._content.runtime_code.program)
 
-    def resources(self) -> str:
-        return resources_html(self._content, _MOST_RESOURCES)
-
-    def cbuffer_names(self) -> list[str]:
-        return [visible(layout.name) for layout in cbuffer_layouts(self._content.shown_code)]
-
-    def cbuffer(self, number: int) -> str:
-        layouts = cbuffer_layouts(self._content.shown_code)
-        if not layouts:
-            return muted("This shader has no cbuffer.")
-        return cbuffer_html(layouts[number], field_usage(self._content.shown_code, layouts[number]))
-
     def validation(self) -> str:
         return report_html(Report(self._content), every_explanation=True)
 
@@ -110,17 +102,6 @@ class Panes:
             for instruction in [self._content.instruction(finding.place.function, finding.place.instruction)]
         ]
 
-    def source_names(self) -> list[str]:
-        return [visible(source.name) for source in self._references.sources]
-
-    def source(self, file: int) -> dict[str, Any]:
-        """`counts` has how many instructions came from each line."""
-        lines = [visible(line.rstrip("\r")) for line in self._references.sources[file].text.split("\n")]
-        found = self._references.by_source_line
-        counts = [len(found.get(SourceLine(file, number), ())) for number in range(1, len(lines) + 1)]
-        markup = [coloured(spans) for spans in hlsl_lines("\n".join(lines))]
-        return {"lines": lines, "markup": markup, "counts": counts, "hasLineInfo": bool(found)}
-
     def cfg(self, number: int, **style: Any) -> pane_graphs.Drawing:
         code = self._content.shown_code
         return pane_graphs.control_flow(code, code.module.functions[number], Style(**style))
@@ -131,6 +112,9 @@ class Panes:
 
     def bitstream(self, bit: int | None) -> str:
         return self._pages.tree(bit)
+
+    def bitstream_start(self, bit: int) -> int | None:
+        return self._pages.start_of(bit)
 
     def bitstream_page(self, block: int, start: int, stop: int) -> str:
         return self._pages.page(block, start, stop)

@@ -9,8 +9,9 @@ class Selection:
 
     The place is `function` (a symbol), `block` and `instruction`, numbered as in the tables, and `line`, which counts
     from 1 in `disassemble()`. The subject is a `value` as the listing spells it ("%12", "@main", "!7"), a `resource`,
-    a `cbuffer` with one `field`'s path, a `finding` (its row in `validate().findings`), or a `source_line` of a
-    `source_file`. A resource that shares its name with another is its row in `resources`.
+    a `cbuffer` or structured `buffer` with one `field`'s path, a `finding` (its row in `validate().findings`), a
+    `source_line` of a `source_file`, or an `hlsl_line` of `decompile()`. A resource that shares its name with another
+    is its row in `resources`; those from a heap count on from there.
     """
 
     function: str | None = None
@@ -24,9 +25,12 @@ class Selection:
     finding: int | None = None
     source_file: str | None = None
     source_line: int | None = None
-
-    def _given(self) -> dict[str, str | int]:
-        return {each.name: part for each in fields(self) if (part := getattr(self, each.name)) is not None}
+    buffer: str | None = None
+    hlsl_line: int | None = None
 
     def __repr__(self) -> str:
-        return f"Selection({', '.join(f'{name}={part!r}' for name, part in self._given().items())})"
+        return f"Selection({', '.join(f'{name}={part!r}' for name, part in given_parts(self).items())})"
+
+
+def given_parts(selection: Selection) -> dict[str, str | int]:
+    return {each.name: part for each in fields(selection) if (part := getattr(selection, each.name)) is not None}

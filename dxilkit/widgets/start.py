@@ -1,7 +1,5 @@
 """The page that `explore()` shows with no shader: the samples and a file upload."""
 
-from collections.abc import Callable
-from functools import partial
 from io import BytesIO
 from typing import Any
 
@@ -12,7 +10,7 @@ import traitlets
 from dxilkit.api.opening import load
 from dxilkit.api.samples import catalogue, sample
 from dxilkit.common.limits import MAX_FILE_BYTES
-from dxilkit.errors import DxilError
+from dxilkit.errors import DxilError, LimitError
 from dxilkit.shader import Shader
 from dxilkit.views.html import Html
 from dxilkit.views.samples import samples_html
@@ -26,7 +24,6 @@ class _Chooser(anywidget.AnyWidget):
     _css = assets.styles("start")
     _name_in_page = traitlets.Unicode().tag(sync=True)
     _samples = traitlets.Dict().tag(sync=True)
-    problem = traitlets.Unicode().tag(sync=True)
 
 
 class StartPage(WithFallback, ipywidgets.VBox):  # type: ignore[misc]
@@ -52,31 +49,37 @@ class StartPage(WithFallback, ipywidgets.VBox):  # type: ignore[misc]
         return Html(samples_html(catalogue()))
 
     def _on_choice(self, _widget: object, choice: dict[str, Any], pieces: list[memoryview]) -> None:
-        if "sample" in choice:
-            self._open(partial(sample, choice["sample"]))
-        elif choice["size"] > MAX_FILE_BYTES:
-            self._chooser.problem = f"{choice['file']} is larger than {MAX_FILE_BYTES:,} bytes, which no shader is."
-        else:
-            self._receive(choice, b"".join(pieces))
+        """Every message gets an answer, which paces an upload and ends the page's progress bar."""
+        problem = "This failed in the kernel; the traceback is in the log console."
+        try:
+            if "sample" in choice:
+                self._open(sample(choice["sample"]))
+            else:
+                self._receive(choice, b"".join(pieces))
+            problem = ""
+        except DxilError as error:
+            problem = str(error)
+        finally:
+            self._chooser.send(
+                {"id": choice["id"], "error": problem} if problem else {"id": choice["id"], "answer": True}
+            )
 
     def _receive(self, choice: dict[str, Any], piece: bytes) -> None:
+        if choice["size"] > MAX_FILE_BYTES:
+            raise LimitError(f"{choice['file']} is larger than {MAX_FILE_BYTES:,} bytes, which no shader is.")
         if choice["start"] == 0:
             self._upload = BytesIO()
             self._upload.name = choice["file"]
         self._upload.write(piece)
         if self._upload.tell() == choice["size"]:
-            self._upload.seek(0)
-            self._open(partial(load, self._upload))
+            whole, self._upload = self._upload, BytesIO()
+            whole.seek(0)
+            self._open(load(whole))
 
-    def _open(self, read: Callable[[], Shader]) -> None:
-        try:
-            explorer = Explorer(read())
-        except DxilError as error:
-            self._chooser.problem = str(error)
-            return
-        previous, self._chooser.problem = self.explorer, ""
+    def _open(self, shader: Shader) -> None:
+        previous, explorer = self.explorer, Explorer(shader)
         self.children = (self._chooser, explorer)
         self.set_trait("explorer", explorer)
-        self.set_trait("shader", explorer.shader)
+        self.set_trait("shader", shader)
         if previous is not None:
             previous.close()

@@ -62,8 +62,8 @@ def chromium_path():
 class Notebook:
     """An open notebook. `problems` collects page errors and requests to other hosts."""
 
-    def __init__(self, page, origin):
-        self.page = page
+    def __init__(self, page, origin, folder):
+        self.page, self.folder = page, folder
         self.problems = []
         page.on("pageerror", lambda error: self.problems.append(f"page error: {error}\n{error.stack}"))
         local = (origin, "blob:", "data:")
@@ -106,6 +106,23 @@ class Notebook:
             self.page.wait_for_selector(f'body[data-jp-theme-name="{name}"]', state="attached")
             self.page.wait_for_selector("#jupyterlab-splash", state="detached")
 
+    def restart_kernel(self):
+        self.page.evaluate("async () => { await panel.sessionContext.restartKernel(); }")
+
+    @contextlib.contextmanager
+    def narrow(self):
+        """As in a window 900 pixels wide with the file browser open."""
+        size = self.page.viewport_size
+        style = self.page.add_style_tag(content=".jp-OutputArea-output { width: auto; flex: 1; min-width: 0; }")
+        self.page.set_viewport_size({**size, "width": 900})
+        self.page.evaluate("() => jupyterapp.shell.activateById('filebrowser')")
+        try:
+            yield
+        finally:
+            self.page.evaluate("() => jupyterapp.shell.collapseLeft()")
+            self.page.set_viewport_size(size)
+            style.evaluate("style => style.remove()")
+
     def save_and_reopen_without_kernel(self):
         self.command("docmanager:save")
         path = self.page.evaluate("async () => { await panel.sessionContext.shutdown(); return panel.context.path; }")
@@ -128,7 +145,7 @@ class Lab:
         nbformat.write(content, self.folder / f"{name}.ipynb")
         page = self._browser.new_page(viewport={"width": CELL_WIDTH + 190, "height": height})
         page.set_default_timeout(PATIENCE_MS)
-        notebook = Notebook(page, self._origin)
+        notebook = Notebook(page, self._origin, self.folder)
         page.goto(f"{self._origin}/lab/workspaces/{name}?token={self._token}")
         page.wait_for_function("() => window.jupyterapp")
         page.evaluate("() => jupyterapp.restored.then(() => null)")

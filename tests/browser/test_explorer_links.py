@@ -5,19 +5,10 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.window import Window
-from tests.support import corpus
-
-
-def sample(notebook, name):
-    return Window(notebook, f"dxilkit.sample({name!r}).explore()")
-
-
-def loaded(notebook, name):
-    return Window(notebook, f"dxilkit.load({str(corpus.path(name))!r}).explore()")
 
 
 def test_value_marks_its_definition_and_uses(notebook):
-    window = sample(notebook, "triangle_ps")
+    window = Window.of_sample(notebook, "triangle_ps")
     expect(window.line("Sample.f32").locator(".dk-t-operation")).to_have_attribute(
         "title", re.compile("Samples a texture")
     )
@@ -32,24 +23,25 @@ def test_value_marks_its_definition_and_uses(notebook):
 
 
 def test_block_selects_its_instructions_and_source_lines(notebook):
-    window = loaded(notebook, "valid/debug_scopes_od_cs")
+    window = Window.of_corpus(notebook, "valid/debug_scopes_od_cs")
     window.pane("cfg").get_by_text("Fit").click()
     window.pane("cfg").locator('.dk-node[data-subject="2"]').click()
     expect(window.details).to_contain_text("block 2,")
     rows = "explorer.shader.instructions.query('block == 2')"
     expect(window.lines("linked")).to_have_count(notebook.evaluate(f"len({rows})") + 1)
-    lines = notebook.evaluate(f"sorted(set({rows}.source_line.dropna().tolist()))")
+    lines = notebook.evaluate(
+        f"sorted(set({rows}.loc[lambda each: ~each.text.str.contains('@llvm.dbg.')].source_line.dropna().tolist()))"
+    )
     assert lines
     expect(window.open("source").locator(".dk-linked > i")).to_have_text([str(line) for line in lines])
 
 
 def test_source_line_and_instruction_lead_to_each_other(notebook):
-    window = sample(notebook, "debug_fog")
+    window = Window.of_sample(notebook, "debug_fog")
     source = window.open("source")
     source.locator(".dk-row", has_text="float thickness").locator("i").click()
-    expect(window.related).to_have_count(
-        notebook.evaluate("int((explorer.shader.instructions.source_line == 12).sum())")
-    )
+    code = "explorer.shader.instructions.query('source_line == 12').text.str.contains('@llvm.dbg.')"
+    expect(window.related).to_have_count(notebook.evaluate(f"int((~{code}).sum())"))
     expect(window.lines("linked").first).to_be_in_viewport()
     window.pane("listing").get_by_placeholder("Search").fill("StoreOutput.f32(")
     window.lines("match").first.locator("i").click()
@@ -57,7 +49,7 @@ def test_source_line_and_instruction_lead_to_each_other(notebook):
 
 
 def test_field_and_resource_list_their_instructions(notebook):
-    window = sample(notebook, "pbr")
+    window = Window.of_sample(notebook, "pbr")
     cbuffers = window.open("cbuffers")
     cbuffers.locator('g[data-field="probeMips"]').click()
     expect(window.related).to_contain_text(["CBufferLoadLegacy", "Frame.probeMips"])
@@ -72,7 +64,7 @@ def test_field_and_resource_list_their_instructions(notebook):
 
 
 def test_finding_jumps_to_its_instruction_and_marks_its_block(notebook):
-    window = loaded(notebook, "rules/InstrNoUDivByZero-a")
+    window = Window.of_corpus(notebook, "rules/InstrNoUDivByZero-a")
     report = window.open("validation")
     report.locator("[data-finding] .dk-message").first.click()
     expect(window.lines("current")).to_contain_text("udiv")
@@ -91,7 +83,7 @@ def test_finding_jumps_to_its_instruction_and_marks_its_block(notebook):
 
 
 def test_keyboard(notebook):
-    window = sample(notebook, "triangle_ps")
+    window = Window.of_sample(notebook, "triangle_ps")
     window.line("%16 = fmul").locator("i").click()
     press = notebook.page.keyboard.press
     steps = [
@@ -118,7 +110,7 @@ def test_keyboard(notebook):
 
 
 def test_python_sets_and_observes(notebook):
-    window = sample(notebook, "pbr")
+    window = Window.of_sample(notebook, "pbr")
     notebook.run("heard = []\nexplorer.observe(lambda change: heard.append(change.new.block), 'selection')")
     window.select("block=3")
     expect(window.blocks("current")).to_have_attribute("data-subject", "3")
@@ -159,7 +151,7 @@ def test_graph_controls(notebook):
 
 
 def test_functions_and_call_graph(notebook):
-    window = loaded(notebook, "valid/debug_od_lib")
+    window = Window.of_corpus(notebook, "valid/debug_od_lib")
     functions = window.open("functions")
     functions.locator(".dk-node", has_text="advance").click()
     expect(functions.locator(".dk-row.dk-current")).to_contain_text("advance")
@@ -170,7 +162,7 @@ def test_functions_and_call_graph(notebook):
 
 
 def test_bitstream_follows_and_leads_to_instructions(notebook):
-    window = sample(notebook, "pbr")
+    window = Window.of_sample(notebook, "pbr")
     tree = window.open("bitstream")
     tree.locator("summary", has_text="TYPE").click()
     expect(tree.locator("[data-bit]").first).to_be_visible()

@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.lab import PATIENCE_MS
+from tests.support import corpus
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -19,6 +20,19 @@ class Window:
         self.listing = self.pane("listing").locator(".dk-rows")
         self.details = self.root.locator(".dk-details")
         self.related = self.root.locator(".dk-related .dk-row")
+
+    @classmethod
+    def of_sample(cls, notebook, name):
+        return cls(notebook, f"dxilkit.sample({name!r}).explore()")
+
+    @classmethod
+    def of_corpus(cls, notebook, name):
+        return cls(notebook, f"dxilkit.load({str(corpus.path(name))!r}).explore()")
+
+    @classmethod
+    def of_text(cls, notebook, text):
+        (notebook.folder / "shader.ll").write_text(text, encoding="utf-8")
+        return cls(notebook, "dxilkit.load('shader.ll').explore()")
 
     def pane(self, name):
         return self.root.locator(f'[data-pane="{name}"]')

@@ -1,5 +1,7 @@
+import gc
 import json
 import threading
+import weakref
 
 import pytest
 import traitlets
@@ -134,3 +136,38 @@ def test_layout_leaves_the_kernels_thread_free(explorer, monkeypatch):
 def test_bundle_has_a_static_form_and_text(explorer):
     bundle = explorer._repr_mimebundle_()
     assert "Material" in bundle["text/html"] and "ps_6_0" in bundle["text/plain"]
+
+
+def test_an_explorer_that_was_never_shown_is_freed():
+    shader = dxilkit.sample("triangle_ps")
+    discarded, shown = weakref.ref(shader.explore()), shader.explore()
+    shown._repr_mimebundle_()
+    kept = weakref.ref(shown)
+    del shown
+    gc.collect()
+    assert discarded() is None and kept() is not None
+    kept().close()
+    gc.collect()
+    assert kept() is None
+
+
+def test_a_structured_buffer_s_field_stands_for_its_loads_and_stores():
+    explorer = dxilkit.sample("particles").explore()
+    written = explorer.shader.buffer_fields.query("is_written").iloc[0]
+    explorer.select(buffer=written.buffer, field=written.path)
+    assert explorer.selected_instructions.dx_op.str.contains("Store").all() and len(explorer.selected_instructions)
+    with pytest.raises(dxilkit.DxilError, match="there is no buffer 'nothing'"):
+        explorer.select(buffer="nothing")
+
+
+def test_any_rows_of_instructions_can_be_kept_bright(explorer):
+    rows = explorer.shader.instructions.query("dx_op == 'LoadInput'")
+    explorer.spotlight(rows)
+    lines = explorer.shader.disassemble().splitlines()
+    assert ["loadInput" in lines[line] for line in explorer._spotlight["lines"]] == [True, True]
+    with pytest.raises(dxilkit.DxilError, match="there is no instruction"):
+        explorer.spotlight(rows.assign(instruction=999))
+    with pytest.raises(TypeError, match="columns"):
+        explorer.spotlight(explorer.shader.resources)
+    explorer.spotlight()
+    assert explorer._spotlight == {}

@@ -15,10 +15,14 @@ export class BitstreamPane extends PagePane {
 
   async update() {
     await this.loaded;
-    const { bit } = this.store.marks;
+    const { bit: wanted, selection } = this.store.marks;
+    // A finding's bit may lie inside a record, or in the header of a block.
+    const isLoose = Number.isInteger(wanted) && selection.instruction === undefined;
+    const bit = isLoose ? await this.store.ask("bitstream_start", { bit: wanted }) : wanted;
     const isInSight = this.page.querySelector(`details[open] > div > [data-bit="${bit}"]`);
     if (Number.isInteger(bit) && !isInSight) await (this.loaded = this.load("bitstream", { bit }));
-    this.highlight("[data-bit]", (record) => Number(record.dataset.bit) === this.store.marks.bit);
+    if (wanted !== this.store.marks.bit) return;
+    this.highlight(".dk-record", (entry) => Number(entry.dataset.bit ?? entry.dataset.block) === bit);
   }
 
   #onToggle(block) {

@@ -33,6 +33,7 @@ export class CfgPane {
     );
     const tools = element("div", { class: "dk-tools" }, this.code, this.dominators, this.fold, this.heat);
     this.root = element("div", { class: "dk-pane", "data-pane": "cfg" }, tools, this.canvas.root);
+    store.on("spotlight", () => this.#dim());
     this.canvas.root.addEventListener("keydown", (event) =>
       handleKey(event, { "]": () => this.#step(1), "[": () => this.#step(-1) }),
     );
@@ -62,6 +63,7 @@ export class CfgPane {
     [this.#drawing, this.#drawn] = [drawing, wanted];
     this.canvas.show(drawing, isOwn ? focus : 0);
     this.#offerHeat();
+    this.#dim();
     await this.update();
   }
 
@@ -84,6 +86,16 @@ export class CfgPane {
     for (const each of current) addBand(each, "dk-current");
     if (isOwn && !this.#isFromClick) this.canvas.reveal(current[0] ?? this.canvas.nodeOf(marks.focus));
     this.#isFromClick = false;
+  }
+
+  #dim() {
+    const { spotlight } = this.store;
+    const own = spotlight?.functions[this.#function?.number];
+    const [blocks, instructions] = [new Set(own?.blocks), new Set(own?.instructions)];
+    const nodes = this.canvas.nodes.filter((node) => !node.matches(".dk-node-folded"));
+    const rows = this.canvas.surface.querySelectorAll("[data-instruction]");
+    markOnly(nodes, "dk-dimmed", (node) => spotlight && !blocks.has(Number(node.dataset.subject)));
+    markOnly(rows, "dk-dimmed", (row) => spotlight && !instructions.has(Number(row.dataset.instruction)));
   }
 
   #offerHeat() {

@@ -1,5 +1,6 @@
 // Small helpers for building elements. A string is always text; only `html` is markup, and it comes from the kernel.
 
+/** @returns {any} */
 export function element(name, properties = {}, ...children) {
   const made = document.createElement(name);
   for (const [key, value] of Object.entries(properties)) {
@@ -49,6 +50,12 @@ export function markOnly(elements, className, isMarked) {
   return [...elements].filter((each) => each.classList.toggle(className, Boolean(isMarked(each))));
 }
 
+/** Give an element the class `dk-NAME` for each state that is on, and return it. */
+export function setStates(target, states) {
+  for (const [name, isOn] of Object.entries(states)) target.classList.toggle(`dk-${name}`, Boolean(isOn));
+  return target;
+}
+
 /** As `scrollIntoView`, but the notebook around the scroller stays where it is. */
 export function scrollTo(scroller, target) {
   const outer = scroller.getBoundingClientRect();
@@ -72,6 +79,27 @@ export function keepKeys(root) {
   root.addEventListener("keydown", (event) => {
     const runsCell = event.key === "Enter" && event.shiftKey;
     if (!event.ctrlKey && !event.metaKey && !runsCell) event.stopPropagation();
+  });
+  keepFocus(root);
+}
+
+/** A click on what takes no focus would give it to the notebook, and so would redrawing or hiding what has it. */
+function keepFocus(root) {
+  let holder = null;
+  const isUsable = () => holder.isConnected && holder.getClientRects().length > 0 && !holder.disabled;
+  const recover = () => holder && holder !== root && !isUsable() && root.focus({ preventScroll: true });
+  root.tabIndex = -1;
+  root.addEventListener("focusin", (event) => (holder = event.target));
+  root.addEventListener("focusout", (event) => {
+    // The browser reports a removal in the same way, before it has made it.
+    const release = () => holder === event.target && isUsable() && (holder = null);
+    if (event.relatedTarget) holder = null;
+    else setTimeout(release);
+  });
+  new MutationObserver(recover).observe(root, {
+    subtree: true,
+    childList: true,
+    attributeFilter: ["hidden", "disabled"],
   });
 }
 

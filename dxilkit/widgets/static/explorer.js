@@ -5,10 +5,12 @@ import { CfgPane } from "./cfg.js";
 import { button, dropdown, element, handleKey, hideFallback, isPressed, keepKeys, setPressed, toggle } from "./dom.js";
 import { FunctionsPane } from "./functions.js";
 import { Inspector } from "./inspector.js";
+import { KERNEL_PATIENCE_MS } from "./kernel.js";
 import { ListingPane } from "./listing.js";
-import { CbuffersPane, StaticPane } from "./pages.js";
+import { BuffersPane, StaticPane } from "./pages.js";
 import { SourcePane } from "./source.js";
-import { KERNEL_PATIENCE_MS, Store, unpack } from "./store.js";
+import { Store, unpack } from "./store.js";
+import { Tabs } from "./tabs.js";
 import { ValidationPane } from "./validation.js";
 
 const PANES = {
@@ -16,20 +18,24 @@ const PANES = {
   cfg: CfgPane,
   source: SourcePane,
   functions: FunctionsPane,
-  cbuffers: CbuffersPane,
+  cbuffers: BuffersPane,
+  buffers: BuffersPane,
   validation: ValidationPane,
   bitstream: BitstreamPane,
 };
+// These have the listing beside them at first, unless the window is narrower than this.
+const BESIDE_LISTING = ["cfg", "source", "hlsl", "loops", "run"];
+const NARROW_PIXELS = 620;
 // A longer listing is validated only when that tab is opened.
 const MOST_LINES_TO_VALIDATE = 5000;
 
-const tabLabel = (name) => (name === "cfg" ? "CFG" : name[0].toUpperCase() + name.slice(1));
-
 class ExplorerWindow {
   #panes = new Map();
-  #besideListing = new Set(["cfg", "source"]);
+  // Where the user has said whether the listing stands beside a view.
+  #besideListing = new Map();
+  #isNarrow = false;
   // The listing's part of the width beside each view, in per cent.
-  #shares = { cfg: 57, source: 50 };
+  #shares = { cfg: 57, source: 50, loops: 45, run: 55 };
   #visible = [];
 
   constructor(store) {
@@ -37,17 +43,23 @@ class ExplorerWindow {
     this.views = store.shader.views;
     this.hasListing = this.views.includes("listing");
     this.inspector = new Inspector(store);
-    this.status = element("span", { class: "dk-state", role: "status" });
+    this.status = element("div", { class: "dk-state", role: "status" });
+    this.spotlight = element("div", { class: "dk-tools dk-remark dk-spotlight" });
+    this.tabs = new Tabs(store.shader, (name) => this.#open(name));
     this.divider = element("div", { class: "dk-divider", onpointerdown: (event) => this.#dragDivider(event) });
-    this.body = element("div", { class: "dk-panes" }, this.divider);
-    const strips = [this.#titleBar(), this.views.length > 1 && this.#tabBar(), this.body, this.inspector.root];
+    this.body = element("div", { class: "dk-panes" }, this.divider, this.status);
+    const tabs = this.views.length > 1 && this.tabs.root;
+    const strips = [this.#titleBar(), tabs, this.spotlight, this.body, this.inspector.root];
     this.root = element("div", { class: "dk dk-live dk-window tex2jax_ignore mathjax_ignore" }, ...strips);
     keepKeys(this.root);
     this.root.addEventListener("keydown", (event) => this.#onKey(event));
     store.on("marks", () => this.#update());
     store.on("reveal", () => this.#revealListing());
-    store.on("status", (text) => (this.status.textContent = this.status.title = text));
+    store.on("status", (text) => (this.status.textContent = text));
+    store.on("spotlight", () => this.#showSpotlight());
+    this.#showSpotlight();
     store.on("validated", () => this.#loadFindings());
+    new ResizeObserver(() => this.#onResize()).observe(this.root);
     this.#hideFallbackIfLive();
     this.arrange();
     if (store.shader.lines?.length <= MOST_LINES_TO_VALIDATE) this.#loadFindings();
@@ -59,14 +71,12 @@ class ExplorerWindow {
 
   arrange = () => {
     const tab = this.#tab;
-    const isBeside = this.hasListing && tab !== "listing" && this.#besideListing.has(tab);
+    const wantsListing = this.#besideListing.get(tab) ?? (!this.#isNarrow && BESIDE_LISTING.includes(tab));
+    const isBeside = this.hasListing && tab !== "listing" && wantsListing;
     this.store.isBesideListing = isBeside;
     this.#visible = (isBeside ? ["listing", tab] : [tab]).map((name) => this.#pane(name));
     for (const pane of this.#panes.values()) pane.root.hidden = !this.#visible.includes(pane);
-    for (const [name, each] of this.tabs ?? []) {
-      each.setAttribute("aria-selected", name === tab);
-      each.tabIndex = name === tab ? 0 : -1;
-    }
+    this.tabs.show(tab);
     this.body.classList.toggle("dk-split", isBeside);
     this.#share(this.#shares[tab] ?? 42);
     this.split.disabled = tab === "listing";
@@ -80,9 +90,17 @@ class ExplorerWindow {
     const style = hideFallback(this.store.model);
     this.root.append(style);
     const timer = setTimeout(() => style.remove(), KERNEL_PATIENCE_MS);
-    await this.store.ask("ping");
+    if (!(await this.store.ask("ping"))) return;
     clearTimeout(timer);
     this.root.append(style);
+  }
+
+  #onResize() {
+    const width = this.root.clientWidth;
+    const isNarrow = width < NARROW_PIXELS;
+    if (!width || isNarrow === this.#isNarrow) return;
+    this.root.classList.toggle("dk-narrow", (this.#isNarrow = isNarrow));
+    this.arrange();
   }
 
   #pane(name) {
@@ -105,7 +123,7 @@ class ExplorerWindow {
     const choices = functions.map(({ number, name, stage }) => [number, stage ? `${name} (${stage})` : name]);
     this.picker = dropdown("Function", choices, (number) => this.store.jump({ function: Number(number) }));
     this.split = toggle("Listing beside", "Show the listing beside this view", false, () => {
-      this.#besideListing[isPressed(this.split) ? "add" : "delete"](this.#tab);
+      this.#besideListing.set(this.#tab, isPressed(this.split));
       this.arrange();
     });
     return element(
@@ -115,20 +133,16 @@ class ExplorerWindow {
       element("b", { title }, title),
       profile && element("span", { class: "dk-badge dk-info" }, profile),
       functions.length > 0 && this.picker,
-      this.status,
+      element("span", { class: "dk-gap" }),
       this.hasListing && this.views.length > 1 && this.split,
     );
   }
 
-  #tabBar() {
-    const tab = (name) => element("button", { role: "tab", onclick: () => this.#open(name) }, tabLabel(name));
-    this.tabs = new Map(this.views.map((name) => [name, tab(name)]));
-    const step = (by) => {
-      this.#open(this.views.at((this.views.indexOf(this.#tab) + by) % this.views.length));
-      this.tabs.get(this.#tab).focus();
-    };
-    const onkeydown = (event) => handleKey(event, { ArrowRight: () => step(1), ArrowLeft: () => step(-1) });
-    return element("div", { class: "dk-tabs", role: "tablist", onkeydown }, ...this.tabs.values());
+  #showSpotlight() {
+    const title = this.store.spotlight?.title;
+    const clear = button("Show all", "Dim nothing (Esc)", () => this.store.ask("undim"));
+    const keys = element("span", { class: "dk-muted dk-gap" }, "Keys ( and ) step.");
+    this.spotlight.replaceChildren(...(title ? [element("b", {}, title), keys, clear] : []));
   }
 
   #open(name) {
@@ -138,38 +152,37 @@ class ExplorerWindow {
 
   #revealListing() {
     if (!this.hasListing || this.#visible.includes(this.#panes.get("listing"))) return;
-    this.#besideListing.add(this.#tab);
+    this.#besideListing.set(this.#tab, true);
     this.arrange();
   }
 
   async #loadFindings() {
     if (this.hasAskedForFindings) return;
     this.hasAskedForFindings = true;
-    const findings = (this.store.findings = await this.store.ask("findings"));
-    if (!findings?.length) return;
+    const findings = (this.store.findings = (await this.store.ask("findings")) ?? []);
+    if (!findings.length) return;
     const errors = findings.filter((finding) => finding.severity === "error").length;
-    const badge = element(
-      "span",
-      { class: `dk-badge dk-${errors ? "bad" : "warn"}` },
-      String(errors || findings.length),
-    );
-    this.tabs?.get("validation")?.append(badge);
+    this.tabs.addBadge("validation", String(errors || findings.length), errors ? "bad" : "warn");
     this.store.emit("findings");
   }
 
   #onKey(event) {
     if (event.target.matches("input, select")) return;
     const search = () => {
-      this.#revealListing();
-      this.#panes.get("listing")?.focusSearch();
+      const own = this.#visible.find((pane) => pane.search && pane.root.contains(event.target));
+      if (!own) this.#revealListing();
+      (own ?? this.#visible.find((pane) => pane.search))?.search.focus();
     };
+    const slice = (isForward) => this.hasListing && this.store.ask("slice", { is_forward: isForward });
     const back = () => this.store.goBack();
     handleKey(event, {
       "/": search,
       "Ctrl+f": search,
       Backspace: back,
       "Alt+ArrowLeft": back,
-      Escape: () => this.store.jump({}),
+      s: () => slice(false),
+      S: () => slice(true),
+      Escape: () => (this.store.spotlight ? this.store.ask("undim") : this.store.jump({})),
     });
   }
 

@@ -8,6 +8,7 @@ const KEY_HELP = [
   ["[ ]", "block"],
   ["Enter", "definition"],
   ["u U", "uses"],
+  ["s S", "slices"],
   ["Backspace", "back"],
   ["/", "search"],
   ["n N", "matches"],
@@ -46,11 +47,11 @@ export class Inspector {
   }
 
   #go(target) {
-    const link = target.closest("[data-line]");
-    if (!link) return;
-    const line = Number(link.dataset.line);
-    if (link.matches(".dk-row")) this.store.visit(line);
-    else this.store.jump({ line: line + 1 });
+    const { line, select, slice } = target.closest("[data-line], [data-select], [data-slice]")?.dataset ?? {};
+    if (line) this.store.visit(Number(line));
+    else if (select) this.store.jump(JSON.parse(select));
+    else if (slice) this.store.ask("slice", { is_forward: slice === "forward" });
+    else return;
     this.store.emit("reveal");
   }
 }

@@ -25,7 +25,7 @@ export class PagePane {
     this.root.prepend(element("div", { class: "dk-tools" }, ...tools));
   }
 
-  async load(request, args) {
+  async load(request, args = {}) {
     const html = await this.store.ask(request, args);
     this.page.innerHTML = html ?? "";
     for (const selector of Object.keys(this.links)) {
@@ -51,7 +51,7 @@ export class PagePane {
 export class StaticPane extends PagePane {
   constructor(store, name) {
     super(store, name, { "[data-resource]": (row) => store.jump({ resource: Number(row.dataset.resource) }) });
-    this.loaded = this.load(name);
+    this.loaded = this.load(name === "resources" ? "resources.table" : name);
   }
 
   async update() {
@@ -61,39 +61,46 @@ export class StaticPane extends PagePane {
   }
 }
 
-export class CbuffersPane extends PagePane {
+/** The cbuffers, or the structured buffers and payloads: one at a time. */
+export class BuffersPane extends PagePane {
   #names = [];
   #name = null;
 
-  constructor(store) {
-    super(store, "cbuffers", {
-      "[data-field]": (cell) => store.jump({ cbuffer: this.#name, field: cell.dataset.field }),
-    });
-    this.picker = dropdown("Cbuffer", [], (number) => this.#open(Number(number)).then(() => this.#markFields()));
+  constructor(store, view) {
+    const part = view === "cbuffers" ? "cbuffer" : "buffer";
+    super(store, view, { "[data-field]": (cell) => store.jump({ [part]: this.#name, field: cell.dataset.field }) });
+    this.view = view;
+    const choose = (number) => this.#open(Number(number)).then(() => this.#markFields());
+    this.picker = dropdown(view === "cbuffers" ? "Cbuffer" : "Buffer", [], choose);
     this.loaded = this.#loadNames();
   }
 
   async update() {
     await this.loaded;
-    const number = this.#names.indexOf(this.store.marks.fields[0]?.[0]);
+    const number = this.#names.indexOf(this.#fields[0]?.name);
     if (number >= 0 && this.#names[number] !== this.#name) await this.#open(number);
     this.#markFields();
   }
 
+  get #fields() {
+    return this.store.marks.fields.filter(({ view }) => view === this.view);
+  }
+
   async #loadNames() {
-    this.#names = (await this.store.ask("cbuffer_names")) ?? [];
+    this.#names = (await this.store.ask("resources.buffer_names", { view: this.view })) ?? [];
     setChoices(this.picker, this.#names.entries());
     if (this.#names.length > 1) this.addTools(this.picker);
-    await this.#open(0);
+    if (this.#names.length) await this.#open(0);
+    else this.page.replaceChildren();
   }
 
   async #open(number) {
     [this.#name, this.picker.value] = [this.#names[number], number];
-    await this.load("cbuffer", { number });
+    await this.load("resources.buffer", { view: this.view, number });
   }
 
   #markFields() {
-    const paths = new Set(this.store.marks.fields.filter(([name]) => name === this.#name).map(([, path]) => path));
+    const paths = new Set(this.#fields.filter(({ name }) => name === this.#name).map(({ path }) => path));
     this.highlight("[data-field]", (cell) => paths.has(cell.dataset.field));
   }
 }

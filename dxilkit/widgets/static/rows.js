@@ -7,6 +7,28 @@ const SPARE_ROWS = 10;
 // Browsers cap an element's height, so a longer list scrolls faster than its scroll bar.
 const TALLEST = 8_000_000;
 
+/** Coloured lines that come from the kernel a page at a time. `load(number)` resolves to a page's markup. */
+export class LazyPages {
+  constructor(rows, load, pages = []) {
+    this.rows = rows;
+    this.load = load;
+    this.pages = [...pages];
+  }
+
+  /** A line in colour if its page has come, and until then as `text`. */
+  code(page, line, text) {
+    if (!this.pages[page]) this.#fetch(page);
+    const html = this.pages[page][line];
+    return element("span", { html }, html === undefined && text);
+  }
+
+  async #fetch(page) {
+    this.pages[page] = [];
+    this.pages[page] = (await this.load(page)) ?? [];
+    this.rows.draw();
+  }
+}
+
 export class VirtualRows {
   #count = 0;
   #frame = 0;
@@ -46,7 +68,7 @@ export class VirtualRows {
 
   /** Scroll as little as will show a row that is near, and to the upper third for one that is far. */
   reveal(index, toTop = false) {
-    this.#wanted = this.root.clientHeight ? null : [index, toTop];
+    this.#wanted = this.root.clientHeight ? null : { index, toTop };
     if (this.#wanted) return;
     const [first, page] = [this.firstVisible, this.pageLength];
     if (toTop) this.#scrollToRow(index);
@@ -100,7 +122,7 @@ export class VirtualRows {
   #onResize() {
     if (!this.root.clientHeight) return;
     if (this.root.scrollTop === 0) this.root.scrollTop = this.#top;
-    if (this.#wanted) this.reveal(...this.#wanted);
+    if (this.#wanted) this.reveal(this.#wanted.index, this.#wanted.toTop);
     else this.draw();
   }
 }

@@ -1,8 +1,9 @@
 // One explorer's state in the browser, and its line to the kernel. Python owns the selection: a view asks for a
 // change with `select`, and every view then hears the new marks.
 
-const SUBJECT_PARTS = ["resource", "cbuffer", "field", "source_file", "source_line"];
-export const KERNEL_PATIENCE_MS = 3000;
+import { Kernel } from "./kernel.js";
+
+const SUBJECT_PARTS = ["resource", "cbuffer", "buffer", "field", "source_file", "source_line", "hlsl_line"];
 const HISTORY_LENGTH = 100;
 
 export async function unpack(bytes) {
@@ -12,9 +13,6 @@ export async function unpack(bytes) {
 
 export class Store {
   #listeners = {};
-  #waiting = new Map();
-  #prefix = Math.random().toString(36).slice(2);
-  #requests = 0;
   #isSelecting = false;
   #nextSelection = null;
   #history = [];
@@ -22,35 +20,39 @@ export class Store {
   constructor(model, shader) {
     this.model = model;
     this.shader = shader;
-    model.on("msg:custom", this.#onReply);
+    this.kernel = new Kernel(model, (text) => this.emit("status", text));
+    this.isBesideListing = false;
+    this.findings = [];
     model.on("change:_marks", this.#onMarks);
+    model.on("change:_spotlight", this.#onSpotlight);
   }
 
   close() {
-    this.model.off("msg:custom", this.#onReply);
+    this.kernel.close();
     this.model.off("change:_marks", this.#onMarks);
+    this.model.off("change:_spotlight", this.#onSpotlight);
   }
 
   get marks() {
-    return { selection: {}, related: [], resources: [], fields: [], ...this.model.get("_marks") };
+    return { selection: {}, related: [], resources: [], fields: [], source: [], ...this.model.get("_marks") };
+  }
+
+  /** The instructions that stay bright while the rest are dimmed, or null. */
+  get spotlight() {
+    const spotlight = this.model.get("_spotlight");
+    return spotlight.title ? spotlight : null;
   }
 
   on(event, listener) {
     (this.#listeners[event] ??= []).push(listener);
   }
 
-  emit(event, detail) {
+  emit(event, detail = undefined) {
     for (const listener of this.#listeners[event] ?? []) listener(detail);
   }
 
-  /** Resolves to the kernel's answer, or to undefined after reporting its error. */
   ask(name, args = {}) {
-    const id = `${this.#prefix}${this.#requests++}`;
-    return new Promise((resolve) => {
-      const timer = setTimeout(() => this.emit("status", "Waiting for the kernel\u2026"), KERNEL_PATIENCE_MS);
-      this.#waiting.set(id, { resolve, timer });
-      this.model.send({ id, name, arguments: args });
-    });
+    return this.kernel.send({ name, arguments: args });
   }
 
   /** One request is under way at a time, and only the latest waits for it: a held key builds no queue. */
@@ -71,8 +73,9 @@ export class Store {
   jump(selection) {
     const { selection: current, function: number } = this.marks;
     const previous = "function" in current ? { ...current, function: number } : current;
-    this.#history = [...this.#history.slice(-HISTORY_LENGTH), previous];
-    this.select(selection);
+    const isRepeated = JSON.stringify(previous) === JSON.stringify(this.#history.at(-1));
+    if (!isRepeated) this.#history = [...this.#history.slice(-HISTORY_LENGTH), previous];
+    return this.select(selection);
   }
 
   goBack() {
@@ -96,12 +99,5 @@ export class Store {
     if (!this.#isSelecting) this.emit("marks", this.marks);
   };
 
-  #onReply = ({ id, answer, error }) => {
-    const request = this.#waiting.get(id);
-    if (!request) return;
-    this.#waiting.delete(id);
-    clearTimeout(request.timer);
-    this.emit("status", error ?? "");
-    request.resolve(answer);
-  };
+  #onSpotlight = () => this.emit("spotlight");
 }
