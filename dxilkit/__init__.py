@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from dxilkit.views.explanation import Explanation
     from dxilkit.views.graphs.cfg import CfgView
     from dxilkit.views.graphs.view import GraphView
+    from dxilkit.views.hlsl.source import DecompiledHlsl
     from dxilkit.views.host.check import HostCheck
     from dxilkit.views.host.rules import RulesComparison
     from dxilkit.views.parts import PartView
@@ -78,6 +79,7 @@ _HOMES = {
     "widgets.selection": ("Selection",),
     "widgets.start": ("StartPage",),
     "views.bitstream_record": ("RecordView",),
+    "views.hlsl.source": ("DecompiledHlsl",),
     "views.host.check": ("HostCheck",),
     "views.host.rules": ("RulesComparison",),
     "widgets.editor": ("LayoutEditor",),
@@ -91,6 +93,7 @@ __all__ = [
     "CfgView",
     "CompileError",
     "Declarations",
+    "DecompiledHlsl",
     "Diff",
     "DxilError",
     "DxilWarning",

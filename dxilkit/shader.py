@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from dxilkit.views.cbuffer import CBufferView
     from dxilkit.views.graphs.cfg import CfgView
     from dxilkit.views.graphs.view import GraphView
+    from dxilkit.views.hlsl.source import DecompiledHlsl
     from dxilkit.views.parts import PartView
     from dxilkit.views.run.run import Run
     from dxilkit.views.view import View
@@ -303,6 +304,12 @@ class Shader:
         from dxilkit.views.listings.view import listing_view
 
         return listing_view(self._content, function, raw)
+
+    def decompile(self) -> "DecompiledHlsl":
+        """The shader as HLSL that compiles and computes the same."""
+        from dxilkit.views.hlsl.source import DecompiledHlsl
+
+        return DecompiledHlsl(self._content)
 
     def cfg(self, function: str | None = None, *, shade: str | None = None) -> "CfgView":
         """The control flow graph of a function, by default the entry point. `shade="live"` shows live values."""

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from dxilkit import __version__
-from dxilkit.cli import buffers, comparing, gating, inspecting, lab
+from dxilkit.cli import buffers, comparing, decompiling, gating, inspecting, lab
 from dxilkit.cli.arguments import Commands
 from dxilkit.cli.output import COULD_NOT_RUN, FINE, complain, describe_error
 from dxilkit.errors import DxilError
@@ -56,7 +56,7 @@ def argument_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="dxilkit", description="Inspect DXIL shaders.", epilog=epilog)
     parser.add_argument("--version", action="version", version=f"dxilkit {__version__}")
     commands = Commands(parser)
-    for group in (inspecting, gating, buffers, comparing):
+    for group in (inspecting, decompiling, gating, buffers, comparing):
         group.register(commands)
     start = commands.add(lab.lab)
     start.add_argument("folder", nargs="?", default=os.path.join(os.curdir, lab.DEFAULT_FOLDER))
