@@ -1,13 +1,12 @@
 """Who uses what."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from dxilkit.analysis.inventory import Inventories
 from dxilkit.ir.instructions import Instruction, Phi, Terminator
 from dxilkit.ir.module import Alias, Function, GlobalVariable, Module
-from dxilkit.ir.types import PointerType, StructType
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, Value
 
 _MAY_HOLD_GLOBALS = frozenset((GlobalVariable, Function, Alias, ConstantExpr, ConstantAggregate))
@@ -20,7 +19,7 @@ class Uses:
     def __init__(self, module: Module, inventories: Inventories) -> None:
         self._module = module
         self._inventories = inventories
-        self._tables: dict[tuple[Function, type | None], _Table] = {}
+        self._tables: dict[Function, _Table] = {}
 
     def of(self, instruction: Instruction) -> Sequence[Instruction]:
         """The users of its result, in the order of the listing and once for each use."""
@@ -28,12 +27,9 @@ class Uses:
 
     def within(self, function: Function, value: Value) -> Sequence[Instruction]:
         """As `of`, for any value. A block's users are the branches to it and the phis that name it."""
-        # The rules ask only about pointers and handles, whose few users are found without a walk of every operand.
-        type_class = type(value.type) if isinstance(value.type, PointerType | StructType) else None
-        key = function, type_class
-        if key not in self._tables:
-            self._tables[key] = self._table_for(function, type_class) if type_class else _whole_table(function)
-        return self._tables[key].get(value, ())
+        if function not in self._tables:
+            self._tables[function] = _table_of(function)
+        return self._tables[function].get(value, ())
 
     def holders_of(self, constant: Value) -> Sequence[Value]:
         """The instructions, constants and globals that hold a global, or a constant that is made of one."""
@@ -48,10 +44,6 @@ class Uses:
                 seen.update(fresh)
                 found += fresh
         return [value for value in found if isinstance(value, Instruction)]
-
-    def _table_for(self, function: Function, type_class: type) -> _Table:
-        inventory = self._inventories[function]
-        return _operand_table(inventory.working_on(each for each in inventory.types if type(each) is type_class))
 
     @cached_property
     def _holders(self) -> dict[Value, list[Value]]:
@@ -72,18 +64,15 @@ class Uses:
         return holders
 
 
-def _operand_table(instructions: Iterable[Instruction]) -> _Table:
+def _table_of(function: Function) -> _Table:
     users: _Table = defaultdict(list)
-    for instruction in instructions:
+    for instruction in function.instructions:
         for operand in instruction.operands:
             users[operand].append(instruction)
-    return users
-
-
-def _whole_table(function: Function) -> _Table:
-    users = _operand_table(function.instructions)
-    for instruction in function.instructions:
-        if isinstance(instruction, Terminator | Phi):
-            for block in instruction.targets if isinstance(instruction, Terminator) else instruction.sources:
-                users[block].append(instruction)
+        if type(instruction) is Phi:
+            for source in instruction.sources:
+                users[source].append(instruction)
+        elif isinstance(instruction, Terminator):
+            for target in instruction.targets:
+                users[target].append(instruction)
     return users

@@ -9,7 +9,15 @@ from dxilkit.ir.vocabulary import PREDICATES
 MAGIC = b"BC\xc0\xde"
 
 
-class BlockId(IntEnum):
+class Codes:
+    """Named numbers. These are compared for every record, and reading an enum's member takes ten times as long."""
+
+    @classmethod
+    def names(cls) -> dict[int, str]:
+        return {number: name for name, number in vars(cls).items() if name.isupper()}
+
+
+class BlockId(Codes):
     BLOCKINFO = 0
     MODULE = 8
     ATTRIBUTES = 9
@@ -23,13 +31,13 @@ class BlockId(IntEnum):
     USE_LISTS = 18
 
 
-class BlockInfoCode(IntEnum):
+class BlockInfoCode(Codes):
     SETBID = 1
     BLOCKNAME = 2
     SETRECORDNAME = 3
 
 
-class ModuleCode(IntEnum):
+class ModuleCode(Codes):
     VERSION = 1
     TRIPLE = 2
     DATALAYOUT = 3
@@ -44,13 +52,13 @@ class ModuleCode(IntEnum):
     COMDAT = 12
 
 
-class AttributeCode(IntEnum):
+class AttributeCode(Codes):
     ENTRY_OLD = 1
     ENTRY = 2
     GROUP_ENTRY = 3
 
 
-class AttributeForm(IntEnum):
+class AttributeForm(Codes):
     """The number in front of each attribute in a group."""
 
     KEYWORD = 0
@@ -59,7 +67,7 @@ class AttributeForm(IntEnum):
     STRING_PAIR = 4
 
 
-class TypeCode(IntEnum):
+class TypeCode(Codes):
     NUMENTRY = 1
     VOID = 2
     FLOAT = 3
@@ -83,17 +91,17 @@ class TypeCode(IntEnum):
     FUNCTION = 21
 
 
-class SymbolCode(IntEnum):
+class SymbolCode(Codes):
     ENTRY = 1
     BBENTRY = 2
 
 
-class UseListCode(IntEnum):
+class UseListCode(Codes):
     DEFAULT = 1
     BB = 2
 
 
-class MetadataCode(IntEnum):
+class MetadataCode(Codes):
     STRING = 1
     VALUE = 2
     NODE = 3
@@ -128,7 +136,7 @@ class MetadataCode(IntEnum):
     MODULE = 32
 
 
-class ConstantCode(IntEnum):
+class ConstantCode(Codes):
     SETTYPE = 1
     NULL = 2
     UNDEF = 3
@@ -154,7 +162,7 @@ class ConstantCode(IntEnum):
     INLINEASM = 23
 
 
-class FunctionCode(IntEnum):
+class FunctionCode(Codes):
     DECLAREBLOCKS = 1
     BINOP = 2
     CAST = 3

@@ -34,7 +34,6 @@ from dxilkit.ir.values import (
 )
 from dxilkit.ir.wording import brief
 
-_SETTYPE, _INTEGER, _FLOAT = int(ConstantCode.SETTYPE), int(ConstantCode.INTEGER), int(ConstantCode.FLOAT)
 # LLVM 3.7 stores arrays and vectors of these as plain numbers.
 DATA_ELEMENTS = (types.I8, types.I16, types.I32, types.I64, types.FLOAT, types.DOUBLE)
 
@@ -53,11 +52,11 @@ class ConstantReader:
 
     def _on_record(self, code: int, operands: list[int]) -> None:
         type_ = self._type
-        if code == _INTEGER and operands and isinstance(type_, IntType):
+        if code == ConstantCode.INTEGER and operands and isinstance(type_, IntType):
             self._values.append(ConstantInt(type_, signed(operands[0]) & UINT64))
-        elif code == _FLOAT and operands and type_ is types.FLOAT:
+        elif code == ConstantCode.FLOAT and operands and type_ is types.FLOAT:
             self._values.append(ConstantFloat(type_, operands[0] & 0xFFFFFFFF))
-        elif code == _SETTYPE:
+        elif code == ConstantCode.SETTYPE:
             self._type = types.INVALID
             require(operands, 1, None, "a SETTYPE", "the type of the constants that follow")
             self._type = self._context.type(operands[0])

@@ -189,7 +189,7 @@ def fast_decoders(context: Context, blocks: list[BasicBlock], awaiting: list[Phi
         is_sound = element.type is vector.type.element
         return Instruction("insertelement", vector.type, [vector, element, lane]) if is_sound else None
 
-    by_code = {
+    by_code: dict[int, FastDecoder] = {
         FunctionCode.EXTRACTELT: extract_lane,
         FunctionCode.INSERTELT: insert_lane,
         FunctionCode.CALL: call,
@@ -205,7 +205,7 @@ def fast_decoders(context: Context, blocks: list[BasicBlock], awaiting: list[Phi
         FunctionCode.GEP: element_pointer,
     }
     # Version 0 has absolute operands.
-    return {int(code): shortcut for code, shortcut in by_code.items()} if context.version else {}
+    return by_code if context.version else {}
 
 
 def _points_to(pointer: Value, pointee: Type) -> bool:

@@ -21,7 +21,6 @@ from dxilkit.ir.values import InvalidValue, Value
 from dxilkit.ir.wording import brief
 
 _Code = FunctionCode
-_DEBUG_LOC, _DEBUG_LOC_AGAIN = int(_Code.DEBUG_LOC), int(_Code.DEBUG_LOC_AGAIN)
 # What a record stands for even when its operands are unusable. The plain numbers are newer LLVM's.
 _ENDS_BLOCK = frozenset({
     _Code.RET, _Code.BR, _Code.SWITCH, _Code.INDIRECTBR, _Code.INVOKE, _Code.RESUME, _Code.UNREACHABLE, 48, 49, 52, 57,
@@ -103,9 +102,9 @@ class BodyReader:
                         self._current += 1
                         current = self._open_block()
                     continue
-            if code == _DEBUG_LOC_AGAIN and instructions:
+            if code == _Code.DEBUG_LOC_AGAIN and instructions:
                 instructions[-1].location = self._location
-            elif code == _DEBUG_LOC and instructions and (location := self._locations.get(tuple(operands))):
+            elif code == _Code.DEBUG_LOC and instructions and (location := self._locations.get(tuple(operands))):
                 instructions[-1].location = self._location = location
             elif code == SUB_BLOCK and block.child is not None:
                 self._on_block(block.child)
@@ -139,7 +138,7 @@ class BodyReader:
         context = self._context
         context.record = BlockId.FUNCTION, code, bit
         try:
-            if code in (_DEBUG_LOC, _DEBUG_LOC_AGAIN):
+            if code in (_Code.DEBUG_LOC, _Code.DEBUG_LOC_AGAIN):
                 self._set_location(operands)
             elif code == _Code.DECLAREBLOCKS:
                 self._declare_blocks(operands, context.limit - bit)

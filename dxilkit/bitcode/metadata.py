@@ -16,7 +16,6 @@ from dxilkit.ir.module import Function
 from dxilkit.ir.values import ConstantInt, InvalidValue, Value
 from dxilkit.ir.wording import brief, describe
 
-_STRING, _VALUE, _NODE = int(MetadataCode.STRING), int(MetadataCode.VALUE), int(MetadataCode.NODE)
 _NEWER_STRINGS = 35
 _NEWER_NODES = frozenset({33, 34, 37, 40, 41, 44, 45, 46, 47})
 _NUMBER, _TEXT, _OPTIONAL_NODE, _REQUIRED_NODE, _SIGNED, _ROTATED = FieldForm
@@ -51,9 +50,9 @@ class MetadataReader:
     def _on_record(self, code: int, operands: list[int]) -> None:
         if self._name is not None and code != MetadataCode.NAMED_NODE:
             self._drop_name()
-        if code == _NODE:
+        if code == MetadataCode.NODE:
             self._table.append(self._tuple(operands))
-        elif code == _STRING:
+        elif code == MetadataCode.STRING:
             self._table.append(self._string(text(operands)))
         elif code == MetadataCode.KIND:
             self._kind(operands)
@@ -70,7 +69,7 @@ class MetadataReader:
                 raise
 
     def _on_other_record(self, code: int, operands: list[int]) -> None:
-        if code == _VALUE:
+        if code == MetadataCode.VALUE:
             require(operands, 2, 2, "a metadata value's", "a type and a value")
             self._table.append(self._value(*operands))
         elif code in codes.DEBUG_LAYOUTS:

@@ -1,7 +1,5 @@
 """Names for blocks and records, including those that only newer LLVM writes."""
 
-from enum import IntEnum
-
 from dxilkit.bitcode import codes
 from dxilkit.bitcode.codes import BlockId
 
@@ -10,7 +8,7 @@ NEWER_HINT = (
     "clang does so only for a dxil target."
 )
 
-_CODES: dict[int, type[IntEnum]] = {
+_CODES: dict[int, type[codes.Codes]] = {
     BlockId.BLOCKINFO: codes.BlockInfoCode,
     BlockId.MODULE: codes.ModuleCode,
     BlockId.ATTRIBUTES: codes.AttributeCode,
@@ -23,8 +21,8 @@ _CODES: dict[int, type[IntEnum]] = {
     BlockId.TYPES: codes.TypeCode,
     BlockId.USE_LISTS: codes.UseListCode,
 }
-_RECORDS = {block: {code.value: code.name for code in known} for block, known in _CODES.items()}
-_BLOCKS = {block.value: block.name for block in BlockId}
+_RECORDS = {block: known.names() for block, known in _CODES.items()}
+_BLOCKS = BlockId.names()
 
 METADATA_KINDS_BLOCK = 22
 STRING_TABLE_BLOCK = 23

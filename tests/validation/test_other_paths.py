@@ -61,7 +61,7 @@ def test_counts_are_set_once_in_a_called_function_too():
     counts = call("SetMeshOutputCounts", numVertices=1, numPrimitives=1)
     helper = f"define internal void @helper() {{\n{counts}\n{counts}\nret void\n}}"
     found = findings(module("call void @helper()", profile="ms_6_5", tail=helper))
-    assert [each.function for each in found if each.rule.id == "Instr.MultipleSetMeshOutputCounts"] == ["helper"]
+    assert [each.place.function for each in found if each.rule.id == "Instr.MultipleSetMeshOutputCounts"] == ["helper"]
 
 
 def test_a_refused_store_hides_only_its_own_element():
