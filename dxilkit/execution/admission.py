@@ -28,7 +28,7 @@ def entry_of(code: Code) -> tuple[Entry, Function]:
     if code.module.modern_constructs:
         raise DxilError("this is the IR of a newer LLVM, and only DXIL runs")
     if program.stage not in STAGES:
-        what = f"a {stage_title(program.kind)}" if program.stage else "a module that names no stage"
+        what = f"this {stage_title(program.kind)}" if program.stage else "a module that names no stage"
         raise DxilError(f"{what} does not run on the CPU", hint="Compute, pixel and vertex shaders do.")
     entry = program.entry
     if entry is None or entry.function is None or entry.function.is_declaration or entry.function.arguments:
@@ -50,8 +50,8 @@ def check_function(code: Code, function: Function) -> None:
     """The readers have checked types. This leaves the shape of the code, and its calls."""
     flow = code.control_flow(function)
     if not function.blocks or flow.predecessors[0] or flow.irreducible_edges:
-        problem = "is irreducible" if function.blocks and not flow.predecessors[0] else "has no proper entry block"
-        raise DxilError(f"the control flow of {code.printer.value(function)} {problem}", hint=_VALIDATE)
+        flaw = "is irreducible" if function.blocks and not flow.predecessors[0] else "has no proper entry block"
+        raise DxilError(f"the control flow of {code.printer.value(function)} {flaw}", hint=_VALIDATE)
     for block in function.blocks:
         if not flow.is_reachable(block.index):
             continue

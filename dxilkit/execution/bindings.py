@@ -73,7 +73,7 @@ class Bindings:
 
 
 def plain_key(key: str, value: object) -> tuple[str, str]:
-    """The key of the resource, and ".counter" if that followed it. A sampler at `heap[5]` is in the heap of samplers."""
+    """The resource's key, and ".counter" if that followed it. A sampler at `heap[5]` is in the samplers' heap."""
     if not isinstance(key, str):
         raise DxilError(f"a resource is named by a string, not by {key!r}")
     if isinstance(value, Sampler) and key.startswith(f"{HEAP}["):

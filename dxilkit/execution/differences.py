@@ -43,7 +43,7 @@ class Comparer:
         yield from self._in_outputs()
         seen = set()
         for slot, descriptor in self.a.descriptors.by_slot.items():
-            twin = self.b.descriptors.by_slot.get(twin_slot(descriptor, slot, self.b.job.plan.ranges))  # type: ignore[arg-type]
+            twin = self.b.descriptors.by_slot.get(twin_slot(descriptor, slot, self.b.job.plan.ranges) or slot)
             seen.add(twin)
             if self.a.is_written(descriptor) or (twin and self.b.is_written(twin)):
                 yield from self._in_resource(descriptor, twin)
@@ -55,8 +55,8 @@ class Comparer:
         a, b, grid = self.a, self.b, self.a.job.grid
         if grid.stage == "ps" and (mask := a.discarded != b.discarded).any():
             thread = int(mask.argmax())
-            states = ("discarded" if each.discarded.flat[thread] else "kept" for each in (a, b))
-            yield Difference("discarded", int(mask.sum()), None, thread, *states, mask)  # type: ignore[call-arg]
+            own, other = ("discarded" if each.discarded.flat[thread] else "kept" for each in (a, b))
+            yield Difference("discarded", int(mask.sum()), None, thread, own, other, mask)
         for name in [*a.outputs, *(name for name in b.outputs if name not in a.outputs)]:
             first, second = a.outputs.get(name), b.outputs.get(name)
             if first is None or second is None or first.shape != second.shape:
@@ -65,9 +65,9 @@ class Comparer:
             unlike = self._unlike(first, second) & ~(a.discarded | b.discarded)[..., None]
             if unlike.any():
                 thread, component = divmod(int(unlike.argmax()), first.shape[-1])
-                numbers = (spell_number(each.flat[unlike.argmax()]) for each in (first, second))
+                own, other = (spell_number(each.flat[unlike.argmax()]) for each in (first, second))
                 mask = unlike.any(axis=-1)
-                yield Difference(name, int(mask.sum()), f"{name}.{'xyzw'[component]}", thread, *numbers, mask)  # type: ignore[call-arg]
+                yield Difference(name, int(mask.sum()), f"{name}.{'xyzw'[component]}", thread, own, other, mask)
 
     def _in_resource(self, own: Descriptor, twin: Descriptor | None) -> Iterator[Difference]:
         first, second = own.bound, twin and twin.bound
@@ -108,12 +108,12 @@ class Comparer:
         if unlike.any():
             index, channel = divmod(int(unlike.argmax()), texels.shape[-1])
             depth, y, x = map(int, np.unravel_index(index, texels.shape[:3]))
-            place = ([x, y][: first.dimensions.spatial] + [depth])[: len(first.dimensions.axes)]
+            place = [*[x, y][: first.dimensions.spatial], depth][: len(first.dimensions.axes)]
             element = f"{own.label}[{', '.join(map(str, place))}].{'xyzw'[channel]}"
-            texts = (spell_number(each[depth, y, x, channel]) for each in (texels, others))
-            mask = unlike.any(axis=-1)
+            a, b = (spell_number(each[depth, y, x, channel]) for each in (texels, others))
+            mask = np.logical_or.reduce(unlike, axis=-1)
             shown = mask[0] if len(mask) == 1 and first.dimensions.spatial > 1 else None
-            yield Difference(own.label, int(mask.sum()), element, self._writer(own, twin, index), *texts, shown)  # type: ignore[call-arg]
+            yield Difference(own.label, int(mask.sum()), element, self._writer(own, twin, index), a, b, shown)
 
     def _writer(self, own: Descriptor, twin: Descriptor, address: int) -> int | None:
         thread = last_writer(self.a.job, own.label, address)

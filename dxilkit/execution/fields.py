@@ -14,7 +14,7 @@ from dxilkit.execution.values import Array
 
 
 def write_fields(layout: Layout, data: Array, values: Mapping[str, object]) -> list[str]:
-    """Structs are dicts, or their members have paths such as `lights[0].colour`. Gives the fields that were left out."""
+    """Structs are dicts, or their members have paths such as `lights[0].colour`. Gives the fields left out."""
     fields = {field.path: field for field in flatten(layout)}
     given = dict(_by_path(values))
     for path, value in given.items():

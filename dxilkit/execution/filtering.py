@@ -58,7 +58,7 @@ class Footprint:
             steps = self._on_face(derivatives[:3]) if self._is_cube else derivatives[: self.axes]
             sizes = self._texture.extents[:, :1].astype(np.float32)
             lengths.append(sum(np.square(step * size) for step, size in zip(steps, sizes, strict=False)))
-        return np.log2(np.maximum(*lengths)) / 2
+        return np.log2(np.maximum(lengths[0], lengths[1])) / 2
 
     def clamped(self, level: Array) -> Array:
         return np.fmin(np.fmax(level, 0), self._texture.mips - 1)
@@ -113,7 +113,7 @@ class Footprint:
         return indices
 
     def _across_edges(self, mip: Array, size: Array, places: list[list[Array]], weights: list[Array]) -> list[Tap]:
-        """A texel beyond a face is on its neighbour. There is none beyond a corner, and the other three share its weight."""
+        """A texel beyond a face is on its neighbour. Beyond a corner is none, and the other three share its weight."""
         indices, is_corner = [], []
         for x, y in places:
             face, x, y, sizes = np.broadcast_arrays(self._face, x, y, size)

@@ -5,7 +5,7 @@ ways therefore meet again as early as they can, and every thread of a group reac
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
@@ -111,7 +111,7 @@ class Machine:
 
     def _run_loop(
         self, loop: Region, outer: Lanes, outer_values: Values, arrival: Arrival | None
-    ) -> Iterable[tuple[int, Arrival]]:
+    ) -> list[tuple[int, Arrival]]:
         lanes, values, exits = outer, outer_values, _Exits(loop)
         # Where each of `lanes` is among the outer ones, once they differ.
         places: Array | None = None
@@ -128,7 +128,7 @@ class Machine:
             if not arrival and lanes is outer and not exits.has_any:
                 # All left in one round, so the values are already right for all.
                 self._open.pop()
-                return leaving.items()
+                return list(leaving.items())
             for target, each in leaving.items():
                 exits.add(target, each, lanes, places, values)
         self._open.pop()

@@ -1,4 +1,4 @@
-"""Plausible values for what the caller did not bind. They depend on names and types alone, so that two shaders agree."""
+"""Plausible values for what the caller did not bind. Each is seeded by its name, so that runs agree."""
 
 import re
 import zlib

@@ -172,7 +172,7 @@ class Origins(Observer):
     def _in_variables(
         self, access: Instruction, moved: Value, lanes: Lanes, values: Values, bad: Array
     ) -> Iterator[tuple[Array, Array, Array]]:
-        """For each number that these lanes load or store: the origins of its variable, where, and if it is not finite."""
+        """For each number that these lanes move: its variable's origins, its place there, and if it is not finite."""
         if unwrap(moved.type)[0] not in DTYPES:
             return
         offsets, data = offsets_of(moved.type, lanes.shared.plan.code.sizes), as_floats(moved, values[moved])

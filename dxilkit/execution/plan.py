@@ -175,10 +175,10 @@ class Plan:
             is_wave = name.startswith("Wave") and name not in _PER_LANE_WAVE_OPERATIONS
             _note_needs(region, is_quad, is_wave)
             return Step(instruction, PURE.get(name) or STATEFUL[name], name in PURE, operands[1:], [])
-        if isinstance(instruction, Call) and isinstance(instruction.callee, Function):
-            if body := self.bodies.get(instruction.callee):
-                _note_needs(region, body.uses_quads, body.uses_waves)
-                return Step(instruction, None, False, operands, [])
+        callee = instruction.callee if isinstance(instruction, Call) else None
+        if isinstance(callee, Function) and callee in self.bodies:
+            _note_needs(region, self.bodies[callee].uses_quads, self.bodies[callee].uses_waves)
+            return Step(instruction, None, False, operands, [])
         if isinstance(instruction, Call) or instruction.opcode == "fence":
             # Only a marker, such as that of a variable's lifetime, has been admitted.
             return Step(instruction, lambda: None, True, [], [])

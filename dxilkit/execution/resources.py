@@ -43,10 +43,7 @@ DIMENSIONS = {
 
 def as_array(value: object) -> Array:
     """Python's own numbers become 32-bit ones, and anything with a buffer becomes its bytes."""
-    if isinstance(value, np.ndarray | np.generic):
-        array = np.asarray(value)
-    else:
-        array = _from_python(value)
+    array = np.asarray(value) if isinstance(value, np.ndarray | np.generic) else _from_python(value)
     if array.dtype.hasobject or array.dtype.kind in "USMmc":
         raise DxilError(f"expected bytes or an array of numbers, not {type(value).__name__} of {array.dtype}")
     return array

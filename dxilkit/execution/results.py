@@ -24,7 +24,7 @@ class UnknownKeyError(DxilError, KeyError):
 
 
 class Named(Mapping[str, _Item]):
-    """Lists each item under one key, and answers to any that `find` turns into that one. Items are made when asked for."""
+    """Lists each item under one key, answers to any that `find` turns into that one, and makes it on demand."""
 
     def __init__(self, noun: str, makers: Mapping[str, Callable[[], _Item]], find: Callable[[str], str | None]) -> None:
         self._noun, self._makers, self._find = noun, makers, find

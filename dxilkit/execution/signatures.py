@@ -28,7 +28,7 @@ class Row(NamedTuple):
 
 def rows_of(signature: Signature) -> dict[tuple[int, int], Row]:
     """By the element's number and the row within it, as `loadInput` and `storeOutput` give them."""
-    rows = {}
+    rows: dict[tuple[int, int], Row] = {}
     for element in signature.elements:
         type_ = element.component_type
         if not 1 <= element.columns <= 4 or not type_.bits or len(rows) + len(element.semantic_indices) > _MAX_ROWS:

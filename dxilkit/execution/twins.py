@@ -20,7 +20,7 @@ from dxilkit.execution.signatures import find_semantic, rows_of
 def share_out(
     first: Plan, second: Plan, bindings: Mapping[str, object], options: Options
 ) -> list[tuple[dict[str, object], Options]]:
-    """For each shader, the bindings and inputs that it has a place for. A key that neither knows stays, to be refused."""
+    """For each shader, the bindings and inputs that it can take. A key that neither knows stays, to be refused."""
     shares = []
     for own, other in ((first, second), (second, first)):
         kept: dict[str, object] = {}

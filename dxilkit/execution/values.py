@@ -89,7 +89,7 @@ def both(first: Array, second: Array) -> Array:
 
 def any_row(mask: Array) -> Array:
     """The lanes for which a mask over the elements of a vector has any."""
-    return mask if mask.ndim == 1 else mask.reshape(-1, mask.shape[-1]).any(axis=0)
+    return mask if mask.ndim == 1 else np.logical_or.reduce(mask.reshape(-1, mask.shape[-1]))
 
 
 def pick(value: Data, lanes: Array) -> Data:

@@ -1,5 +1,6 @@
 """Cbuffers, and structured and byte-address buffers. The operations that typed buffers share pass those on."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ _ATOMICS = ("add", "and", "or", "xor", "min", "max", "umin", "umax", "xchg")
 def _locate(
     lanes: Lanes, call: Call, target: Target[Buffer], index: Array, offset: Array, size: int
 ) -> tuple[Array, Array]:
-    """The addresses of numbers of `size` bytes, and which are in bounds. `offset` may have a row for each of several."""
+    """The addresses of numbers of `size` bytes, and which are in bounds. `offset` may have a row for each."""
     properties, total = target.range.properties, target.bound.size
     stride = properties.stride
     if properties.kind == ResourceKind.StructuredBuffer:
@@ -48,7 +49,7 @@ def _locate(
     return addresses, is_inside
 
 
-def _offsets(target: Target[Buffer], start: Array, components: Any, size: int) -> Array:
+def _offsets(target: Target[Buffer], start: Array, components: Sequence[int], size: int) -> Array:
     """A row for each component. Only a structured buffer has an offset within its element."""
     steps = np.array(components, np.int64)[:, None] * size
     return steps + start if target.range.properties.kind == ResourceKind.StructuredBuffer else steps
@@ -60,7 +61,9 @@ def _stored_as(lanes: Lanes, dtype: DType) -> DType:
     return np.dtype(f"{dtype.kind}4") if is_widened else dtype
 
 
-def _read(lanes: Lanes, call: Call, target: Target[Buffer], index: Array, start: Array, components: Any) -> Array:
+def _read(
+    lanes: Lanes, call: Call, target: Target[Buffer], index: Array, start: Array, components: Sequence[int]
+) -> Array:
     dtype = dtype_of(call.type.children[0])
     stored = _stored_as(lanes, dtype)
     offsets = _offsets(target, start, components, stored.itemsize)
@@ -139,8 +142,8 @@ def load_vector(lanes: Lanes, call: Call, handle: Array, index: Array, offset: A
 @stateful("BufferStore", "RawBufferStore")
 def store(lanes: Lanes, call: Call, handle: Array, index: Array, offset: Array, *values_and_mask: Array) -> None:
     values = textures.masked(values_and_mask[:4], values_and_mask[4])
-    target: Target[Any]
-    for target in targets(lanes, call, handle, Resource, lanes.mask):
+    found: Iterator[Target[Any]] = targets(lanes, call, handle, Resource, lanes.mask)
+    for target in found:
         if isinstance(target.bound, Texture):
             textures.store_texels(lanes, call, target, [index], _ZERO, values)
         elif values:

@@ -1,6 +1,6 @@
 """DXIL's operations on integers and their bits."""
 
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -31,7 +31,7 @@ def reverse_bits(value: Array) -> Array:
 
 @pure("Countbits")
 def count_bits(value: Array) -> Array:
-    return np.sum([_BITS_IN_BYTE.take(byte) for byte in _bytes_of(value)], axis=0, dtype=np.uint32)
+    return reduce(np.add, map(_BITS_IN_BYTE.take, _bytes_of(value)))
 
 
 @pure("FirstbitLo")
@@ -126,7 +126,7 @@ def unpack_bytes(lanes: Lanes, call: Call, mode: Array, packed: Array) -> tuple[
 @pure("Pack4x8")
 def pack_bytes(mode: Array, *components: Array) -> Array:
     bounds = chosen(mode, None, (0, 255), (-128, 127))
-    packed = np.zeros(1, np.uint32)
+    packed: Array = np.zeros(1, np.uint32)
     for position, component in enumerate(components):
         byte = (component if bounds is None else np.clip(signed(component), *bounds)).astype(np.uint8)
         packed = packed | byte.astype(np.uint32) << 8 * position

@@ -28,7 +28,7 @@ def _to_every_lane(lanes: Lanes, by_wave: Array) -> Array:
 
 
 def _voters(lanes: Lanes) -> Array:
-    """Helpers take no part, except where only helpers are left: those would never leave a loop that waits for a turn."""
+    """Helpers take no part unless only they are left, since they would never leave a loop that waits for a turn."""
     running = _by_wave(lanes, lanes.mask)
     if lanes.batch.is_helper is NONE or lanes.shared.plan.waves_include_helpers:
         return running

@@ -87,7 +87,7 @@ class Picture:
         """RGB, a byte each."""
         low, high = self.scale
         with np.errstate(all="ignore"):
-            drawn = self.numbers[..., :3].astype(np.float32 if self.numbers.itemsize <= 4 else np.float64)
+            drawn: Array = self.numbers[..., :3].astype(np.float32 if self.numbers.itemsize <= 4 else np.float64)
             levels = (np.clip(np.nan_to_num((drawn / 2 - low / 2) / (high / 2 - low / 2)), 0, 1) * 255 + 0.5).astype(
                 np.uint8
             )

@@ -1,5 +1,7 @@
 """One of a run's outputs or resources, on matplotlib's axes."""
 
+from math import prod
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
@@ -22,7 +24,7 @@ def plot_run(results: Results, name: str | None, ax: Axes | None) -> Axes:
         ax = pyplot.figure(figsize=(7, 4.5), layout="constrained").add_subplot()
     if isinstance(exhibit, Picture):
         ax.imshow(exhibit.pixels(), interpolation="nearest")
-        keys = [Patch(color=np.divide(colour, 255), label=text) for colour, text in exhibit.marks]
+        keys = [Patch(color=_hex(colour), label=text) for colour, text in exhibit.marks]
     else:
         _lines(ax, exhibit)
         keys = ax.get_legend_handles_labels()[0]  # type: ignore[assignment]
@@ -47,7 +49,7 @@ def _exhibit(results: Results, name: str | None) -> Exhibit:
 def _lines(ax: Axes, records: Records) -> None:
     series = []
     for name, column in records.columns.items():
-        components = column.reshape(len(column), -1).T if column.size else []
+        components = column.reshape(len(column), prod(column.shape[1:])).T
         for number, values in enumerate(components[:_MOST_LINES]):
             suffix = "" if len(components) == 1 else f".{'xyzw'[number]}" if len(components) <= 4 else f"[{number}]"
             series.append((name + suffix, values))
@@ -55,12 +57,15 @@ def _lines(ax: Axes, records: Records) -> None:
         # A label that starts with an underscore would be left out of the legend.
         ax.plot(values, marker="." if len(values) <= _MOST_DOTS else "", linewidth=1, label=f" {_literal(label)}")
     if len(marked := np.flatnonzero(records.is_marked)):
-        colour = np.divide(NAN_COLOUR, 255)
-        ax.vlines(marked, 0, 1, colors=[colour], transform=ax.get_xaxis_transform(), label=" NaN or infinity")
+        ax.vlines(marked, 0, 1, colors=_hex(NAN_COLOUR), transform=ax.get_xaxis_transform(), label=" NaN or infinity")
     left_out = f" (the first {_MOST_LINES} components)" if len(series) > _MOST_LINES else ""
     ax.set_xlabel(records.noun + left_out)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.spines[["top", "right"]].set_visible(False)
+
+
+def _hex(colour: tuple[int, int, int]) -> str:
+    return f"#{bytes(colour).hex()}"
 
 
 def _literal(text: str) -> str:

@@ -37,7 +37,7 @@ class ThreadValues(np.ndarray[Any, Any]):
         return np.asarray(self)[key]
 
     def _repr_html_(self) -> str | None:
-        return self._exhibit and str(styled(self._exhibit.html(), "run"))
+        return str(styled(self._exhibit.html(), "run")) if self._exhibit else None
 
     @classmethod
     def _of(cls, job: Job, name: str | int, function: str | None, occurrence: int | None) -> "ThreadValues":
