@@ -4,12 +4,23 @@ A range alone is no evidence. That of `x - x * x` passes below 0 for x from 0 to
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations, product
 from typing import NamedTuple
 
 from dxilkit.dxil.code import Code
-from dxilkit.facts.arithmetic import FALSE, TRUE, Range, arguments_of, computed, is_number, limited, range_of_constant
+from dxilkit.facts.arithmetic import (
+    FALSE,
+    TRUE,
+    Range,
+    anything,
+    arguments_of,
+    computed,
+    is_number,
+    joined,
+    limited,
+    range_of_constant,
+)
 from dxilkit.facts.float_intervals import DOTS, FloatInterval
 from dxilkit.facts.guards import Guards
 from dxilkit.facts.intervals import Interval, wrapped
@@ -23,7 +34,7 @@ from dxilkit.ir.values import ConstantFloat, ConstantInt, Value
 
 _MOST_STEPS, _MOST_INPUTS = 48, 6
 # Larger bounds come from the width of a number, and not from the code.
-LARGEST_BOUND = 1 << 24
+_LARGEST_BOUND = 1 << 24
 _FLOAT_ENDS = {"Saturate": (0.0, 1.0), "Sin": (-1.0, 1.0), "Cos": (-1.0, 1.0), "Frc": (0.0, 0.999)}
 _INTEGER_CAPS = ("and", "urem", "srem", "UMin", "IMin")
 _JUST_OVER_ONE = 1 + 2**-22
@@ -33,6 +44,10 @@ _Number = ConstantInt | ConstantFloat
 class Input(NamedTuple):
     ends: tuple[Range, ...]
     description: str
+
+    @property
+    def hull(self) -> Range:
+        return joined(self.ends[0], self.ends[-1]) or self.ends[0]
 
 
 class Witness(NamedTuple):
@@ -60,18 +75,22 @@ class Extremes:
         # Floats that depend on something of which nothing is known.
         self._unknown: set[Value] = set()
 
-    def witness(self, value: Value, block: BasicBlock, is_outside: Callable[[Range], bool]) -> Witness | None:
-        """For a value that `block` uses."""
+    def witness(self, value: Value, block: BasicBlock, low: float, high: float) -> Witness | None:
+        """That a value which `block` uses lies below `low` or above `high`."""
         if isinstance(value.type, FloatType):
             formula = _formula(value, lambda each: self._reached_input(each, block), self._unknown)
         else:
             formula = _formula(value, lambda each: self._reached_input(each, block) or self._capped_input(each, block))
         if formula is None or not formula.inputs:
             return None
+        hulls: dict[Value, Range] = {each: found.hull for each, found in formula.inputs.items()}
+        widest = formula.results(hulls)[value]
+        if (low <= widest.low and widest.high <= high) or not self._are_independent(hulls):
+            return None
         for ends in product(*(each.ends for each in formula.inputs.values())):
             given: dict[Value, Range] = dict(zip(formula.inputs, ends, strict=True))
             result = formula.results(given)[value]
-            if is_outside(result) and self._can_occur(given, block):
+            if (result.high < low or result.low > high) and self._can_occur(given, block):
                 return Witness(result, [(each, found, given[each]) for each, found in formula.inputs.items()])
         return None
 
@@ -88,29 +107,38 @@ class Extremes:
         """Data that a mask, `min` or test holds below a bound. Only that bound is taken to be reached."""
         if not isinstance(value.type, IntType) or not is_number(value.type) or value.type.bits == 1:
             return None
-        limits = self._code.shared(Guards).of(block).limits.get(value, ())
-        is_tested = any(isinstance(limit.other, ConstantInt) and limit.predicate != "ne" for limit in limits)
-        is_capped = operation_name(value) in _INTEGER_CAPS and isinstance(value.operands[-1], ConstantInt)
-        found = self._by_range(value, block, "") if is_tested or is_capped else None
-        return found and Input(found.ends[:1], "")
+        found: Range | None = anything(value.type)
+        arguments = arguments_of(value)
+        if arguments and operation_name(value) in _INTEGER_CAPS and isinstance(arguments[1], ConstantInt):
+            found = computed(value, {each: range_of_constant(each) for each in arguments})
+        for predicate, other in self._code.shared(Guards).of(block).limits.get(value, ()):
+            found = found and limited(found, predicate, range_of_constant(other))
+        if not isinstance(found, Interval) or abs(found.high) > min(_LARGEST_BOUND, 2 ** (found.bits - 1) - 2):
+            return None
+        return Input((wrapped(found.high, found.high, found.bits),), "")
 
     def _by_range(self, value: Instruction, block: BasicBlock, description: str) -> Input | None:
         found = self._code.shared(Ranges).at(value, block)
         if isinstance(found, FloatInterval):
             return Input(tuple(FloatInterval(end, end) for end in found[:2]), description) if found.is_finite else None
-        if found is None or abs(found.high) > LARGEST_BOUND:
+        if found is None or abs(found.high) > _LARGEST_BOUND:
             return None
         return Input(tuple(wrapped(end, end, found.bits) for end in (found.high, found.low)), description)
 
+    def _are_independent(self, inputs: Iterable[Value]) -> bool:
+        inputs = list(inputs)
+        pairs = combinations(map(self._code.shared(Relations).origins, inputs), 2) if len(inputs) > 1 else ()
+        return not any(are_related(*pair) for pair in pairs)
+
     def _can_occur(self, given: dict[Value, Range], block: BasicBlock) -> bool:
-        """Whether the inputs are free to take these values together, and the block then runs."""
-        relations, ranges = self._code.shared(Relations), self._code.shared(Ranges)
-        if any(are_related(*pair) for pair in combinations(map(relations.origins, given), 2)):
-            return False
-        if not all(
+        """Whether the block runs with the inputs at these values, and they can have them."""
+        ranges = self._code.shared(Ranges)
+        return self._is_reached(given, block) and all(
             (known := ranges.at(each, block)) and limited(known, _equal(end), end) for each, end in given.items()
-        ):
-            return False
+        )
+
+    def _is_reached(self, given: dict[Value, Range], block: BasicBlock) -> bool:
+        relations = self._code.shared(Relations)
         branches = relations.branches_over(block)
         if branches is None:
             return False

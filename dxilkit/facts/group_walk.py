@@ -14,7 +14,7 @@ from typing import NamedTuple, cast
 from dxilkit.analysis.cfg import Loop
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.model_entries import Triple
-from dxilkit.facts.arithmetic import arguments_of, computed
+from dxilkit.facts.arithmetic import arguments_of, computed, is_number
 from dxilkit.facts.dependences import Dependences
 from dxilkit.facts.intervals import Interval, wrapped
 from dxilkit.facts.levels import operation_name, thread_number
@@ -22,13 +22,14 @@ from dxilkit.ir.evaluation import integer_function
 from dxilkit.ir.instructions import BasicBlock, Compare, Instruction, Phi, Terminator
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import I1, IntType
-from dxilkit.ir.values import Value, int_value
+from dxilkit.ir.values import ConstantInt, Value, int_value
 
 DEEPEST_NEST, _LARGEST_GROUP = 16, 1024
 _MOST_ROUNDS, _FEWEST_ROUNDS = 16, 2
 # A step is one thread's share of an instruction. Past these, first loops are cut short and then the walk.
 _AMPLE_STEPS, _MOST_STEPS = 60_000, 1_500_000
 _STEPS_PER_INSTRUCTION = 16
+_LONGEST_FORMULA = 256
 
 # For each of some threads; None where it is not known.
 Numbers = list[int | None]
@@ -190,18 +191,39 @@ class GroupWalk:
         return list(map(function, *columns))
 
 
+def is_computable(value: Value) -> bool:
+    """Whether it is made of nothing but thread numbers and constants."""
+    found, seen = [value], {value}
+    for each in found:
+        operands = _operands(each)
+        if operands is None or len(found) > _LONGEST_FORMULA:
+            return False
+        found += [operand for operand in operands if operand not in seen]
+        seen.update(operands)
+    return True
+
+
 def _followed(values: Iterable[Value]) -> set[Instruction]:
-    """The instructions behind some values that the walk can compute: those on integers."""
+    """The instructions behind some values that the walk computes, where it knows their operands."""
     found: set[Instruction] = set()
     pending = list(values)
     for value in pending:
-        if isinstance(value, Instruction) and value not in found and isinstance(value.type, IntType):
-            operands = value.operands if isinstance(value, Phi) else arguments_of(value)
-            is_source = thread_number(value) or operation_name(value) == "GroupId"
-            if is_source or (operands and all(isinstance(each.type, IntType) for each in operands)):
-                found.add(value)
-                pending += operands or ()
+        if isinstance(value, Instruction) and value not in found and (operands := _operands(value)) is not None:
+            found.add(value)
+            pending += operands
     return found
+
+
+def _operands(value: Value) -> list[Value] | None:
+    """None for what the walk cannot compute. It works on integers alone."""
+    if not isinstance(value.type, IntType) or not is_number(value.type):
+        return None
+    if isinstance(value, ConstantInt) or thread_number(value) or operation_name(value) == "GroupId":
+        return []
+    if not isinstance(value, Instruction):
+        return None
+    operands = value.operands if isinstance(value, Phi) else arguments_of(value)
+    return operands if operands and all(isinstance(each.type, IntType) for each in operands) else None
 
 
 def _on_numbers(instruction: Instruction, arguments: list[Value]) -> Callable[..., int | None]:

@@ -6,10 +6,10 @@ from typing import NamedTuple, cast
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.model_entries import Triple
 from dxilkit.facts.addresses import address_of
-from dxilkit.facts.arithmetic import Range, is_number
+from dxilkit.facts.arithmetic import is_number
 from dxilkit.facts.dependences import Dependences
-from dxilkit.facts.extremes import LARGEST_BOUND, Extremes, Witness
-from dxilkit.facts.group_walk import GroupWalk
+from dxilkit.facts.extremes import Extremes, Witness
+from dxilkit.facts.group_walk import GroupWalk, is_computable
 from dxilkit.facts.intervals import wrapped
 from dxilkit.facts.levels import operation_name
 from dxilkit.facts.ranges import Ranges
@@ -40,32 +40,36 @@ class Overrun(NamedTuple):
 
 def overruns(code: Code, function: Function, addresses: list[Instruction]) -> Iterator[Overrun]:
     """Of the arrays into which these `getelementptr` instructions of one function point."""
-    scope = code.shared(Scope)
-    suspects = list(_suspects(code, addresses)) if function in scope.intact else []
-    groups = scope.groups(function)
-    walked, settled = _by_walking(code, function, max(groups), suspects) if suspects and groups else ({}, set())
+    if function not in code.shared(Scope).intact:
+        return
+    groups, relations = code.shared(Scope).groups(function), code.shared(Relations)
+    suspects = list(_subscripts(code, addresses))
+    walkable = {each for each in suspects if groups and is_computable(each.value)}
+    to_walk = [each for each in suspects if each in walkable and _range_passes_an_end(code, each)]
+    shown, unsettled = _by_walking(code, function, max(groups), to_walk) if to_walk else ({}, set())
     for suspect in suspects:
-        found = walked.get(suspect) or (None if suspect in settled else _by_extremes(code, suspect))
-        relations = code.shared(Relations)
-        if found and not (
-            found.access.opcode == "load" and relations.is_dropped(found.access, relations.origins(found.value))
-        ):
+        is_open = suspect in unsettled or suspect not in walkable
+        found = shown.get(suspect) or (_by_extremes(code, suspect) if is_open else None)
+        if found is None:
+            continue
+        if found.access.opcode != "load" or not relations.is_dropped(found.access, relations.origins(found.value)):
             yield found
 
 
-def _suspects(code: Code, addresses: list[Instruction]) -> Iterator[Overrun]:
-    """Those whose range is bounded and passes an end."""
+def _subscripts(code: Code, addresses: list[Instruction]) -> Iterator[Overrun]:
     for pointer in addresses:
         address = address_of(code, pointer)
         if address is None or not _is_array_of_the_shader(address.root):
             continue
-        accesses = [each for each in code.uses.of(pointer) if isinstance(each, MemoryAccess)]
-        for access in accesses:
+        for access in (each for each in code.uses.of(pointer) if isinstance(each, MemoryAccess)):
             for value, _, length in address.subscripts:
                 if length is not None and isinstance(value, Instruction) and is_number(value.type):
-                    found = code.shared(Ranges).at(value, access.block)
-                    if found and (found.low < 0 or found.high >= length) and abs(found.high) < LARGEST_BOUND:
-                        yield Overrun(access, address.root, value, length)
+                    yield Overrun(access, address.root, value, length)
+
+
+def _range_passes_an_end(code: Code, suspect: Overrun) -> bool:
+    found = code.shared(Ranges).at(suspect.value, suspect.access.block)
+    return found is not None and (found.low < 0 or found.high >= suspect.length)
 
 
 def _is_array_of_the_shader(root: Value) -> bool:
@@ -77,7 +81,7 @@ def _is_array_of_the_shader(root: Value) -> bool:
 def _by_walking(
     code: Code, function: Function, group: Triple, suspects: list[Overrun]
 ) -> tuple[dict[Overrun, Overrun], set[Overrun]]:
-    """What the threads of a group show, and the suspects whose every index that has settled."""
+    """What the threads of a group show, and the suspects of which they did not show every index."""
     by_access: dict[Instruction, list[Overrun]] = {}
     for suspect in suspects:
         by_access.setdefault(suspect.access, []).append(suspect)
@@ -85,7 +89,7 @@ def _by_walking(
         code, function, group, {access: [each.value for each in found] for access, found in by_access.items()}
     )
     shown: dict[Overrun, Overrun] = {}
-    settled, skipped_rounds = set(suspects), False
+    unsettled, skipped_rounds = set(), False
     for visit in walk:
         if visit is None:
             skipped_rounds = True
@@ -93,7 +97,7 @@ def _by_walking(
         for suspect in by_access[visit.instruction]:
             numbers = walk.numbers(suspect.value, visit.threads)
             if None in numbers:
-                settled.discard(suspect)
+                unsettled.add(suspect)
             for thread, number in zip(visit.threads, numbers, strict=True):
                 if number is not None and number >= suspect.length:
                     signed = wrapped(number, number, cast(IntType, suspect.value.type).bits).low
@@ -102,7 +106,7 @@ def _by_walking(
     shown = {suspect: found for suspect, found in shown.items() if not _may_be_guarded(code, suspect, walk.undecided)}
     flow = code.control_flow(function)
     unfinished = {each for each in suspects if skipped_rounds and flow.loop_depth(each.access.block.index)}
-    return shown, settled - unfinished if walk.is_complete else set()
+    return shown, unsettled | unfinished if walk.is_complete else set(suspects)
 
 
 def _may_be_guarded(code: Code, suspect: Overrun, undecided: set[Instruction]) -> bool:
@@ -122,10 +126,7 @@ def _may_be_guarded(code: Code, suspect: Overrun, undecided: set[Instruction]) -
 
 
 def _by_extremes(code: Code, suspect: Overrun) -> Overrun | None:
-    def is_outside(index: Range) -> bool:
-        return index.is_single and not 0 <= index.low < suspect.length
-
-    witness = code.shared(Extremes).witness(suspect.value, suspect.access.block, is_outside)
+    witness = code.shared(Extremes).witness(suspect.value, suspect.access.block, 0, suspect.length - 1)
     if witness is None:
         return None
     number = int(witness.result.low)
@@ -141,7 +142,7 @@ def outside_domain(code: Code, call: Call, low: float, high: float) -> Witness |
     argument = call.operands[1]
     if call.block.function not in code.shared(Scope).intact:
         return None
-    witness = code.shared(Extremes).witness(argument, call.block, lambda found: found.high < low or found.low > high)
+    witness = code.shared(Extremes).witness(argument, call.block, low, high)
     if witness is None or any(operation_name(user) in _TEST_FOR_NAN for user in code.uses.of(call)):
         return None
     relations = code.shared(Relations)

@@ -91,16 +91,25 @@ def argument_stays_in_the_domain(ctx: Context, call: Call) -> None:
     argument = call.operands[1]
     if not isinstance(argument, Instruction) or not isinstance(argument.type, FloatType):
         return
-    from dxilkit.facts.overruns import outside_domain
-
     name = name_of(call)
     low, high = _DOMAINS[name]
+    if low == 0 and _is_plainly_not_negative(argument):
+        return
+    from dxilkit.facts.overruns import outside_domain
+
     if witness := outside_domain(ctx.code, call, low, high):
         needs = f"{name}{' (as in `pow`)' * (name == 'Log')} needs {'at least 0' if low == 0 else 'from -1 to 1'}"
         number = witness.result.high if witness.result.high < low else witness.result.low
         is_input = [each for each, _, _ in witness.inputs] == [argument]
         when = f": it is {witness.inputs[0][1].description}" if is_input else f" {_inputs_text(ctx, witness)}"
         ctx.report(POSSIBLE_NAN, f"{needs}, and {named(ctx, argument)} can be {number:.8g}{when}", at=call)
+
+
+def _is_plainly_not_negative(value: Instruction) -> bool:
+    """As the arguments of `length`, `normalize` and most uses of `pow` are."""
+    name, arguments = name_of(value), value.operands[1:]
+    half = len(arguments) // 2
+    return name in ("Saturate", "FAbs") or (name.startswith("Dot") and arguments[:half] == arguments[half:])
 
 
 def _inputs_text(ctx: Context, witness: "Witness") -> str:
