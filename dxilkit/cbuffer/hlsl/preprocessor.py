@@ -127,7 +127,7 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         """Note where each macro of the source is defined."""
         super().define(tokens)
         if not isinstance(tokens, str):
-            self.macro_places[tokens[0].value] = self._place
+            self.macro_places[tokens[0].value] = (tokens[0].source, tokens[0].lineno)
 
     def source_named(self, name: str | None) -> FileLines:
         """The file that pcpp knows by this name."""

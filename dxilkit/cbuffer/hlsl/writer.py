@@ -75,9 +75,9 @@ def _differences(layout: Layout, is_native: bool) -> Iterator[str]:
     if not layout.has_names:
         yield "The names are made up."
     if not is_native and any(field.kind is Kind.FLOAT for field in fields):
-        yield "What was a half is a float."
+        yield "Any half is written as float."
     if any(field.kind.category in ("int", "uint") for field in fields):
-        yield "What was an enum is an integer."
+        yield "Any enum is written as an integer."
     if any(isinstance(field.element, Matrix) for field in fields):
         yield "Each matrix says whether it is row_major or column_major."
 

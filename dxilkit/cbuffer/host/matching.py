@@ -77,7 +77,8 @@ def _size_problem(layout: Layout, host: Struct, matches: list[Match], extras: li
     # A shader may declare only the start of a buffer. But without names, the extra member could be any of them.
     last = next((match for match in reversed(matches) if match.paired_by != "padding"), None)
     beyond = [each for each in extras if each.offset >= round_up(layout.size, ROW_BYTES)]
-    if beyond and last and last.paired_by == "position" and layout.origin != "inferred":
+    is_unsure = last is not None and last.paired_by == "position" and layout.origin != "inferred"
+    if beyond and is_unsure and all(match.status == "ok" for match in matches):
         return f"it has {sizes}, and the names do not show that {beyond[0].path} is the extra member"
     return ""
 
@@ -116,7 +117,8 @@ class _Judge:
             match = replace(match, paired_by="position" if match.host else None)
         is_explained = match.status == "wrong type" or (named and match.status == "misplaced")
         if not is_explained and self._boundaries and (clash := self._strides.clash(field)):
-            return _drifted(match, clash)
+            moved = self._unnamed.get(clash.host_offset)
+            return _drifted(replace(match, host=moved[0][0].field) if moved and not named else match, clash)
         return match
 
     def _by_name(self, wanted: list[Component], named: list[Component], chain: list[Name]) -> Match:

@@ -97,7 +97,7 @@ class HostCheck(View):
             yield "The layout is inferred from the loads, so only what is read is checked."
         if pairs := [f"{match.field.path} with {match.host.path}" for match in self._by_position if match.host]:
             yield f"Paired by position only, so a swap would not show: {first_few(pairs, 4)}."
-        if comparison.extras and comparison.layout.origin != "inferred":
+        if self.ok and comparison.extras and comparison.layout.origin != "inferred":
             yield f"Only the host has {first_few([each.path for each in comparison.extras], 6)}."
 
     def _text(self) -> str:

@@ -15,7 +15,7 @@ from dxilkit.views.cbuffer.shapes import Box, Group, Label, Scene, Shape, fitted
 _BYTE, _BAND, _GUTTER, _TITLE, _BETWEEN = 22, 21, 72, 26, 14
 _COLUMN = _GUTTER + ROW_BYTES * _BYTE
 _MAX_BANDS, _MAX_STRUCTS = 120, 8
-_KEY = "Coloured members moved; grey ones kept their order."
+_KEY = "Coloured members were moved. Grey ones keep their order, and close up."
 
 
 class Change(NamedTuple):
@@ -111,9 +111,9 @@ def _cell(member: Member, rows: range, colour: int | None, left: float, y: float
     x, width = left + start * _BYTE, length * _BYTE
     name = member.name + "".join(f"[{array.count}]" for array in strip_arrays(member.type)[1])
     is_rest = member.offset < rows.start * ROW_BYTES
-    text, size = fitted([f"\u2026 {name}", name] if is_rest else [name], width - 4, (11, 10, 9))
+    text, size = fitted([f"\u2026 {name}" if is_rest else name, member.name], width - 4, (11, 10, 9))
     shapes: list[Shape] = [
-        Box("fold" if colour is None else "cell", x + 0.5, y, max(0, width - 1), _BAND - 2),
+        Box("cell", x + 0.5, y, max(0, width - 1), _BAND - 2),
         Label("muted" if colour is None else "name", x + width / 2, y + 14, text, size, "middle"),
     ]
     return Group(shapes, colour, f"{type_text(member.type)} {member.name}: bytes {member.offset} to {member.end - 1}")

@@ -66,6 +66,7 @@ def places(host, args=()):
         ('extern "C" { typedef struct { _Bool b; _Alignas(8) float f; } S; }', [0, 8, 16]),
         ("enum class M : std::uint8_t { A }; struct S { M m; std::array<short, 3> s; struct L* p; };", [0, 2, 8, 16]),
         # Errors that cannot move a member.
+        ("template <class T> using vector = std::vector<T>; struct S { XMFLOAT2 a; };", [0, 8]),
         ("struct S { Unknown f(std::vector<int> v) const { return no; } static Unknown u; float a; };", [0, 4]),
         ("struct S { XMFLOAT3 a = {1, 2, 3}, b{0, 0, 0}; float c = FLT_MAX; vec3 d = vec3(1); };", [0, 12, 24, 28, 40]),
         ("struct S { float a = std::numeric_limits<float>::max(); float b; };", [0, 4, 8]),

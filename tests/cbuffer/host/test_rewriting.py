@@ -7,6 +7,7 @@ from tests.support.declaration_generator import Generator
 SOURCE = """\
 #define MAX_LIGHTS 4
 #define UNRELATED 1
+#define ONE 1
 static const uint BONES = 2;
 enum Mode { Off, On };
 typedef float3 Colour;
@@ -14,12 +15,15 @@ typedef float3 Colour;
 struct Light { int stale; };
 #endif
 
+float twice(float x = 1) { return 2 * x; }
+
 // One lamp.
 struct Light {
     half range;     // metres
     float4 place;
-    half cone;
+    half cone[ONE];
 };
+#define AFTER 1
 Texture2D albedo;
 
 cbuffer Scene : register(b1) { // per frame
@@ -57,12 +61,13 @@ def test_the_authors_words_are_kept():
         ("cbuffer C { float a : packoffset(c2); };", "", "cbuffer C { float a; };\n"),
         ("half a; float4 b; half c;", "", "float4 b;\nhalf a;\nhalf c;"),
         ("struct S { half a; float4 b; half c; }; ConstantBuffer<S> C;", "", "{ float4 b; half a; half c; }"),
+        ("#define alignas(n)\nstruct alignas(16) S { half a; }; cbuffer C { S s; };", "", "alignas(16) S { half a; }"),
         ("#define CB(n) cbuffer n\nCB(C) { half a; float4 b; half c; };", "", "CB(C) { float4 b;"),
         ("cbuffer C { half a; float4 b[N]; half c; };", "-DN=2", "#ifndef N\n#define N 2\n#endif"),
         ("cbuffer C { half a; float4x3 b; half c; };", "-Zpr", "// Needs -Zpr."),
         ("#pragma pack_matrix(row_major)\ncbuffer C { half a; float4x3 b; half c; };", "", "#pragma pack_matrix"),
         ("namespace n { struct S { half a; float4 b; half c; }; } cbuffer C { n::S s; };", "", "float4 b; half a;"),
-        ("cbuffer C { half a;\n#if 1\nfloat4 b;\n#endif\nhalf c; };", "", "What was a half is a float."),
+        ("cbuffer C { half a;\n#if 1\nfloat4 b;\n#endif\nhalf c; };", "", "Any half is written as float."),
         ("#define TWO half a; float4 b;\ncbuffer C { TWO half c; };", "", "could not be cut out or reordered"),
     ],
 )
@@ -99,5 +104,5 @@ def test_without_source_the_changes_are_stated():
     shader = dxilkit.load(corpus.path("reported/structured_vs_cbuffer", ".dxil"))
     for view, again in ((shader.cbuffer(), "cbuffer"), (shader.buffer(), "buffer")):
         text = view.to_hlsl()
-        assert "there is no source" in text and "What was a half is a float" in text
+        assert "there is no source" in text and "Any half is written as float" in text
         assert offsets(getattr(dxilkit.layout(text), again)()) == offsets(view)

@@ -52,7 +52,7 @@ class Auditor:
             cursor, owner = pending.pop()
             cursor = cursor.get_definition() or cursor
             if self._unit.is_ours(cursor):
-                if cursor.spelling in self._lost_aliases:
+                if cursor.kind in ALIASES and cursor.spelling in self._lost_aliases:
                     raise self.refusal(self._lost_aliases[cursor.spelling], owner)
                 self.guesses.update(dict.fromkeys(filter(stand_ins.is_guess, [cursor.spelling])))
             elif (key := (Extent.of(cursor), cursor.get_usr())) not in self._seen:

@@ -75,6 +75,7 @@ template <class T, int Rows, int Columns> struct by_rows { T rows[Rows][Columns]
 template <class T, int Columns, int Rows> struct by_columns { T columns[Columns][Rows]; };
 template <class T, unsigned long long N> struct array { T elements[N]; };
 template <class T, int Alignment> struct alignas(Alignment) aligned { T v; };
+template <class T, class Word> union in_word { T v; Word word; };
 template <class T, int N> using aligned_vector = aligned<vector<T, N>, sizeof(T) * (N == 3 ? 4 : N)>;
 }
 using __m128 = stand_in::aligned_vector<float, 4>;
@@ -134,7 +135,8 @@ def _directx_math() -> Iterator[str]:
 
 def _packed_vector() -> Iterator[str]:
     yield from _scalars({"_Float16": "HALF", "unsigned": "XMCOLOR XMFLOAT3PK XMFLOAT3SE XMUDECN4 XMUDEC4"})
-    yield from (f"using XMHALF{size} = stand_in::vector<HALF, {size}>;" for size in (2, 3, 4))
+    for size, word in ((2, "unsigned"), (4, "long long")):
+        yield f"using XMHALF{size} = stand_in::in_word<stand_in::vector<HALF, {size}>, {word}>;"
 
 
 def _simple_math() -> Iterator[str]:

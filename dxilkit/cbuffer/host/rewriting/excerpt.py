@@ -16,7 +16,7 @@ from dxilkit.cbuffer.host.rewriting.statements import Statement, joined, split
 from dxilkit.cbuffer.model import Layout, Member, nested_structs
 from dxilkit.errors import DxilError, DxilWarning
 
-_TYPE_NAME = re.compile(r"\b(?:struct|class|enum|namespace)\s+(?:(?:class|struct)\s+)?(?:\[[^\]]*\]\s*)?(\w+)")
+_TYPE_NAME = re.compile(r"\b(?:struct|class|enum|namespace)\b[^{;:<=]*?\b(\w+)\s*(?:[:{<;]|$)")
 _MACRO_NAME = re.compile(r"\s*#\s*define\s+(\w+)")
 _CONSTANT = re.compile(r"\b(?:typedef|using|static)\b")
 

@@ -13,6 +13,7 @@ _MARKS = re.compile(rf"{_DIRECTIVE} | [;{{}}]", _FLAGS)
 _TRAILING_COMMENT = re.compile(rf"(?:[\ \t]*(?:{_COMMENT}))+[\ \t]*$", _FLAGS)
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|<[^<>(){}\[\];]*>")
 _TYPE_HEAD = re.compile(r"\b(struct|class|enum|typedef)\b|=")
+_SEMICOLON = re.compile(r"\s*;")
 _NAME = re.compile(r"[^\W\d]\w*")
 _DECLARATOR = re.compile(r"([^\W\d]\w*)\s*(?:[=,;]|:(?!:))")
 _PLACEMENT = re.compile(r"\s*:\s*(?:packoffset|register)\s*\(\s*c\d[^)]*\)")
@@ -112,7 +113,9 @@ def split(text: str) -> list[Statement]:
 
 def _ends_statement(code: str, start: int, opening: int, mark: re.Match[str]) -> bool:
     if mark[0] == "}":
-        return not _TYPE_HEAD.search(code, start, opening) and not code[mark.end() :][:200].lstrip().startswith(";")
+        # A function or a block may end without a semicolon; a type or an initialiser may not.
+        needs_semicolon = _TYPE_HEAD.search(Statement(code[start:opening]).outline)
+        return not needs_semicolon and not _SEMICOLON.match(code, mark.end())
     return mark[0] == ";" or not code[start : mark.start()].strip()
 
 
