@@ -13,7 +13,6 @@ from dxilkit.decompiler.graph.numeric import InexpressibleError, kind_of_compone
 from dxilkit.decompiler.writing.words import keyword, words
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
-from dxilkit.dxil.model_annotations import PayloadQualifiers
 from dxilkit.ir import types as ir
 from dxilkit.ir.instructions import MemoryAccess
 from dxilkit.ir.module import Function, GlobalVariable
@@ -91,19 +90,19 @@ class Declarations:
         payload = element_buffer(self.code, type_)
         members = payload.layout.members if payload else self._annotated.members(type_)
         found = self.structs.declared(Struct(struct_name(type_.name), members, self.code.sizes.size(type_)), False)
-        for struct in (type_, *type_.members):
-            qualifiers = self.program.payload_qualifiers.get(struct) if isinstance(struct, ir.StructType) else None
-            if qualifiers and isinstance(struct, ir.StructType):
-                self._qualify(found if struct is type_ else self.type_of(struct), qualifiers)
+        self._qualify(found, type_)
         return found
 
-    def _qualify(self, payload: Type, qualifiers: list[PayloadQualifiers]) -> None:
-        if not isinstance(payload, Struct) or payload.name not in self.structs.declarations:
+    def _qualify(self, payload: Type, stored: ir.Type) -> None:
+        """It recurses over the nesting of structs, which their reader has limited."""
+        qualifiers = self.program.payload_qualifiers.get(stored) if isinstance(stored, ir.StructType) else None
+        if not qualifiers or not isinstance(payload, Struct) or payload.name not in self.structs.declarations:
             return
         self.has_payload_qualifiers = True
         declaration = self.structs.declarations[payload.name]
         declaration.attribute = words("[", keyword("raypayload"), "]")
-        for member, each in zip(payload.members, qualifiers, strict=False):
+        for member, each, inner in zip(payload.members, qualifiers, stored.children, strict=False):
+            self._qualify(member.type, inner)
             parts: list[Span] = []
             for word, access in (("read", PayloadAccess.Read), ("write", PayloadAccess.Write)):
                 stages = ", ".join(stage.label.lower() for stage in PayloadStage if each.access(stage) & access)

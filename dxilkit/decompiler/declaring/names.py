@@ -68,3 +68,9 @@ def camel_case(text: str) -> str:
     parts = [part.capitalize() if part.isupper() else part[0].upper() + part[1:] for part in text.split("_") if part]
     name = "".join(parts)
     return re.sub(r"^[A-Z]+(?![a-z])|^[A-Z]", lambda start: start[0].lower(), name)
+
+
+def debug_name(path: str) -> str:
+    """`colour` for what debug information calls `light.colour.x`."""
+    parts = [part for part in re.sub(r"\[\d+\]", "", path).split(".") if not part.isdigit()] or [path]
+    return parts[-2] if len(parts) > 1 and re.fullmatch(r"[xyzw]|_m?\d\d", parts[-1]) else parts[-1]

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dxilkit.cbuffer.model import Array, Kind, Member, Opaque, Type, type_text
 from dxilkit.decompiler.declaring.heads import Head, Port
 from dxilkit.decompiler.declaring.module import Declarations
-from dxilkit.decompiler.declaring.names import Names, camel_case
+from dxilkit.decompiler.declaring.names import Names, camel_case, debug_name
 from dxilkit.decompiler.declaring.work_graphs import add_node_parts
 from dxilkit.decompiler.graph.numeric import UINT, InexpressibleError, float_bits, is_float, numeric
 from dxilkit.decompiler.writing.literals import literal
 from dxilkit.decompiler.writing.words import Words, attribute, modifiers, number, semantic
 from dxilkit.dxil.model_entries import Entry
 from dxilkit.dxil.model_signatures import SignatureElement
+from dxilkit.dxil.variables import variable_names
+from dxilkit.ir.values import int_value
 from dxilkit.spec.enums import InputPrimitive, InterpolationMode, Interpretation, SemanticKind, ShaderKind
 from dxilkit.spec.flags import ShaderFlag
 from dxilkit.spec.shader_models import THREAD_GROUP_STAGES
@@ -67,13 +69,23 @@ class _Stage:
         self._prefix = head.name[0].upper() + head.name[1:] if declarations.program.is_library else ""
 
     def struct(self, name: str, elements: Sequence[SignatureElement]) -> Port:
-        names = Names(of_members=True)
-        members = {each.index: Member(names.claim(_member_name(each)), self._type(each), 0) for each in elements}
+        names, known = Names(of_members=True), self._debug_names() if name == "Input" else {}
+        members = {
+            each.index: Member(names.claim(known.get(each.index) or _member_name(each)), self._type(each), 0)
+            for each in elements
+        }
         declaration = self._declarations.structs.add(self._prefix + name, list(members.values()))
         for element in elements:
             declaration.before[members[element.index].name] = self._interpolation(element)
             declaration.after[members[element.index].name] = _semantic(element)
         return Port("", declaration.struct, dict(members))
+
+    def _debug_names(self) -> dict[int | None, str]:
+        """Of the inputs, by element."""
+        code = self._declarations.code
+        paths = code.shared(variable_names)
+        loads = [each for each in code.index.calls("LoadInput") if each.block.function is self._entry.function]
+        return {int_value(each.operands[1]): debug_name(paths[each][0]) for each in reversed(loads) if paths.get(each)}
 
     def _kind(self, element: SignatureElement) -> Kind:
         is_bool = element.kind in (SemanticKind.IsFrontFace, SemanticKind.CullPrimitive)

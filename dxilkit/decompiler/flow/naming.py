@@ -61,6 +61,8 @@ def _plain(name: str) -> str:
 def _path_name(node: Node) -> str:
     """The last member that a path names, or else one element of the array or resource."""
     is_element = False
+    if node.form is forms.LANE and node.args[0].form is forms.NAME:
+        return ""
     while node.form in (forms.INDEX, forms.LANE, forms.SWIZZLE) or node.form.syntax == "method":
         is_element |= node.form not in (forms.LANE, forms.SWIZZLE)
         node = node.args[0]
@@ -69,10 +71,15 @@ def _path_name(node: Node) -> str:
 
 
 def _source_name(value: Node) -> str:
+    whole = value
     while value.op in _KEEPS_MEANING:
         value = value.args[0]
+    is_same_shape = value is not whole and value.width == whole.width
     if value.form is forms.CALL:
         return ""
+    if value.form is forms.VARIABLE:
+        stem = value.data.name.rstrip("0123456789_")
+        return stem if len(stem) > 1 and stem not in ("test", *_NOUNS.values()) and is_same_shape else ""
     is_load = value.form.syntax == "method" and value.op.startswith(("Sample", "Gather", "Load"))
     if value.form.syntax == "method" and not is_load:
         return _NOUNS.get(value.op) or camel_case(value.op.removeprefix("Get"))

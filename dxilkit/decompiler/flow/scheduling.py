@@ -11,7 +11,7 @@ from dxilkit.decompiler.graph.forms import Motion
 from dxilkit.decompiler.graph.nodes import Block, Node, Variable, live_nodes
 
 # About the characters of one expression. This also bounds how deep one can be.
-_MAX_LENGTH = 96
+_MAX_LENGTH = 104
 _NAME_LENGTH = 5
 _LEAVES = (forms.CONSTANT, forms.NAME, forms.VARIABLE)
 _COMPONENTS = (forms.LANE, forms.SWIZZLE, forms.SPLAT)
@@ -42,6 +42,7 @@ class _Scheduler:
                 self._users[arg].append(node)
         self._tested = Counter(block.value for block in blocks)
         self._named: set[Node] = set()
+        self._last_precise: set[Node] = set()
         # These are written out again at each use.
         self._repeated: set[Node] = set()
         self._uses: Counter[Node | None] = Counter(self._tested)
@@ -103,8 +104,13 @@ class _Scheduler:
                 elif not node.width:
                     computed.add(node)
                     self._repeated.add(node)
-            elif form in _PATHS or form in _MARKS:
+            elif form in _PATHS or form in _MARKS or self._is_plain_test(node):
                 self._repeated.add(node)
+
+    def _is_plain_test(self, node: Node) -> bool:
+        """Such as `count != 0` before each of several loops, whose own tests it has to match."""
+        is_only_tested = node.op in forms.COMPARISONS and self._tested[node] > 1 and node not in self._users
+        return is_only_tested and all(arg.block is None for arg in node.args)
 
     def _count_uses(self, order: list[Node]) -> None:
         uses, named = self._uses, self._named
@@ -113,11 +119,18 @@ class _Scheduler:
             # An operand gets a variable, which it can then share with the phi. A result can be returned as it is.
             for arg in (arg for phi in block.phis for arg in phi.args):
                 uses[arg] += 1 if _returns_its_phi(block) else 2
+        # `precise` on a variable covers all that leads to it, so only the last of a chain needs one.
+        covered: set[Node] = set()
         for node in reversed(order):
-            if node not in self._repeated and node.type is not None:
-                is_last_precise = node.is_precise and not _all_precise(self._users.get(node, ()))
-                if uses[node] > 1 or is_last_precise or node.form is forms.INITIALIZER or _needs_declaring(node):
-                    named.add(node)
+            if node.is_precise or node.form in (*_COMPONENTS, forms.PACK):
+                is_covered = node not in self._tested and covered.issuperset(self._users.get(node, ()))
+                if node.is_precise and not is_covered and node.form.motion is not Motion.EFFECT:
+                    self._last_precise.add(node)
+                if node.is_precise or is_covered:
+                    covered.add(node)
+            is_wanted = uses[node] > 1 or node.hint or node in self._last_precise or _needs_declaring(node)
+            if is_wanted and node not in self._repeated and node.type is not None:
+                named.add(node)
             times = uses[node] if node in self._repeated else 1
             for arg in node.args:
                 uses[arg] += times
@@ -136,10 +149,11 @@ class _Scheduler:
         for node in order:
             total = _own_length(node) + sum(map(length, node.args))
             for arg in sorted(node.args, key=length, reverse=True) if total > _MAX_LENGTH + _slack(node) else ():
-                can_be_named = arg.width and arg.block and not arg.is_place and arg.form not in _MARKS
-                if total > _MAX_LENGTH and length(arg) > 4 * _NAME_LENGTH and can_be_named:
-                    total -= length(arg) - _NAME_LENGTH
-                    self._named.add(arg)
+                part = arg.args[0] if arg.form is forms.SPLAT or arg.form in _MARKS else arg
+                can_be_named = part.width and part.block and not part.is_place
+                if total > _MAX_LENGTH and length(part) > 4 * _NAME_LENGTH and can_be_named:
+                    total -= length(part) - _NAME_LENGTH
+                    self._named.add(part)
             lengths[node] = total
 
     def _place(self, block: Block, nodes: list[Node], sites: dict[Node | None, _Site]) -> None:
@@ -163,7 +177,9 @@ class _Scheduler:
                 sites[arg] = site._replace(is_conditional=True) if is_lazy and number else site
 
     def _make_statements(self, orders: list[list[Node]]) -> None:
-        variables = {node: _variable_for(node) for node in self._nodes if node in self._named}
+        variables = {
+            node: _variable_for(node, node in self._last_precise) for node in self._nodes if node in self._named
+        }
         for node in self._nodes:
             node.args = [variables[arg].node if arg in variables else arg for arg in node.args]
         for block, nodes in zip(self._blocks, orders, strict=True):
@@ -213,14 +229,9 @@ def _can_move(node: Node, block: Block, site: _Site, is_pinned_next: bool) -> bo
     return site.epoch == node.epoch
 
 
-def _all_precise(users: Sequence[Node]) -> bool:
-    """`precise` on a variable covers all that leads to it, so only the last of a chain needs one."""
-    return bool(users) and all(user.is_precise for user in users)
-
-
 def _needs_declaring(node: Node) -> bool:
     """An object that is made, not picked from those that are declared."""
-    return not node.width and node.form is not forms.READ
+    return not node.width
 
 
 def _is_small_struct(node: Node) -> bool:
@@ -243,9 +254,9 @@ def _own_length(node: Node) -> int:
     return 3
 
 
-def _variable_for(node: Node) -> Variable:
+def _variable_for(node: Node, is_precise: bool) -> Variable:
     assert node.type is not None
     variable = Variable(node.type, node.hint)
-    variable.is_precise = node.is_precise and node.form.motion is Motion.PURE
+    variable.is_precise = is_precise
     variable.source = node.sources[0] if node.sources else None
     return variable

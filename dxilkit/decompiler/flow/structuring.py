@@ -16,6 +16,7 @@ from dxilkit.decompiler.graph.nodes import Block, Edge, tree
 
 # With more statements than this, the code after one of a loop's exits is worth a flag to get it out of the loop.
 _MAX_EXIT_STATEMENTS = 12
+_MAX_COPIED_STATEMENTS = 4
 
 
 class _Breakable(NamedTuple):
@@ -122,6 +123,23 @@ class _Structurer:
             place = _Place(scope.body, label, place.inside)
         return place
 
+    def _copied(self, labels: list[Block]) -> list[Block]:
+        """A jump past a label needs a scope of its own, so a short one is written out at each jump to it instead."""
+        copied: dict[Block, None] = {}
+        for label in reversed(labels[:-1]):
+            onward = label.edges[0].target if len(label.edges) == 1 and not label.is_header else None
+            size = len(label.statements) + sum(len(edge.copies) for edge in label.edges)
+            is_short = size * (len(label.incoming) - 1) <= _MAX_COPIED_STATEMENTS and not label.is_convergent
+            if (
+                is_short
+                and onward
+                and onward in self._labels
+                and onward not in copied
+                and self._dominator(onward) is not label
+            ):
+                copied[label] = None
+        return list(copied)
+
     def _write(self, block: Block, place: _Place) -> None:
         if block.is_header:
             place = self._before(self._after_loop[block], place)
@@ -129,8 +147,11 @@ class _Structurer:
             place.body.append(loop)
             place = _Place(loop.body, block, _Breakable(loop, place.follow, place.inside))
         falling = self._fall_throughs(block) if block.is_switch else {}
-        place = self._before([label for label in self._after[block] if label not in falling.values()], place)
-        place.body.extend(block.statements)
+        in_switch = {edge.target for edge in falling.values()}
+        labels = [label for label in self._after[block] if label not in in_switch]
+        self._labels.difference_update(self._copied(labels))
+        place = self._before([label for label in labels if label in self._labels], place)
+        place.body.extend(map(replace, block.statements))
         sources = block.end_sources
         if not block.edges:
             place.body.append(Return(value=block.value, sources=sources))
@@ -165,48 +186,42 @@ class _Structurer:
         else:
             self._pending.append((target, place))
 
-    def _fall_throughs(self, block: Block) -> dict[Block, Block]:
-        """For the first block of a case, that of the case which it runs on into."""
-        falling: dict[Block, Block] = {}
-        targets = [edge.target for edge in block.edges]
+    def _fall_throughs(self, block: Block) -> dict[Edge, Edge]:
+        """For a case, the one that it runs on into."""
+        falling: dict[Edge, Edge] = {}
         for label in self._after[block][:-1]:
             ways_in = self._ways_in(label)
-            direct = [edge for edge in ways_in if edge.source is block]
-            others = [edge.source.index for edge in ways_in if edge.source is not block]
-            if len(direct) != 1 or direct[0].copies or not others:
-                continue
-            for case in targets:
-                is_in_switch = self._dominator(case) is block and (case not in self._labels or case in falling.values())
-                if (
-                    is_in_switch
-                    and case not in falling
-                    and all(self._dominators.dominates(case.index, each) for each in others)
-                ):
-                    falling[case] = label
+            entry = next((edge for edge in ways_in if edge.source is block and not edge.copies), None)
+            others = [edge for edge in ways_in if edge is not entry]
+            for case in block.edges if entry else ():
+                is_in_switch = self._dominator(case.target) is block and case.target not in self._labels
+                is_only_way = (is_in_switch or case in falling.values()) and all(
+                    self._dominators.dominates(case.target.index, edge.source.index) for edge in others
+                )
+                if entry and case is not entry and case not in falling and (is_only_way or others == [case]):
+                    falling[case] = entry
                     break
         return falling
 
-    def _write_switch(self, block: Block, switch: Switch, falling: dict[Block, Block], place: _Place) -> None:
+    def _write_switch(self, block: Block, switch: Switch, falling: dict[Edge, Edge], place: _Place) -> None:
         place.body.append(switch)
         inside = _Breakable(switch, place.follow, place.inside)
         default, fallen_into = block.edges[0], set(falling.values())
-        edges = {edge.target: edge for edge in block.edges if edge.target in fallen_into}
         is_default_empty = default.target is place.follow and not default.copies
         for edge in (*block.edges[1:], default):
-            if edge.target in fallen_into or (is_default_empty and edge.target is place.follow and not edge.copies):
+            if edge in fallen_into or (is_default_empty and edge.target is place.follow and not edge.copies):
                 continue
-            self._take(edge, self._add_case(switch, edge, falling.get(edge.target), inside))
-            label = falling.get(edge.target)
-            while label:
-                self._pending.append((label, self._add_case(switch, edges[label], falling.get(label), inside)))
-                label = falling.get(label)
+            self._take(edge, self._add_case(switch, edge, falling.get(edge), inside))
+            while edge in falling:
+                edge = falling[edge]
+                self._pending.append((edge.target, self._add_case(switch, edge, falling.get(edge), inside)))
 
-    def _add_case(self, switch: Switch, edge: Edge, next_case: Block | None, inside: _Breakable) -> _Place:
+    def _add_case(self, switch: Switch, edge: Edge, next_case: Edge | None, inside: _Breakable) -> _Place:
         scope = Scope()
         switch.cases.append(Case(edge.cases, [scope]))
         if next_case:
-            self._scopes[next_case] = scope
-        return _Place(scope.body, next_case, inside)
+            self._scopes[next_case.target] = scope
+        return _Place(scope.body, next_case.target if next_case else None, inside)
 
 
 def _outermost_left(source: Block, target: Block) -> cfg.Loop | None:

@@ -26,6 +26,7 @@ _MAX_NODES = 40
 _MAX_CHOICE_NODES = 20
 # Code of this many statements is better after an early return than inside an `if`.
 _LONG = 4
+_LOOK_BACK = 8
 
 
 def tidy(root: Body) -> None:
@@ -45,10 +46,22 @@ class _Tidier:
 
     def run(self) -> None:
         for body in reversed(bodies_in(self._root)):
-            statements, body[:] = list(body), []
+            statements, body[:] = self._without_detours(body), []
             for statement in statements:
                 self._add(statement, body)
         self._drop_last_returns()
+
+    def _without_detours(self, body: Body) -> Body:
+        """`t = i + 1; if (...) break; i = t;` needs no `t`, if nothing between changes what it is made of."""
+        kept: Body = []
+        for statement in body:
+            source = statement.value if isinstance(statement, Assign) else None
+            if source and source.form is forms.VARIABLE and self._mentions[source.data] == 2:
+                position = _movable_assignment(kept, source.data)
+                if position is not None:
+                    statement.value = kept.pop(position).value
+            kept.append(statement)
+        return kept
 
     def _size(self, body: Body) -> int:
         return sum(self._sizes.get(statement, 1) for statement in body)
@@ -62,8 +75,8 @@ class _Tidier:
         elif isinstance(statement, Loop):
             self._loops.add_loop(statement, body)
         elif isinstance(statement, Do) and statement.value.form is forms.DISCARD and statement.value.args:
-            condition, statement.value.args = statement.value.args[0], ()
-            self._add(If([statement], value=condition), body)
+            discard = Do(value=Node(forms.DISCARD, None), sources=statement.value.sources)
+            self._add(If([discard], value=statement.value.args[0]), body)
         elif isinstance(statement, Return) and statement.value and _assigns(body, statement.value):
             assignment = body.pop()
             body.append(Return(value=assignment.value, sources=[*assignment.sources, *statement.sources]))
@@ -151,6 +164,24 @@ class _Tidier:
                 _join_nested(guard)
             if body and isinstance(last := body[-1], If):
                 tails += last.bodies
+
+
+def _movable_assignment(body: Body, variable: Variable) -> int | None:
+    """Where the variable is assigned, if its value would be the same at the end of the body."""
+    changed: set[Variable] = set()
+    for position in range(len(body) - 1, max(len(body) - _LOOK_BACK, 0) - 1, -1):
+        statement = body[position]
+        if isinstance(statement, Assign) and statement.variable is variable:
+            is_pure = all(node.form.motion is Motion.PURE for node in tree(statement.value))
+            is_same = is_pure and changed.isdisjoint(variables_in(statement.value)) and not variable.is_precise
+            return position if is_same else None
+        if isinstance(statement, Assign):
+            changed.add(statement.variable)
+        elif not isinstance(statement, If) or any(
+            not isinstance(each, Jump) for inner in statement.bodies for each in inner
+        ):
+            return None
+    return None
 
 
 def _assigns(body: Body, value: Node) -> bool:

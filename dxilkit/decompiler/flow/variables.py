@@ -5,7 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from dxilkit.decompiler.flow.statements import Assign
 from dxilkit.decompiler.graph import forms
-from dxilkit.decompiler.graph.nodes import Block, Edge, Node, Variable, variables_in
+from dxilkit.decompiler.graph.nodes import Block, Edge, Node, Variable, is_same, tree, variables_in
+
+_FIXED = (forms.CONSTANT, forms.NAME, forms.MEMBER, forms.INDEX, forms.LANE, forms.SWIZZLE, forms.SPLAT, forms.PACK)
+_MAX_KNOWN = 32
 
 
 def merge_variables(blocks: Sequence[Block]) -> None:
@@ -172,20 +175,26 @@ def _in_sequence(copies: list[Assign]) -> list[Assign]:
 
 
 def _drop_repeated_assignments(blocks: Sequence[Block]) -> None:
-    """Drops the assignment of a constant or an input to a variable that is known to hold it already."""
-    known_on: dict[Edge, dict[Variable, object]] = {}
+    """Drops the assignment of a constant, an input or a variable to a variable that is known to hold it already."""
+    known_on: dict[Edge, dict[Variable, Node]] = {}
     for block in blocks:
         known = known_on.pop(block.incoming[0], {}) if len(block.incoming) == 1 else {}
         block.statements = [each for each in block.statements if not isinstance(each, Assign) or _changes(each, known)]
         for edge in block.edges:
-            known_on[edge] = dict(known) if len(known) < 64 else {}
+            known_on[edge] = dict(known)
             edge.copies = [copy for copy in edge.copies if _changes(copy, known_on[edge])]
 
 
-def _changes(assignment: Assign, known: dict[Variable, object]) -> bool:
-    value, before = assignment.value, known.pop(assignment.variable, None)
-    parts = value.args if value.form in (forms.SPLAT, forms.SWIZZLE, forms.PACK) else (value,)
-    if any(part.block or variables_in(part) for part in parts):
-        return True
-    known[assignment.variable] = now = (value.form, value.data, *parts)
-    return before != now
+def _changes(assignment: Assign, known: dict[Variable, Node]) -> bool:
+    variable, value = assignment.variable, assignment.value
+    before = known.pop(variable, None)
+    if before and is_same(before, value):
+        known[variable] = before
+        return False
+    for stale in [each for each, held in known.items() if held.data is variable]:
+        del known[stale]
+    is_copy = value.form is forms.VARIABLE and value.block is None
+    is_fixed = all(node.form in _FIXED for node in tree(value))
+    if (is_copy or is_fixed) and len(known) < _MAX_KNOWN:
+        known[variable] = value
+    return True

@@ -40,7 +40,7 @@ def _call(builder: Builder, name: str, *args: Node) -> Node:
     return builder.make(intrinsic(name), numeric(args[0].kind), args)
 
 
-def _flattened(node: Node, op: str, limit: int) -> list[Node]:
+def flattened(node: Node, op: str, limit: int) -> list[Node]:
     """The terms of a sum or the factors of a product, or nothing if they are more than the limit."""
     terms, pending = [], [node]
     while pending:
@@ -83,11 +83,14 @@ def _clamp(builder: Builder, node: Node) -> Node | None:
     inner, high = node.args
     if inner.op != "max" or inner.form.is_signed is not node.form.is_signed or inner.is_precise:
         return None
+    low = inner.args[1].number
+    if high.number is not None and (low is None or low > high.number):
+        return None
     return builder.make(intrinsic("clamp", node.form.is_signed), node.type, (*inner.args, high))
 
 
 def _smoothstep(builder: Builder, node: Node) -> Node | None:
-    factors = _flattened(node, "*", 3)
+    factors = flattened(node, "*", 3)
     for cubic in factors if len(factors) == 3 else ():
         if cubic.op != "-" or not _is(cubic.args[0], 3) or cubic.args[1].op != "*":
             continue
@@ -115,7 +118,7 @@ def _normalize(builder: Builder, node: Node) -> Node | None:
 
 
 def _length(builder: Builder, node: Node) -> Node | None:
-    squares = _flattened(node.args[0], "+", 4)
+    squares = flattened(node.args[0], "+", 4)
     if len(squares) < 2 or any(each.op != "*" or each.args[0] is not each.args[1] for each in squares):
         return None
     squares.sort(key=lambda square: square.position)

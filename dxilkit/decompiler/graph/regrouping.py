@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from itertools import count, groupby, pairwise, permutations
 from typing import Any, TypeAlias
 
-from dxilkit.cbuffer.model import Matrix, Type
+from dxilkit.cbuffer.model import Kind, Matrix, Type
 from dxilkit.decompiler.graph import forms
 from dxilkit.decompiler.graph.forms import Form, Motion
-from dxilkit.decompiler.graph.idioms import MUL
+from dxilkit.decompiler.graph.idioms import MUL, flattened
 from dxilkit.decompiler.graph.nodes import Block, Node, live_nodes
 from dxilkit.decompiler.graph.numeric import is_float, matrix, numeric, with_sign
 from dxilkit.decompiler.graph.vectors import finish_pack, recognise_vector_idioms
@@ -22,11 +22,15 @@ _Lanes: TypeAlias = tuple[Node, ...]
 _LOOKAHEAD = 3
 # Scalars that have more than this between them stay apart, which keeps the work linear.
 _MAX_SEARCH = 400
+_REDUCTIONS = {"||": "any", "&&": "all", "+": "dot"}
 _CROSS = forms.function("cross")
 
 
 def regroup(blocks: Sequence[Block]) -> None:
-    _Regrouper(live_nodes(blocks)).run()
+    regrouper = _Regrouper(live_nodes(blocks))
+    regrouper.run()
+    regrouper.find_reductions(live_nodes(blocks))
+    regrouper.run()
     for node in live_nodes(blocks):
         if node.form is forms.PACK:
             finish_pack(node)
@@ -58,13 +62,34 @@ class _Regrouper:
                 if shape is not None:
                     self._group_best(tuple(alike), len(lanes))
 
+    def find_reductions(self, nodes: list[Node]) -> None:
+        """A chain of `||`, `&&` or `+` over the components of vectors is `any`, `all` or `dot`."""
+        inner = {arg for node in nodes if node.op in _REDUCTIONS for arg in node.args if arg.form is node.form}
+        for node in nodes:
+            if node.op not in _REDUCTIONS or node.width > 1 or node in inner or node.kind is Kind.DOUBLE:
+                continue
+            terms = tuple(sorted(flattened(node, node.op, 4), key=_component_order))
+            if node.op != "+":
+                sides = [terms]
+            elif (
+                len(terms) > 2 and all(term.op == "*" and not term.is_precise for term in terms) and is_float(node.kind)
+            ):
+                sides = _operands(terms)
+            else:
+                continue
+            least = (4 if node.op == "+" or len(terms) > 2 else 7) * (len(terms) - 1)
+            if terms and all(len(set(each)) == len(terms) and self._gain(each, 1) >= least for each in sides):
+                node.become(forms.function(_REDUCTIONS[node.op]), [self._pack(each, node) for each in sides])
+
     def _group_best(self, lanes: _Lanes, width: int) -> None:
         """Group all these, or the part of them that gains most."""
         size = len(lanes)
         parts = [lanes[:3], lanes[1:], lanes[:2], lanes[2:]] if size == 4 else [lanes[:2], lanes[1:]] * (size == 3)
         worth: list[tuple[int, _Lanes]] = []
         for part in [lanes, *parts] if size > 1 else ():
-            gain = self._gain_as_one(part, _LOOKAHEAD) + (_constructor_cost(width) if len(part) == width else 0)
+            gain = self._gain_as_one(part, _LOOKAHEAD) + (
+                _constructor_cost(width) if len(part) == width and part[0].form is not forms.PHI else 0
+            )
             if gain > 0:
                 worth.append((gain, part))
             if part is lanes and gain >= 4 * size:
@@ -101,9 +126,12 @@ class _Regrouper:
             neighbours = sum(bool(one) and one == other for one, other in pairwise(shapes))
             gain = 3 * neighbours - _constructor_cost(len(lanes))
             if neighbours == others and first.form is forms.LANE:
-                gain = 4 * others
+                gain = others * (4 if len(set(lanes)) == len(lanes) else 1)
             elif neighbours == others and len(set(lanes)) == len(lanes):
-                gain = max(-_constructor_cost(len(lanes)), self._gain_as_one(lanes, depth - 1) if depth else others)
+                gain = max(
+                    -_constructor_cost(len(lanes)),
+                    self._gain_as_one(lanes, depth - 1) if depth else others * (first.form is not forms.PHI),
+                )
             elif all(lane.form is forms.CONSTANT for lane in lanes):
                 gain += others
             self._gains[key] = gain
@@ -170,6 +198,11 @@ def _beside(other: Node, form: Form, type_: Type) -> Node:
     node = Node(form, type_)
     node.block, node.epoch, node.position, node.rank = other.block, other.epoch, other.position, other.rank
     return node
+
+
+def _component_order(term: Node) -> tuple[int, int]:
+    lane = next((each for each in (term, *term.args) if each.form is forms.LANE), None)
+    return lane.data if lane else 0, term.position
 
 
 def _constructor_cost(width: int) -> int:

@@ -10,7 +10,7 @@ from dxilkit.decompiler.declaring.resources import ResourceType
 from dxilkit.decompiler.graph import algebra, bits, forms
 from dxilkit.decompiler.graph.builder import Builder
 from dxilkit.decompiler.graph.nodes import Node
-from dxilkit.decompiler.graph.numeric import InexpressibleError, is_integer, matrix, numeric
+from dxilkit.decompiler.graph.numeric import InexpressibleError, is_integer, numeric
 
 _Terms = tuple[tuple[Node, int], ...]
 # How many operations of one index are taken apart, and how many members are tried, before giving up.
@@ -132,11 +132,7 @@ class Memory:
                 (builder.lane(path, row * type_.columns + column), within) if component < type_.vector.count else None
             )
         element: Type
-        if isinstance(type_, Matrix):
-            if not type_.is_row_major:
-                if path.is_place:
-                    return None
-                path = builder.make(forms.function("transpose"), matrix(type_.kind, type_.columns, type_.rows), (path,))
+        if isinstance(type_, Matrix) and type_.is_row_major:
             element, stride = numeric(type_.kind, type_.vector.count), type_.stride
         elif isinstance(type_, Array):
             element, stride = type_.element, type_.stride

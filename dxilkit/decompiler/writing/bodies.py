@@ -21,7 +21,6 @@ from dxilkit.decompiler.graph.nodes import Node, Variable, is_same, tree
 from dxilkit.decompiler.graph.numeric import is_float
 from dxilkit.decompiler.writing.expressions import expression, is_signed_kind
 from dxilkit.decompiler.writing.words import (
-    INDENT,
     Line,
     Words,
     attribute,
@@ -30,6 +29,7 @@ from dxilkit.decompiler.writing.words import (
     keyword,
     modifiers,
     words,
+    wrapped,
 )
 
 # Deeper code is not indented further, so that the text stays in proportion to the code.
@@ -43,7 +43,7 @@ def body_lines(body: Body) -> list[Line]:
     while pending:
         depth, item = pending.pop()
         if isinstance(item, Line):
-            lines.append(item._replace(spans=[Span(INDENT * min(depth, _MAX_INDENT)), *item.spans]))
+            lines += [item._replace(spans=spans) for spans in wrapped(item.spans, min(depth, _MAX_INDENT))]
         else:
             pending += [(depth + inner, each) for inner, each in reversed(_parts(item))]
     return lines

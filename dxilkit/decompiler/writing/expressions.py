@@ -42,7 +42,11 @@ def expression(node: Node, is_signed: bool | None = None, *, may_be_scalar: bool
     if form is forms.CONSTANT:
         return _constant(node, is_signed)
     if form is forms.SPLAT:
-        return expression(node.args[0], is_signed) if may_be_scalar else _splat(node, is_signed)
+        return (
+            (expression if _is_literal(node) else typed)(node.args[0], is_signed)
+            if may_be_scalar
+            else _splat(node, is_signed)
+        )
     if form.syntax == "infix":
         return (
             _call(node, _ON_VECTORS[node.op]) if node.width > 1 and node.op in _ON_VECTORS else _infix(node, is_signed)
@@ -58,6 +62,8 @@ def expression(node: Node, is_signed: bool | None = None, *, may_be_scalar: bool
 
 def typed(node: Node, is_signed: bool | None = None) -> Text:
     """As `expression`, but never a literal without a type."""
+    if node.form is forms.SELECT and node.width == 1:
+        return _select(node, is_signed, is_typed=True)
     return _constant(node, is_signed, is_typed=True) if node.form is forms.CONSTANT else expression(node, is_signed)
 
 
@@ -96,6 +102,9 @@ def _with_sign(text: Text, node: Node, is_signed: bool | None, may_be_scalar: bo
 
 
 def _is_literal(node: Node) -> bool:
+    """Whether it has no type of its own: a constant, or a vector or a choice of them."""
+    if node.form is forms.SELECT and node.width == 1:
+        return all(arm.form is forms.CONSTANT for arm in node.args[1:])
     parts = node.args if node.form in (forms.SPLAT, forms.PACK) else (node,)
     return all(part.form is forms.CONSTANT for part in parts)
 
@@ -120,7 +129,7 @@ def _operands(node: Node, args: Sequence[Node], is_signed: bool | None) -> tuple
         elif scalar.form is forms.CONSTANT:
             found.append(_constant(scalar, hint, is_typed=not texts, is_mask=node.op in ("&", "|", "^")))
         else:
-            found.append(expression(arg, hint))
+            found.append(expression(arg, hint) if texts else typed(arg, hint))
     kinds = [text.kind for text in found if text.kind]
     return found, next((kind for kind in kinds if kind.category != "int"), kinds[0] if kinds else None)
 
@@ -182,7 +191,7 @@ def _splat(node: Node, is_signed: bool | None) -> Text:
         return _constructor(node, [scalar] * node.width, is_signed)
     if scalar.form is forms.LANE and scalar.args[0].width <= 4 and not isinstance(scalar.args[0].type, Matrix):
         return _components(scalar.args[0], (scalar.data,) * node.width, is_signed)
-    text = expression(scalar, is_signed)
+    text = typed(scalar, is_signed)
     return Text(words(text.within(_POSTFIX), "." + "x" * node.width), _POSTFIX, text.kind)
 
 
@@ -259,11 +268,14 @@ def _special(node: Node, is_signed: bool | None) -> Text:
     return Text(words(Span(node.data[0], "note", _subject(node)), "(", listed, ")"), _POSTFIX, kind)
 
 
-def _select(node: Node, is_signed: bool | None) -> Text:
+def _select(node: Node, is_signed: bool | None, *, is_typed: bool = False) -> Text:
     condition, *arms = node.args
     if condition.width > 1 and condition.form is not forms.SPLAT:
         return _call(node, "select", is_signed)
     (chosen, otherwise), kind = _operands(node, arms, is_signed)
+    if not is_typed and _is_literal(node) and node.kind in (Kind.FLOAT, Kind.UINT):
+        chosen, otherwise = (_constant(arm, is_signed) for arm in arms)
+        kind = chosen.kind or otherwise.kind
     test = expression(condition, may_be_scalar=True).within(1)
     spans = words(test, Span(" ? ", "plain", _subject(node)), chosen.within(1), " : ", otherwise.spans)
     return Text(spans, 0, kind)

@@ -1,5 +1,6 @@
 """The pieces of a line."""
 
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from dxilkit.cbuffer.model import Type, strip_arrays, type_text
@@ -10,6 +11,20 @@ Words: TypeAlias = list[Span]
 INDENT = "    "
 # Lines are broken to about this many characters where HLSL has a natural place for it.
 LINE_LENGTH = 116
+_LEAST_ROOM = 72
+_BREAKS = {
+    ", ": 0,
+    " ? ": 0,
+    " : ": 0,
+    " || ": 0,
+    " && ": 1,
+    " | ": 1,
+    " + ": 1,
+    " - ": 1,
+    " * ": 2,
+    " / ": 2,
+    " & ": 2,
+}
 
 
 class Line(NamedTuple):
@@ -90,3 +105,27 @@ def string(text: str) -> Span:
 
 def semantic(name: str) -> Words:
     return [Span(" : "), Span(name, "operand")]
+
+
+def wrapped(spans: Spans, depth: int) -> list[Words]:
+    """Indented lines. A long one is broken after a comma or before an operator, inside as few brackets as can be."""
+    room = max(LINE_LENGTH - len(INDENT) * depth, _LEAST_ROOM)
+    lines: list[Words] = []
+    start = length = brackets = 0
+    # The places to break at so far in this line, each with how bad it is.
+    breaks: list[tuple[int, int]] = []
+    for position, span in enumerate(spans if sum(len(each.text) for each in spans) > room else ()):
+        if span.kind == "plain":
+            brackets += sum(map(span.text.count, "([")) - sum(map(span.text.count, ")]"))
+            if span.text in _BREAKS and length > room // 3:
+                breaks.append((3 * brackets + _BREAKS[span.text], -position - (span.text == ", ")))
+        length += len(span.text) * (span.kind != "comment")
+        if length > room - len(INDENT) * bool(lines) and breaks:
+            end = -min(breaks)[1]
+            lines.append(list(spans[start:end]))
+            start, length, breaks = end, sum(len(each.text) for each in spans[end : position + 1]), []
+    lines.append(list(spans[start:]))
+    for before, after in pairwise(lines):
+        before[-1] = before[-1]._replace(text=before[-1].text.rstrip())
+        after[0] = after[0]._replace(text=after[0].text.lstrip())
+    return [[Span(INDENT * (depth + bool(number))), *each] for number, each in enumerate(lines)]
