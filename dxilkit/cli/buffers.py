@@ -33,7 +33,7 @@ def register(commands: Commands) -> None:
         "names", nargs="*", metavar="BUFFER[=STRUCT]", help="check only these buffers, against these structs if named"
     )
     checking.add_argument("--struct", help="the header's struct, when one buffer is checked")
-    checking.add_argument("--strict", action="store_true", help="also fail on pairs by position and unchecked buffers")
+    checking.add_argument("--strict", action="store_true", help="also fail on whatever is guessed or not checked")
     checking.add_argument("--host-args", default="", metavar="ARGS", help="for the header alone: --host-args='/Zp4'")
     _add_source_flags(checking, "HLSL and the header")
 
@@ -109,7 +109,7 @@ def check(options: Namespace) -> int:
     else:
         rest = [f"{visible(name)}: not checked, since no struct is named like it" for name in skipped]
         say("\n".join([*(repr(each) for _, each in results.values()), *rest]))
-    is_unsure = skipped or any(each.fields["paired_by"].eq("position").any() for _, each in results.values())
+    is_unsure = skipped or not all(each.is_certain for _, each in results.values())
     return FINE if all(each.ok for _, each in results.values()) and not (options.strict and is_unsure) else FOUND
 
 

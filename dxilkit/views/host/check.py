@@ -59,6 +59,11 @@ class HostCheck(View):
         return self._first.field.path if self._first else None
 
     @property
+    def is_certain(self) -> bool:
+        """False if the struct was guessed, or if any member is paired only by its position."""
+        return not (self._by_position or self._host.is_guess)
+
+    @property
     def struct(self) -> str:
         """The name of the host's struct that was compared."""
         return self._host.struct.name
@@ -111,8 +116,7 @@ class HostCheck(View):
 
     def _html(self) -> Html:
         title = f"{self._comparison.layout.name} against the host's {self.struct}"
-        is_unsure = self._by_position or self._host.is_guess
-        verdict = badge(self._verdict(), "bad" if not self.ok else "warn" if is_unsure else "good")
+        verdict = badge(self._verdict(), "bad" if not self.ok else "good" if self.is_certain else "warn")
         parts = [heading(title, verdict, muted(self._host.provenance))]
         if self._first and self._first.status != "wrong size":
             parts.append(note("First mismatch: ", self._first.problem, ".", tone="bad"))
