@@ -4,7 +4,7 @@ import bisect
 import contextlib
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from dxilkit.cbuffer.elements import element_buffers
 from dxilkit.cbuffer.reads import cbuffer_reads, element_reads
@@ -21,6 +21,9 @@ from dxilkit.ir.module import Function
 from dxilkit.ir.types import VOID
 from dxilkit.ir.values import Argument, Value
 from dxilkit.loading.content import Content, file_key
+
+if TYPE_CHECKING:
+    from dxilkit.decompiler.program import Decompiled
 
 Named: TypeAlias = Value | MDNode
 Listed: TypeAlias = Function | BasicBlock | Instruction | MDNode
@@ -50,6 +53,13 @@ class CrossReferences:
         with contextlib.suppress(DxilError):
             return self.content.sources
         return []
+
+    @property
+    def hlsl(self) -> "Decompiled":
+        # Importing the decompiler would add a third to the time that an explorer takes to open.
+        from dxilkit.decompiler.program import decompiled
+
+        return decompiled(self.content.shown_code)
 
     @cached_property
     def function_numbers(self) -> dict[Function, int]:

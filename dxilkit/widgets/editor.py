@@ -1,7 +1,6 @@
 """A text box of HLSL whose buffers are redrawn as one types."""
 
 import os
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,8 +9,8 @@ import traitlets
 
 from dxilkit.api.layouts import layout
 from dxilkit.cbuffer.hlsl.declarations import Declared, read_declarations
-from dxilkit.cbuffer.hlsl.options import Arguments
-from dxilkit.cbuffer.hlsl.preprocessor import read_input
+from dxilkit.cbuffer.hlsl.files import read_source
+from dxilkit.cbuffer.hlsl.options import Arguments, join_command
 from dxilkit.common.text import printable
 from dxilkit.errors import DxilError
 from dxilkit.views.cbuffer.block import declared_html, declared_text
@@ -51,10 +50,10 @@ class LayoutEditor(WithFallback, OpenedWhenShown, anywidget.AnyWidget):
     _shown = traitlets.Dict().tag(sync=True)
 
     def __init__(self, source: str | os.PathLike[str] | None = None, args: Arguments = ()) -> None:
-        command = args if isinstance(args, str) else shlex.join(os.fspath(arg) for arg in args)
+        command = args if isinstance(args, str) else join_command(args)
         if isinstance(source, os.PathLike):
-            command = f"{command} -I {shlex.quote(str(Path(source).parent))}".strip()
-            source = read_input(Path(source))
+            command = f"{join_command(['-I', Path(source).parent])} {command}".strip()
+            source = read_source(Path(source))
         self._outcome: Declared | DxilError = DxilError("nothing has been laid out")
         self._picture = Html()
         source = _EXAMPLE if source is None else printable(source)

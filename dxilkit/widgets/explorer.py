@@ -23,13 +23,14 @@ from dxilkit.widgets.linking import Linked, link
 from dxilkit.widgets.live import OpenedWhenShown, WithFallback, name_in_page
 from dxilkit.widgets.marks import marks_for
 from dxilkit.widgets.panes import VIEW_GROUPS, VIEWS, Panes, views_with_content
+from dxilkit.widgets.running import WithRun
 from dxilkit.widgets.selection import Selection
 from dxilkit.widgets.spotlight import slice_of, spotlight_on
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_VIEW_STYLES = ("overview", "report", "cbuffer", "bitstream", "listing", "graph")
+_VIEW_STYLES = ("overview", "report", "cbuffer", "bitstream", "listing", "graph", "run")
 
 
 class _SelectionTrait(traitlets.TraitType[Selection, Selection | Mapping[str, Any] | None]):
@@ -37,8 +38,8 @@ class _SelectionTrait(traitlets.TraitType[Selection, Selection | Mapping[str, An
         return value if isinstance(value, Selection) else Selection(**(value or {}))
 
 
-class Explorer(WithFallback, OpenedWhenShown, anywidget.AnyWidget):
-    """A window on one shader. `selection`, `tab` and `height` can be read, set and observed."""
+class Explorer(WithFallback, OpenedWhenShown, WithRun, anywidget.AnyWidget):
+    """A window on one shader. Read, set or observe its `selection`, `tab`, `height`, `run`, `thread` and `step`."""
 
     _esm = assets.script("explorer")
     _css = assets.styles("explorer", *_VIEW_STYLES)
@@ -113,8 +114,8 @@ class Explorer(WithFallback, OpenedWhenShown, anywidget.AnyWidget):
     def view(self, *names: str) -> "Explorer":
         """The named views as a widget of their own, which shares this one's selection."""
         other = Explorer(self._shader, names)
-        traitlets.link((self, "selection"), (other, "selection"))
-        traitlets.link((self, "_spotlight"), (other, "_spotlight"))
+        for shared in ("selection", "_spotlight", "run", "thread"):
+            traitlets.link((self, shared), (other, shared))
         return other
 
     def __repr__(self) -> str:
@@ -169,7 +170,7 @@ class Explorer(WithFallback, OpenedWhenShown, anywidget.AnyWidget):
     def _on_request(self, _widget: object, request: dict[str, Any], _buffers: object) -> None:
         name, arguments = request["name"], request["arguments"]
         own: dict[str, Callable[..., object]] = {"select": self.select, "slice": self._slice, "undim": self.spotlight}
-        method = own.get(name) or attrgetter(name)(self._panes)
+        method = (own | self._run_requests()).get(name) or attrgetter(name)(self._panes)
         self._reply(request["id"], partial(method, **arguments))
 
     def _reply(self, request_id: str, work: Callable[[], object]) -> None:

@@ -69,7 +69,7 @@ class _Inspector:
 
     def related(self) -> list[Html]:
         linked, related = self._linked, self._linked.related
-        if linked.source:
+        if linked.source or linked.selection.hlsl_line:
             title = f"{counted(len(related), 'instruction')} from this line"
         elif linked.resource is not None or linked.layout:
             title = f"Touched by {counted(len(related), 'instruction')}"
@@ -115,6 +115,9 @@ class _Inspector:
             source = self._references.sources[linked.source.file]
             text = source.text.split("\n")[linked.source.line - 1].strip()
             return [_title(tag("b", f"{source.name}:{linked.source.line}"), code(shorten(text, 300)))]
+        if selection.hlsl_line is not None:
+            text = self._references.hlsl.lines[selection.hlsl_line - 1].text.strip()
+            return [_title(tag("b", f"HLSL line {selection.hlsl_line}"), code(shorten(text, 300)))]
         return []
 
     def _buffer(self, layout: Layout, usage: FieldUsage | None) -> list[Html]:

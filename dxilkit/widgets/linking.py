@@ -42,7 +42,7 @@ class Linked:
         """What is selected: the subject's instructions, with a value's definition, or else those of the place."""
         if self.value is not None and self.selection.value is not None:
             return [*([self.value] if isinstance(self.value, Instruction) else []), *self.related]
-        if self.resource is not None or self.layout or self.source:
+        if self.resource is not None or self.layout or self.source or self.selection.hlsl_line:
             return self.related
         if self.instruction:
             return [self.instruction]
@@ -66,6 +66,9 @@ def link(references: CrossReferences, selection: Selection) -> Linked:
         _link_field(references, linked)
     elif selection.resource is not None:
         _link_resource(references, linked)
+    elif selection.hlsl_line is not None:
+        line = _item(references.hlsl.lines, selection.hlsl_line, "HLSL line", 1)
+        linked.related = list(line.instructions)
     elif selection.source_line is None:
         _link_value(references, linked)
     return linked

@@ -62,7 +62,9 @@ def _graph_marks(references: CrossReferences, linked: Linked) -> dict[str, Any]:
         return {}
     related = [instruction for instruction in linked.related if instruction.block.function is function]
     block = linked.block or (first.block if first else None)
+    loop = references.content.shown_code.control_flow(function).innermost_loop[block.index] if block else None
     return {
+        "loop": loop.header if loop else None,
         "function": references.function_numbers[function],
         "focus": block.index if block else 0,
         "relatedBlocks": sorted({instruction.block.index for instruction in related}),

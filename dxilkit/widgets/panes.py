@@ -16,6 +16,7 @@ from dxilkit.widgets import pane_graphs
 from dxilkit.widgets.cross_references import CrossReferences
 from dxilkit.widgets.listing_lines import ListingLines
 from dxilkit.widgets.pane_bitstream import BitstreamPages
+from dxilkit.widgets.pane_hlsl import hlsl_document
 from dxilkit.widgets.pane_resources import ResourcePanes
 from dxilkit.widgets.pane_source import SourcePane
 
@@ -44,6 +45,9 @@ def views_with_content(references: CrossReferences) -> list[str]:
         has |= {
             "listing": True,
             "cfg": definitions,
+            "hlsl": definitions and program.profile,
+            "loops": any(content.shown_code.control_flow(function).loops for function in definitions),
+            "run": definitions and program.stage in ("cs", "ps", "vs"),
             "functions": len(definitions) > 1 or program.is_library,
             "resources": program.resources or "CreateHandleFromHeap" in content.shown_code.index.by_operation,
             "signatures": has_signatures(program),
@@ -87,6 +91,15 @@ class Panes:
     def signatures(self) -> str:
         return signatures_html(self._content.runtime_code.program)
 
+    def hlsl(self) -> dict[str, Any]:
+        return hlsl_document(self._references)
+
+    def loops(self) -> str:
+        # It needs pandas, which takes longer to import than the explorer to open.
+        from dxilkit.widgets.pane_loops import loops_html
+
+        return loops_html(self._references)
+
     def validation(self) -> str:
         return report_html(Report(self._content), every_explanation=True)
 
@@ -105,6 +118,10 @@ class Panes:
     def cfg(self, number: int, **style: Any) -> pane_graphs.Drawing:
         code = self._content.shown_code
         return pane_graphs.control_flow(code, code.module.functions[number], Style(**style))
+
+    def live_values(self, number: int) -> dict[str, int]:
+        code = self._content.shown_code
+        return pane_graphs.live_values(code, code.module.functions[number])
 
     def calls(self, focus: int | None) -> pane_graphs.Drawing:
         code = self._content.shown_code

@@ -3,6 +3,7 @@
 from dxilkit.dxil.operations import operation_of
 from dxilkit.facts.causes import Causes, Step
 from dxilkit.facts.levels import Level
+from dxilkit.facts.ranges import Ranges
 from dxilkit.facts.scope import Scope
 from dxilkit.facts.uniformity import Uniformity
 from dxilkit.ir.instructions import BasicBlock, Instruction, Terminator
@@ -32,7 +33,18 @@ def uniformity_html(references: CrossReferences, subject: Instruction | BasicBlo
         return None
     word = _AGREEING.get(level, "varying" if subject.type is not VOID and subject is not block else "divergent")
     steps = shown.shared(Causes).chain(subject) if level > Level.DISPATCH else []
-    return tag("div", badge(word, "plain" if level in _AGREEING else "warn"), " ", _chain(references, steps))
+    bounds = _range_text(*shown.shared(Ranges).bounds(subject)) if isinstance(subject, Instruction) else ""
+    badges = [badge(word, "plain" if level in _AGREEING else "warn"), " ", [badge(bounds), " "] if bounds else None]
+    return tag("div", badges, _chain(references, steps))
+
+
+def _range_text(low: float | None, high: float | None) -> str:
+    first, last = (f"{end:.7g}" if isinstance(end, float) else str(end) for end in (low, high))
+    if low is None:
+        return "" if high is None else f"at most {last}"
+    if high is None:
+        return f"at least {first}"
+    return f"always {first}" if low == high else f"{first} to {last}"
 
 
 def _chain(references: CrossReferences, steps: list[Step]) -> list[object]:

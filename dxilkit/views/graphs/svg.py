@@ -19,7 +19,7 @@ def graph_svg(graph: Graph, geometry: Geometry, title: str, is_file: bool = Fals
         "svg",
         backdrop if is_file else None,
         (_group(graph.groups[key].label, box) for key, box in geometry.groups.items()),
-        (_link(graph.links[position], route) for position, route in geometry.routes.items()),
+        (_link(graph, graph.links[position], route) for position, route in geometry.routes.items()),
         (_node(graph.nodes[key], box) for key, box in geometry.nodes.items()),
         xmlns="http://www.w3.org/2000/svg",
         class_="dk dk-graph" if is_file else "dk-graph",
@@ -42,13 +42,14 @@ def _group(label: str, box: Box) -> Html:
     return tag("g", _rectangle(box, "dk-region", 8), text, class_="dk-group")
 
 
-def _link(link: Link, route: Route) -> Html:
+def _link(graph: Graph, link: Link, route: Route) -> Html:
     first, *others = (f"{x:.1f},{y:.1f}" for x, y in route.points)
     path = tag("path", d=f"M{first}{'C' if route.is_curve else 'L'}{' '.join(others)}")
     label = None
     if link.label and route.label_centre:
         label = tag("text", link.label, x=round(route.label_centre[0]), y=round(route.label_centre[1] + 4))
-    return tag("g", path, _arrowhead(route), label, class_=f"dk-link dk-link-{link.kind}")
+    ends = f"{graph.nodes[link.source].subject} {graph.nodes[link.target].subject}"
+    return tag("g", path, _arrowhead(route), label, class_=f"dk-link dk-link-{link.kind}", data_ends=ends)
 
 
 def _arrowhead(route: Route) -> Html:

@@ -3,6 +3,13 @@
 import { GraphCanvas } from "./canvas.js";
 import { dropdown, element, handleKey, isPressed, markOnly, setChoices, setPressed, toggle } from "./dom.js";
 
+const [LIVE, VISITS] = ["live values", "this thread's visits"];
+const KEYS = {
+  "dk-divergent": ["diverges", "A wave's lanes may go different ways"],
+  "dk-under-divergent": ["some lanes", "Only part of a wave may run the block"],
+  "dk-on-path": ["this thread", "The edges that the thread which is followed takes"],
+};
+
 /** SVG text has no background, so a rectangle goes behind a marked row. */
 function addBand(row, state) {
   const band = row.parentNode.querySelector(".dk-body").cloneNode();
@@ -17,6 +24,7 @@ export class CfgPane {
   #drawn = "";
   #isDrawing = false;
   #isFromClick = false;
+  #live = new Map();
 
   constructor(store) {
     this.store = store;
@@ -28,12 +36,16 @@ export class CfgPane {
     });
     this.dominators = toggle("Dominators", "Draw the dominator tree", false, redraw);
     this.fold = toggle("Fold loops", "Draw each loop as one node; a click opens it", false, redraw);
-    this.heat = dropdown("Shade blocks by how many instructions of a kind they have", [["", "No heat"]], () =>
-      this.#shade(),
+    this.heat = dropdown(
+      "Shade blocks by live values, by a thread's visits, or by instructions of a kind",
+      [["", "No heat"]],
+      () => this.#shade(),
     );
+    this.key = element("div", { class: "dk-graph-key dk-remark" });
     const tools = element("div", { class: "dk-tools" }, this.code, this.dominators, this.fold, this.heat);
-    this.root = element("div", { class: "dk-pane", "data-pane": "cfg" }, tools, this.canvas.root);
+    this.root = element("div", { class: "dk-pane", "data-pane": "cfg" }, tools, this.key, this.canvas.root);
     store.on("spotlight", () => this.#dim());
+    store.on("step", () => this.#showPath());
     this.canvas.root.addEventListener("keydown", (event) =>
       handleKey(event, { "]": () => this.#step(1), "[": () => this.#step(-1) }),
     );
@@ -62,7 +74,7 @@ export class CfgPane {
     if (!drawing) return;
     [this.#drawing, this.#drawn] = [drawing, wanted];
     this.canvas.show(drawing, isOwn ? focus : 0);
-    this.#offerHeat();
+    this.#showPath();
     this.#dim();
     await this.update();
   }
@@ -98,25 +110,55 @@ export class CfgPane {
     markOnly(rows, "dk-dimmed", (row) => spotlight && !instructions.has(Number(row.dataset.instruction)));
   }
 
+  /** The blocks and edges that the thread which is followed goes through, in this function. */
+  get #path() {
+    const { thread } = this.store;
+    return thread && (thread.path[this.#function?.number] ?? { visits: {}, edges: [] });
+  }
+
+  #showPath() {
+    if (!this.#drawing) return;
+    const path = this.#path;
+    const { surface, nodes } = this.canvas;
+    markOnly(nodes, "dk-off-path", (node) => path && !path.visits[node.dataset.subject]);
+    const links = isPressed(this.dominators) ? [] : surface.querySelectorAll(".dk-link");
+    markOnly(links, "dk-on-path", (link) => path?.edges.includes(link.dataset.ends));
+    const keys = Object.entries(KEYS).filter(([mark]) => surface.querySelector(`.${mark}`));
+    this.key.replaceChildren(
+      ...keys.map(([mark, [word, title]]) => element("span", { title }, element("i", { class: mark }), word)),
+    );
+    this.#offerHeat();
+  }
+
   #offerHeat() {
     const chosen = this.heat.value;
-    const kinds = new Set([...Object.keys(this.#drawing.heat), ...(chosen ? [chosen] : [])]);
+    const kinds = new Set([LIVE, ...(this.#path ? [VISITS] : []), ...Object.keys(this.#drawing.heat), chosen || LIVE]);
     setChoices(this.heat, [["", "No heat"], ...[...kinds].map((kind) => [kind, `Heat: ${kind}`])]);
     this.heat.value = chosen;
     this.#shade();
   }
 
-  #shade() {
-    if (!this.#drawing) return;
-    const kind = this.heat.value;
-    const counts = this.#drawing.heat[kind] ?? {};
-    const most = Math.max(...Object.values(counts), 0);
-    for (const node of markOnly(this.canvas.nodes, "dk-heated", (each) => kind && !each.matches(".dk-node-stub"))) {
+  /** Live values cost an analysis, and so are asked for only when they are chosen. */
+  async #heatOf(kind) {
+    if (kind === VISITS) return this.#path?.visits;
+    if (kind !== LIVE) return this.#drawing.heat[kind];
+    const { number } = this.#function;
+    if (!this.#live.has(number)) this.#live.set(number, this.store.ask("live_values", { number }));
+    return this.#live.get(number);
+  }
+
+  async #shade() {
+    const [drawing, kind] = [this.#drawing, this.heat.value];
+    if (!drawing) return;
+    const counts = (await this.#heatOf(kind)) ?? {};
+    if (drawing !== this.#drawing || kind !== this.heat.value) return;
+    const nodes = markOnly(this.canvas.nodes, "dk-heated", (each) => kind && !each.matches(".dk-node-stub"));
+    const most = Math.max(...nodes.map((node) => counts[node.dataset.subject] ?? 0), 0);
+    for (const node of nodes) {
       node.style.setProperty("--dk-heat", `${(60 * (counts[node.dataset.subject] ?? 0)) / (most || 1)}%`);
     }
     const legend = kind && `The hottest block has ${most.toLocaleString("en")}.`;
-    const about = this.#drawing.note || `${this.#drawing.facts}.`;
-    this.canvas.note.textContent = `${about} ${legend}`;
+    this.canvas.note.textContent = `${drawing.note || `${drawing.facts}.`} ${legend}`;
   }
 
   #pick(target) {

@@ -4,11 +4,14 @@ import { BitstreamPane } from "./bitstream.js";
 import { CfgPane } from "./cfg.js";
 import { button, dropdown, element, handleKey, hideFallback, isPressed, keepKeys, setPressed, toggle } from "./dom.js";
 import { FunctionsPane } from "./functions.js";
+import { HlslPane } from "./hlsl.js";
 import { Inspector } from "./inspector.js";
 import { KERNEL_PATIENCE_MS } from "./kernel.js";
 import { ListingPane } from "./listing.js";
-import { BuffersPane, StaticPane } from "./pages.js";
+import { BuffersPane, LoopsPane, StaticPane } from "./pages.js";
+import { RunPane } from "./run.js";
 import { SourcePane } from "./source.js";
+import { StepBar } from "./steps.js";
 import { Store, unpack } from "./store.js";
 import { Tabs } from "./tabs.js";
 import { ValidationPane } from "./validation.js";
@@ -17,6 +20,9 @@ const PANES = {
   listing: ListingPane,
   cfg: CfgPane,
   source: SourcePane,
+  hlsl: HlslPane,
+  loops: LoopsPane,
+  run: RunPane,
   functions: FunctionsPane,
   cbuffers: BuffersPane,
   buffers: BuffersPane,
@@ -35,7 +41,7 @@ class ExplorerWindow {
   #besideListing = new Map();
   #isNarrow = false;
   // The listing's part of the width beside each view, in per cent.
-  #shares = { cfg: 57, source: 50, loops: 45, run: 55 };
+  #shares = { cfg: 57, source: 50, hlsl: 38, loops: 45, run: 60 };
   #visible = [];
 
   constructor(store) {
@@ -45,11 +51,12 @@ class ExplorerWindow {
     this.inspector = new Inspector(store);
     this.status = element("div", { class: "dk-state", role: "status" });
     this.spotlight = element("div", { class: "dk-tools dk-remark dk-spotlight" });
+    this.steps = new StepBar(store);
     this.tabs = new Tabs(store.shader, (name) => this.#open(name));
     this.divider = element("div", { class: "dk-divider", onpointerdown: (event) => this.#dragDivider(event) });
     this.body = element("div", { class: "dk-panes" }, this.divider, this.status);
     const tabs = this.views.length > 1 && this.tabs.root;
-    const strips = [this.#titleBar(), tabs, this.spotlight, this.body, this.inspector.root];
+    const strips = [this.#titleBar(), tabs, this.spotlight, this.body, this.steps.root, this.inspector.root];
     this.root = element("div", { class: "dk dk-live dk-window tex2jax_ignore mathjax_ignore" }, ...strips);
     keepKeys(this.root);
     this.root.addEventListener("keydown", (event) => this.#onKey(event));
@@ -159,15 +166,15 @@ class ExplorerWindow {
   async #loadFindings() {
     if (this.hasAskedForFindings) return;
     this.hasAskedForFindings = true;
-    const findings = (this.store.findings = (await this.store.ask("findings")) ?? []);
+    const findings = (await this.store.ask("findings")) ?? [];
     if (!findings.length) return;
     const errors = findings.filter((finding) => finding.severity === "error").length;
     this.tabs.addBadge("validation", String(errors || findings.length), errors ? "bad" : "warn");
-    this.store.emit("findings");
+    this.store.setFindings(findings);
   }
 
   #onKey(event) {
-    if (event.target.matches("input, select")) return;
+    if (event.target.matches("input:not([type=range]), select")) return;
     const search = () => {
       const own = this.#visible.find((pane) => pane.search && pane.root.contains(event.target));
       if (!own) this.#revealListing();
@@ -180,6 +187,8 @@ class ExplorerWindow {
       "Ctrl+f": search,
       Backspace: back,
       "Alt+ArrowLeft": back,
+      ",": () => this.steps.move(-1),
+      ".": () => this.steps.move(1),
       s: () => slice(false),
       S: () => slice(true),
       Escape: () => (this.store.spotlight ? this.store.ask("undim") : this.store.jump({})),

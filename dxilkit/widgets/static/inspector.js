@@ -9,6 +9,7 @@ const KEY_HELP = [
   ["Enter", "definition"],
   ["u U", "uses"],
   ["s S", "slices"],
+  [", .", "step"],
   ["Backspace", "back"],
   ["/", "search"],
   ["n N", "matches"],

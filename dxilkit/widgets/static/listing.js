@@ -8,8 +8,6 @@ export class ListingPane {
   #marks;
   #cursor = null;
   #related = new Set();
-  #bright = null;
-  #findings = new Map();
   #isFromClick = false;
 
   constructor(store) {
@@ -35,10 +33,7 @@ export class ListingPane {
     this.rows.root.addEventListener("keydown", (event) => handleKey(event, this.#keys));
     this.rows.setCount(lines.length);
     this.rows.reveal(store.function?.line ?? 0, true);
-    store.on("findings", () => this.#showFindings());
-    store.on("spotlight", () => this.#dim());
-    this.#showFindings();
-    this.#dim();
+    for (const event of ["findings", "spotlight", "step"]) store.on(event, () => this.rows.draw());
     // A long listing's readable lines are wanted whole only by the search.
     if (!plain.length) this.search.box.addEventListener("focus", () => this.#loadPlainLines(), { once: true });
   }
@@ -98,11 +93,17 @@ export class ListingPane {
     return this.readablePages.code(page, within, plain[line] || lines[line]);
   }
 
+  #value(line) {
+    if (!this.store.step) return null;
+    const { text, isAhead, isNonFinite } = this.store.valueAt(line) ?? {};
+    return setStates(element("samp", { title: text || null }, text), { ahead: isAhead, "non-finite": isNonFinite });
+  }
+
   #row(line) {
     const { token, definition, blockLines, selection } = this.#marks;
-    const finding = this.#findings.get(line);
+    const finding = this.store.findingAt(line);
     const number = element("i", { class: finding && `dk-${finding.severity}`, title: finding?.text }, String(line + 1));
-    const row = element("div", { class: "dk-row" }, number, this.#code(line));
+    const row = element("div", { class: "dk-row" }, number, this.#value(line), this.#code(line));
     const isInBlock = Boolean(blockLines) && blockLines[0] <= line && line <= blockLines[1];
     setStates(row, {
       current: line === this.#cursor,
@@ -110,7 +111,7 @@ export class ListingPane {
       linked: this.#related.has(line) || (isInBlock && selection.instruction === undefined),
       definition: line === definition,
       match: this.search.has(line),
-      dimmed: this.#bright?.has(line) === false,
+      dimmed: this.store.bright?.has(line) === false,
     });
     if (line === definition || line === this.#marks.line || this.#related.has(line)) {
       for (const value of row.querySelectorAll("[data-value]"))
@@ -157,16 +158,5 @@ export class ListingPane {
   #visitRelated(step) {
     const line = neighbour(this.#marks.related, this.#here, step);
     if (line !== undefined) this.store.visit(line);
-  }
-
-  #dim() {
-    this.#bright = this.store.spotlight && new Set(this.store.spotlight.lines);
-    this.rows.draw();
-  }
-
-  #showFindings() {
-    // Errors come first, and must win a line that also has advice.
-    this.#findings = new Map([...this.store.findings].reverse().map((finding) => [finding.line, finding]));
-    this.rows.draw();
   }
 }

@@ -26,8 +26,11 @@ export class PagePane {
   }
 
   async load(request, args = {}) {
-    const html = await this.store.ask(request, args);
-    this.page.innerHTML = html ?? "";
+    this.fill(await this.store.ask(request, args));
+  }
+
+  fill(html = "") {
+    this.page.innerHTML = html;
     for (const selector of Object.keys(this.links)) {
       for (const link of this.page.querySelectorAll(selector)) link.setAttribute("tabindex", 0);
     }
@@ -58,6 +61,23 @@ export class StaticPane extends PagePane {
     await this.loaded;
     const { resources } = this.store.marks;
     this.highlight("[data-resource]", (row) => resources.includes(Number(row.dataset.resource)));
+  }
+}
+
+/** A loop leads to its header, and the one around the selection is marked. */
+export class LoopsPane extends PagePane {
+  constructor(store) {
+    super(store, "loops", { "[data-select]": (row) => store.jump(JSON.parse(row.dataset.select)) });
+    this.loaded = this.load("loops");
+  }
+
+  async update() {
+    await this.loaded;
+    const { marks } = this.store;
+    this.highlight("[data-select]", (row) => {
+      const header = JSON.parse(row.dataset.select);
+      return header.function === marks.function && header.block === marks.loop;
+    });
   }
 }
 

@@ -16,21 +16,33 @@ export class Store {
   #isSelecting = false;
   #nextSelection = null;
   #history = [];
+  #checked = [];
+  #findings = new Map();
+  #ahead = new Set();
+  /** The lines of the listing that are not dimmed, or null if none is. */
+  bright = null;
 
   constructor(model, shader) {
     this.model = model;
     this.shader = shader;
     this.kernel = new Kernel(model, (text) => this.emit("status", text));
     this.isBesideListing = false;
-    this.findings = [];
-    model.on("change:_marks", this.#onMarks);
-    model.on("change:_spotlight", this.#onSpotlight);
+    this.mirrors = Object.entries({
+      _marks: () => this.#isSelecting || this.emit("marks", this.marks),
+      _spotlight: () => this.#onSpotlight(),
+      _run_page: () => this.#onRun(),
+      _thread_page: () => this.emit("step"),
+      _step_page: () => this.#onStep(),
+    });
+    for (const [trait, listener] of this.mirrors) {
+      model.on(`change:${trait}`, listener);
+      listener();
+    }
   }
 
   close() {
     this.kernel.close();
-    this.model.off("change:_marks", this.#onMarks);
-    this.model.off("change:_spotlight", this.#onSpotlight);
+    for (const [trait, listener] of this.mirrors) this.model.off(`change:${trait}`, listener);
   }
 
   get marks() {
@@ -39,8 +51,39 @@ export class Store {
 
   /** The instructions that stay bright while the rest are dimmed, or null. */
   get spotlight() {
-    const spotlight = this.model.get("_spotlight");
-    return spotlight.title ? spotlight : null;
+    return this.#unlessEmpty("_spotlight");
+  }
+
+  get run() {
+    return this.#unlessEmpty("_run_page");
+  }
+
+  get thread() {
+    return this.#unlessEmpty("_thread_page");
+  }
+
+  get step() {
+    return this.#unlessEmpty("_step_page");
+  }
+
+  /** What the thread that is followed has at a line of the listing; undefined if it never comes there. */
+  valueAt(line) {
+    const text = this.step?.values[line];
+    if (text === undefined) return undefined;
+    return { text, isAhead: this.#ahead.has(line), isNonFinite: /\b(?:nan|inf)\b/i.test(text) };
+  }
+
+  /** Of validation or of the run. */
+  findingAt(line) {
+    return this.#findings.get(line);
+  }
+
+  setFindings(checked) {
+    this.#checked = checked;
+    // Errors come first, and must win a line that also has advice.
+    const all = [...checked, ...(this.run?.findings ?? [])].reverse();
+    this.#findings = new Map(all.map((finding) => [finding.line, finding]));
+    this.emit("findings");
   }
 
   on(event, listener) {
@@ -95,9 +138,23 @@ export class Store {
     return this.shader.functions?.find((each) => each.number === number);
   }
 
-  #onMarks = () => {
-    if (!this.#isSelecting) this.emit("marks", this.marks);
-  };
+  #unlessEmpty(trait) {
+    const value = this.model.get(trait);
+    return Object.keys(value).length ? value : null;
+  }
 
-  #onSpotlight = () => this.emit("spotlight");
+  #onSpotlight() {
+    this.bright = this.spotlight && new Set(this.spotlight.lines);
+    this.emit("spotlight");
+  }
+
+  #onRun() {
+    this.setFindings(this.#checked);
+    this.emit("run");
+  }
+
+  #onStep() {
+    this.#ahead = new Set(this.step?.ahead);
+    this.emit("step");
+  }
 }
