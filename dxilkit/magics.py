@@ -41,17 +41,21 @@ class _Magics:
         `%%dxil [--as NAME]` reads the cell as IR and gives its validation report. NAME is set to the shader.
         """
         if cell is None:
-            with self._short_errors():
+            with self._short_errors(), _warnings_as_remarks():
                 return load(_path(line))
         words = _words(line)
         name = _variable(words)
         if words:
             raise UsageError(f"%%dxil takes only --as NAME, not {' '.join(words)}")
+        text = _as_numbered(cell)
         try:
-            shader = parse(cell)
+            with warnings.catch_warnings():
+                # The report says the same, and more.
+                warnings.simplefilter("ignore", DxilWarning)
+                shader = parse(text)
         except DxilError:
             self._keep(name, None)
-            return validate(cell.encode("utf-8", "replace"))
+            return validate(text.encode("utf-8", "replace"))
         self._keep(name, shader)
         return shader.validate()
 
@@ -59,8 +63,8 @@ class _Magics:
         """`%%cbuffer [--as NAME] [dxc arguments]` lays out the cell's HLSL declarations, with no compiler."""
         words = _words(line)
         name = _variable(words)
-        with self._short_errors():
-            declarations = layout(cell, words)
+        with self._short_errors(), _warnings_as_remarks():
+            declarations = layout(_as_numbered(cell), words)
         self._keep(name, declarations)
         return declarations
 
@@ -71,11 +75,8 @@ class _Magics:
         """
         words = _words(line)
         name, program = _variable(words), _take(words, "--compiler")
-        with self._short_errors(), warnings.catch_warnings(record=True) as remarks:
-            warnings.simplefilter("always", DxilWarning)
-            shader = compiler.compile(cell, args=words, compiler=program)
-        for remark in remarks:
-            _show(_Remark(str(remark.message)))
+        with self._short_errors(), _warnings_as_remarks() as remarks:
+            shader = compiler.compile(_as_numbered(cell), args=words, compiler=program)
         if remarks and not (report := shader.validate()).ok:
             _show(report)
         self._keep(name, shader)
@@ -101,7 +102,7 @@ class _Magics:
 
 
 class _Remark(View):
-    """What the compiler said of a shader that it did compile."""
+    """A warning about something that could still be read or compiled."""
 
     def __init__(self, text: str) -> None:
         self._said = text
@@ -111,6 +112,21 @@ class _Remark(View):
 
     def _text(self) -> str:
         return self._said
+
+
+@contextlib.contextmanager
+def _warnings_as_remarks() -> Iterator[list[warnings.WarningMessage]]:
+    """Python would print them after the path of this file, which has nothing to do with them."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", DxilWarning)
+        yield caught
+    for warning in caught:
+        _show(_Remark(str(warning.message)))
+
+
+def _as_numbered(cell: str) -> str:
+    """An empty line stands for the magic's own, so that line numbers are those beside the cell."""
+    return f"\n{cell}"
 
 
 def _show(view: object) -> None:

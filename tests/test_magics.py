@@ -51,9 +51,30 @@ def test_ir_cell_gives_the_report(shell):
 
 def test_ir_that_does_not_parse_is_a_finding_with_its_line(shell):
     text = corpus.edited("valid/demo_triangle_ps", ("%16 = fmul", "%16 = fmull"))
-    report = shell.run_cell_magic("dxil", "", text)
+    cell = f"%%dxil\n{text}"
+    report = shell.run_cell(cell).result
     assert not report.ok
-    assert "fmull" in text.splitlines()[report.findings.line[0] - 1]
+    assert "fmull" in cell.splitlines()[report.findings.line[0] - 1]
+
+
+def test_damaged_ir_has_the_cells_line_and_no_warning(shell, recwarn):
+    cell = "%%dxil\n" + corpus.edited("valid/demo_triangle_ps", ("%12, %7", "%12, %99"))
+    assert "%99" in cell.splitlines()[shell.run_cell(cell).result.findings.line[0] - 1]
+    assert not recwarn.list
+
+
+def test_cbuffer_error_has_the_cells_line(shell):
+    assert shell.run_cell("%%cbuffer\ncbuffer C {\n  flaot a;\n};").error_in_exec.line == 3
+
+
+def test_warnings_are_shown_without_our_path(shell, tmp_path, capsys, recwarn):
+    path = tmp_path / "bad.dxil"
+    dxilkit.sample("lifetime_marker_broken").save(path)
+    shell.run_cell(f"%dxil {path}")
+    shell.run_cell("%%cbuffer\ncbuffer Big { float4 rows[5000]; };")
+    said = capsys.readouterr().out
+    assert "validate() has the details" in said and "holds at most" in said
+    assert "magics.py" not in said and not recwarn.list
 
 
 def test_cbuffer_cell_takes_compiler_flags(shell):
@@ -77,7 +98,7 @@ def test_hlsl_cell(shell, compiler):
 @dxc.needs_dxc
 def test_hlsl_error_is_the_compilers_message(shell, compiler, capsys):
     outcome = shell.run_cell(f"%%hlsl -T ps_6_0 {compiler}\n{PIXEL_SHADER}")
-    assert isinstance(outcome.error_in_exec, dxilkit.CompileError)
+    assert isinstance(outcome.error_in_exec, dxilkit.CompileError) and outcome.error_in_exec.line == 2
     said = capsys.readouterr().out
     assert "undeclared identifier 'SHADE'" in said and "Traceback" not in said
 
