@@ -16,11 +16,13 @@ from dxilkit.dxil.demangle import demangle
 from dxilkit.ir import types as ir
 from dxilkit.ir.instructions import MemoryAccess
 from dxilkit.ir.module import Function, GlobalVariable
-from dxilkit.spec.enums import ComponentType, PayloadAccess, PayloadStage
+from dxilkit.spec.enums import AddressSpace, ComponentType, PayloadAccess, PayloadStage
 
 _MAX_VECTOR = 1024
 # In a mangled name: an array of vectors or one vector, with the digit that is one less than its length.
 _MANGLED_VECTOR = re.compile(r"@@3(?:PA(?:Y\w+?@?\$\$CA)?)?V\?\$vector@(\w|_\w|\$\w+?@)\$0([123])@@A")
+# One component of a vector that DXC has split.
+_MANGLED_COMPONENT = re.compile(r"(.*@@3V\?\$vector@[^$]+\$0([123])@@A)\.([0-3])")
 _MANGLED_INT = re.compile(r"@@3(?:PA(?:Y\w+?@?\$\$CA)?)?(?:V\?\$vector@)?(?:H|F|_J)")
 
 
@@ -49,6 +51,7 @@ class Declarations:
         self.resources = Resources(code, self.names, self.structs, plain)
         # Those that the code uses, with their names and types.
         self.globals: dict[GlobalVariable, tuple[str, Type]] = {}
+        self._split_vectors: dict[str, GlobalVariable] = {}
         self.has_payload_qualifiers = False
         self._types: dict[ir.Type, Type] = {}
         self._annotated = AnnotatedStructs(program, program.uses_min_precision, code.sizes)
@@ -109,11 +112,22 @@ class Declarations:
                 parts += words(" : ", keyword(word), f"({stages})")
             declaration.after[member.name] = parts if each.mask or not isinstance(member.type, Struct) else []
 
-    def global_of(self, variable: GlobalVariable) -> tuple[str, Type]:
+    def global_of(self, variable: GlobalVariable) -> tuple[str, Type, int]:
+        """The name and type of the variable that it is or is part of, and its offset in that."""
+        part = _MANGLED_COMPONENT.fullmatch(variable.name)
+        if part and variable.type.address_space == AddressSpace.GroupShared and variable.value_type in KIND_OF_TYPE:
+            kind = with_sign(self.kind_of(variable.value_type), bool(_MANGLED_INT.search(variable.name)))
+            first = self._split_vectors.setdefault(part[1], variable)
+            if first not in self.globals:
+                self.globals[first] = self.names.claim(demangle(part[1])), numeric(kind, int(part[2]) + 1)
+            return *self.globals[first], int(part[3]) * kind.size
         if variable not in self.globals:
-            name = self.names.claim(re.sub(r"(\.(v|1dim|hca|\d+))+$", "", demangle(variable.name)) or "global")
+            # DXC adds the number of each member that it splits a struct into.
+            members = "".join(re.findall(r"\.\d+\b", variable.name)) if variable.name.startswith("\x01") else ""
+            stem = re.sub(r"(\.(v|1dim|hca|\d+))+$", "", demangle(variable.name))
+            name = self.names.claim(stem + members or "global")
             self.globals[variable] = name, self._global_type(variable)
-        return self.globals[variable]
+        return *self.globals[variable], 0
 
     def _global_type(self, variable: GlobalVariable) -> Type:
         """DXC flattens an array of vectors, but its mangled name still tells what it was."""

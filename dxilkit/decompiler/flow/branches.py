@@ -24,7 +24,8 @@ def simplify_branches(blocks: Sequence[Block]) -> None:
 
 def _bypass(block: Block) -> None:
     onward = block.edges[0]
-    if onward.copies and len(block.incoming) > 1:
+    follows_loop = any(not block.is_in(edge.source.loop) for edge in block.incoming)
+    if onward.copies and (len(block.incoming) > 1 or (follows_loop and onward.target.is_header)):
         return
     onward.target.incoming.remove(onward)
     for edge in block.incoming:

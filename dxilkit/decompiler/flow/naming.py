@@ -67,7 +67,7 @@ def _path_name(node: Node) -> str:
         is_element |= node.form not in (forms.LANE, forms.SWIZZLE)
         node = node.args[0]
     name = _plain(node.data) if node.form in (forms.MEMBER, forms.NAME) else ""
-    return re.sub(r"(?<=[a-z]{2})(?<![isu])s$", "", re.sub(r"ies$", "y", name)) if is_element else name
+    return re.sub(r"(?<=[a-z]{3})(?<![isu])s$", "", re.sub(r"ies$", "y", name)) if is_element else name
 
 
 def _source_name(value: Node) -> str:

@@ -27,8 +27,6 @@ def declare_variables(root: Body) -> None:
         body[:] = map(_as_assignment, body)
     first: dict[Variable, tuple[_Scope, Statement]] = {}
     for scope, statement, variable in _mentions(root):
-        if variable.is_memory and scope.outside_loops:
-            scope, statement = scope.outside_loops
         scope, statement = first.get(variable, (scope, statement))
         while not scope.is_open and scope.parent:
             scope, statement = scope.parent
@@ -43,7 +41,9 @@ def declare_variables(root: Body) -> None:
         ):
             statement.declares = True
             continue
-        if scope.is_loop_head and scope.parent:
+        if variable.is_memory and scope.outside_loops:
+            scope, statement = scope.outside_loops
+        elif scope.is_loop_head and scope.parent:
             scope, statement = scope.parent
         before[statement].append(Declare(variable))
         changed.add(scope)

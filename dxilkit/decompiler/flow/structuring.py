@@ -130,6 +130,8 @@ class _Structurer:
             onward = label.edges[0].target if len(label.edges) == 1 and not label.is_header else None
             size = len(label.statements) + sum(len(edge.copies) for edge in label.edges)
             is_short = size * (len(label.incoming) - 1) <= _MAX_COPIED_STATEMENTS and not label.is_convergent
+            # A jump to the end of a loop's body is only a `continue`.
+            is_short &= onward is not None and not any(edge.target.is_header for edge in onward.edges)
             if (
                 is_short
                 and onward

@@ -96,6 +96,7 @@ class _Regrouper:
                 break
         for _, part in sorted(worth, key=lambda each: -each[0]):
             if all(map(_shape, part)):
+                part = part if part[0].form is forms.PHI else tuple(sorted(part, key=lambda lane: lane.position))
                 wider = self._widened(part)
                 if chosen := next((each for each in dict.fromkeys((wider, part)) if _make_room(each)), None):
                     self._group(chosen)

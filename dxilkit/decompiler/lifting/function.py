@@ -155,6 +155,9 @@ class FunctionLifter:
 
     def _start_phi(self, phi: Phi) -> Lifted:
         state, builder = self._state, self._builder
+        only = phi.operands[0] if len(set(phi.operands)) == 1 else None
+        if only and only.type is phi.type and not builder.block.is_header and self._reaches(only, phi.block.index):
+            return state.lifted(only)
         known = next(
             (each for each in map(state.values.get, phi.operands) if isinstance(each, Node) and not each.width), None
         )

@@ -1,28 +1,35 @@
-"""How a short local array is used, which tells whether it was a vector, and whether it needs memory at all."""
+"""How a local is used, which tells whether it was a vector, and whether it needs memory at all."""
 
 from dxilkit.dxil.code import Code
-from dxilkit.ir.instructions import Call, Instruction, MemoryAccess
+from dxilkit.ir.instructions import Call, GetElementPtr, Instruction, MemoryAccess
 from dxilkit.ir.module import Function
-from dxilkit.ir.values import Value, int_value
+from dxilkit.ir.types import I32
+from dxilkit.ir.values import ConstantInt, Value, int_value
+
+_FIRST = ConstantInt(I32, 0)
+
+
+def direct_accesses(code: Code, pointer: Instruction) -> list[MemoryAccess]:
+    """The loads and stores through it, or nothing if it is used in any other way."""
+    users = [user for user in code.uses.of(pointer) if not _is_for_markers(code, user)]
+    accesses = [each for each in users if isinstance(each, MemoryAccess) and each.opcode in ("load", "store")]
+    return accesses if len(accesses) == len(users) and all(each.pointer is pointer for each in accesses) else []
 
 
 def element_accesses(code: Code, array: Instruction) -> list[MemoryAccess]:
     """Its loads and stores, or nothing if it is used in any other way than `array[i]`."""
     accesses: list[MemoryAccess] = []
-    for step in code.uses.of(array):
-        if step.opcode == "bitcast" and all(_is_marker(each) for each in code.uses.of(step)):
-            continue
-        if step.opcode != "getelementptr" or len(step.operands) != 3 or int_value(step.operands[1]) != 0:
+    for step in (user for user in code.uses.of(array) if not _is_for_markers(code, user)):
+        is_element = step.opcode == "getelementptr" and len(step.operands) == 3 and int_value(step.operands[1]) == 0
+        found = direct_accesses(code, step) if is_element else []
+        if not found and (code.uses.of(step) or not is_element):
             return []
-        for access in code.uses.of(step):
-            if (
-                not isinstance(access, MemoryAccess)
-                or access.opcode not in ("load", "store")
-                or access.pointer is not step
-            ):
-                return []
-            accesses.append(access)
+        accesses += found
     return accesses
+
+
+def _is_for_markers(code: Code, user: Instruction) -> bool:
+    return user.opcode == "bitcast" and all(map(_is_marker, code.uses.of(user)))
 
 
 def _is_marker(user: Instruction) -> bool:
@@ -32,10 +39,9 @@ def _is_marker(user: Instruction) -> bool:
 
 
 def subscript_of(access: Instruction) -> Value:
-    """For one of `element_accesses`."""
+    """0 for one of `direct_accesses`."""
     pointer = access.operands[-1]
-    assert isinstance(pointer, Instruction)
-    return pointer.operands[2]
+    return pointer.operands[2] if isinstance(pointer, GetElementPtr) else _FIRST
 
 
 def is_written_once(code: Code, accesses: list[MemoryAccess], count: int) -> bool:

@@ -9,7 +9,7 @@ from dxilkit.decompiler.graph.numeric import InexpressibleError, numeric
 from dxilkit.decompiler.lifting import arithmetic, handles
 from dxilkit.decompiler.lifting.addresses import Address
 from dxilkit.decompiler.lifting.atomics import atomic, exchange_if
-from dxilkit.decompiler.lifting.local_arrays import element_accesses, is_written_once, subscript_of
+from dxilkit.decompiler.lifting.local_arrays import direct_accesses, element_accesses, is_written_once, subscript_of
 from dxilkit.decompiler.lifting.state import Lifted, Lifting, parts_of
 from dxilkit.ir import types as ir
 from dxilkit.ir.instructions import Alloca, Call, Instruction, MemoryAccess
@@ -28,8 +28,10 @@ def address_of(state: Lifting, pointer: Value) -> Address:
     """It recurses only over a constant expression, whose depth is limited."""
     if pointer not in state.values:
         if isinstance(pointer, GlobalVariable):
-            name, type_ = state.declarations.global_of(pointer)
-            state.values[pointer] = Address(state.builder.name(name, type_, is_place=not pointer.is_constant), pointer)
+            name, type_, offset = state.declarations.global_of(pointer)
+            state.values[pointer] = Address(
+                state.builder.name(name, type_, is_place=not pointer.is_constant), pointer, offset
+            )
         elif isinstance(pointer, ConstantExpr) and pointer.opcode == "getelementptr":
             state.values[pointer] = _element_address(state, pointer)
         elif isinstance(pointer, ConstantExpr) and pointer.opcode in ("bitcast", "addrspacecast"):
@@ -79,12 +81,14 @@ def _allocate(state: Lifting, instruction: Instruction) -> Lifted:
         raise InexpressibleError("its size is not a constant")
     type_ = state.declarations.type_of(instruction.allocated_type)
     type_ = type_ if count == 1 else Array.without_rows(type_, count)
-    if isinstance(type_, Array) and isinstance(type_.element, Scalar) and 1 < type_.count <= 4:
+    code = state.declarations.code
+    if isinstance(type_, Scalar) and is_written_once(code, accesses := direct_accesses(code, instruction), 1):
+        state.tables.update(dict.fromkeys(accesses, instruction))
+    elif isinstance(type_, Array) and isinstance(type_.element, Scalar) and 1 < type_.count <= 4:
         # DXC makes such an array of a vector that is indexed by a variable.
-        accesses = element_accesses(state.declarations.code, instruction)
-        if accesses and is_written_once(state.declarations.code, accesses, type_.count):
+        accesses = element_accesses(code, instruction)
+        if is_written_once(code, accesses, type_.count):
             state.tables.update(dict.fromkeys(accesses, instruction))
-            state.entries[instruction] = {}
         type_ = numeric(type_.element.kind, type_.count) if accesses else type_
     hint = type_.name if isinstance(type_, Struct) else "value" if isinstance(type_, Scalar) else "values"
     return Address(state.builder.local(type_, hint[:1].lower() + hint[1:]))
@@ -96,7 +100,8 @@ def _load(state: Lifting, instruction: Instruction) -> Lifted:
         return handles.resource_at(state, pointer)
     if instruction in state.tables:
         entries = [value for _, value in sorted(state.entries[state.tables[instruction]].items())]
-        return state.builder.index(state.builder.pack(entries), state.scalar(subscript_of(instruction)))
+        whole = state.builder.pack(entries)
+        return state.builder.index(whole, state.scalar(subscript_of(instruction))) if whole.width > 1 else whole
     root = state.declarations.code.pointer_roots.of(pointer)
     if isinstance(root, GlobalVariable) and root.name.startswith(_ZEROS):
         return state.builder.bits(state.declarations.kind_of(instruction.type), 0)

@@ -1,5 +1,6 @@
 """What is known while one function is lifted, and the operands of one DXIL operation."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
@@ -35,9 +36,9 @@ class Lifting:
         self.memory = Memory(builder)
         self.values: dict[Value, Lifted] = {}
         self.taken: dict[Value, set[int]] = {}
-        # For each load and store of a local array that is written only once, the array; and what each such holds.
+        # For each load and store of a local that is written only once, the local; and what each such holds.
         self.tables: dict[Value, Value] = {}
-        self.entries: dict[Value, dict[int, Node]] = {}
+        self.entries: dict[Value, dict[int, Node]] = defaultdict(dict)
         # The variables that the function returns or emits, by their port's role.
         self.locals: dict[str, Node] = {}
 
