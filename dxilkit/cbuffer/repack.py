@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from dxilkit.cbuffer.fields import check_expansion
 from dxilkit.cbuffer.hlsl.writer import uses_16bit_types
-from dxilkit.cbuffer.host.rules import Rules
 from dxilkit.cbuffer.model import Array, Layout, Member, Opaque, Scalar, Struct, Type, strip_arrays
 from dxilkit.cbuffer.ordering import end_of, tightest_order
 from dxilkit.cbuffer.packing import (
@@ -18,6 +17,7 @@ from dxilkit.cbuffer.packing import (
     storage_units,
     struct_placer,
 )
+from dxilkit.cbuffer.rules import Rules
 
 
 def repack(layout: Layout, *, structs: bool = True) -> Layout:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from dxilkit.cbuffer.host.identifiers import comment_text
+from dxilkit.cbuffer.identifiers import comment_text
 from dxilkit.cbuffer.model import Kind
 from dxilkit.common.collector import collector_paused
 from dxilkit.common.spans import Span

@@ -15,7 +15,6 @@ from dxilkit.cbuffer.hlsl.bindings import Binding
 from dxilkit.cbuffer.hlsl.parser import HlslParser, StructuredType
 from dxilkit.cbuffer.hlsl.scopes import Scope
 from dxilkit.cbuffer.hlsl.tokens import Token
-from dxilkit.cbuffer.host.rules import Rules
 from dxilkit.cbuffer.model import (
     STAGE_PARAMETERS,
     BufferKind,
@@ -28,6 +27,7 @@ from dxilkit.cbuffer.model import (
     strip_arrays,
     type_text,
 )
+from dxilkit.cbuffer.rules import Rules
 from dxilkit.cbuffer.stored import unique_names
 from dxilkit.errors import DxilError, DxilWarning, LimitError
 

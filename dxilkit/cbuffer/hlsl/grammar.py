@@ -1,4 +1,4 @@
-"""The declaration grammar that HLSL and C++ share. Function bodies and initialisers are stepped over."""
+"""The grammar of HLSL's declarations. Function bodies and initialisers are stepped over."""
 
 from dataclasses import replace
 
@@ -18,16 +18,16 @@ _ACCESS = ("public", "protected", "private")
 
 
 class Grammar(NameReader):
-    """Reads declarations. A subclass supplies a language's types, its packing and its own keywords."""
+    """Reads declarations. A subclass supplies the built-in types, the packing and the buffers."""
 
     modifiers: frozenset[str]
 
     def array_of(self, element: Type, count: int) -> Type:
-        """An array under the language's packing."""
+        """An array as the buffer packs it."""
         raise NotImplementedError
 
     def struct_of(self, body: StructBody) -> Struct:
-        """A struct under the language's packing."""
+        """A struct as the buffer packs it."""
         raise NotImplementedError
 
     def global_variable(self, variable: Variable) -> None:
@@ -37,7 +37,7 @@ class Grammar(NameReader):
         """Take note of a function, whose tokens reach from `start` up to the cursor."""
 
     def own_declaration(self) -> bool:
-        """Read a declaration that only this language has, if one is next."""
+        """Read a declaration of a buffer, if one is next."""
         return False
 
     def attribute(self, specifiers: Specifiers) -> bool:
@@ -49,10 +49,6 @@ class Grammar(NameReader):
 
     def qualified(self, named: NamedType, specifiers: Specifiers, token: Token) -> NamedType:
         """The type as its modifiers and the pragmas in force change it."""
-        return named
-
-    def declarator_prefix(self, named: NamedType) -> NamedType:
-        """Read what may stand between the type and each name."""
         return named
 
     def declarator_suffix(self, variable: Variable) -> None:
@@ -171,7 +167,7 @@ class Grammar(NameReader):
     def type_name(self) -> NamedType:
         """Read a type with its qualifiers and array sizes, but no variable's name."""
         token, specifiers = self.cursor.peek(), Specifiers()
-        named = self.declarator_prefix(self._specified_type(specifiers))
+        named = self._specified_type(specifiers)
         return self.complete_type(Variable(token, named, specifiers, self._dimensions()))
 
     def complete_type(self, variable: Variable) -> NamedType:
@@ -197,19 +193,19 @@ class Grammar(NameReader):
         if name.is_name and cursor.peek(1).text not in ("{", ":", "final"):
             return self.named_type()
         if not name.is_name:
-            return self.struct_body(keyword, ANONYMOUS, specifiers.alignment)
+            return self.struct_body(keyword, ANONYMOUS)
         cursor.take()
         if isinstance(self.scope.symbols.get(name.text), NamedType):
             raise name.error(f"{name} is defined twice")
         self.scope.symbols[name.text] = Unusable("cannot be used inside its own definition")
-        named = self.struct_body(keyword, self.scope.prefix + name.text, specifiers.alignment)
+        named = self.struct_body(keyword, self.scope.prefix + name.text)
         self.scope.symbols[name.text] = named
         return named
 
-    def struct_body(self, keyword: str, name: str, alignment: int = 1) -> NamedType:
+    def struct_body(self, keyword: str, name: str) -> NamedType:
         """Read a struct from its base classes to its closing brace."""
         cursor = self.cursor
-        body = StructBody(keyword, name, cursor.peek(), alignas={"": alignment})
+        body = StructBody(keyword, name, cursor.peek())
         scope = Scope(self.scope, f"{name}::" if name != ANONYMOUS else "")
         cursor.accept("final")
         while cursor.accept("," if body.members else ":"):
@@ -221,9 +217,6 @@ class Grammar(NameReader):
             body.depth = max(body.depth, base.depth)
             scope.imports += [base.scope] if base.scope else []
         self.braced_declarations(scope, body)
-        trailing = Specifiers(alignment=alignment)
-        while not cursor.at("[") and self.attribute(trailing):
-            body.alignas[""] = trailing.alignment
         named = NamedType(self.struct_of(body), scope, depth=body.depth + 1)
         _check_depth(named, body.opening)
         return named
@@ -300,7 +293,7 @@ class Grammar(NameReader):
                 body.members.append(Member(ANONYMOUS, named.type, 0, is_base=True))
                 body.depth = max(body.depth, named.depth)
             return
-        if cursor.peek(-1).text == "}" and (cursor.peek(1).is_name or not cursor.peek().is_name) and not cursor.at("*"):
+        if cursor.peek(-1).text == "}" and (cursor.peek(1).is_name or not cursor.peek().is_name):
             raise cursor.unexpected("';'")
         while True:
             self._declare(self._declarator(named, specifiers), body)
@@ -321,7 +314,6 @@ class Grammar(NameReader):
 
     def _declarator(self, named: NamedType, specifiers: Specifiers) -> Variable:
         cursor = self.cursor
-        named = self.declarator_prefix(named)
         name = cursor.peek()._replace(text="") if cursor.at(":") else cursor.name("a name")
         scope = self.scope
         while cursor.accept("::"):
@@ -352,12 +344,8 @@ class Grammar(NameReader):
     def _renamed(self, named: NamedType, name: str) -> NamedType:
         """`typedef struct { ... } Name` gives the struct its name."""
         if isinstance(named.type, Struct) and named.type.name == ANONYMOUS:
-            return replace(named, type=self.struct_named(named.type, self.scope.prefix + name))
+            return replace(named, type=replace(named.type, name=self.scope.prefix + name))
         return named
-
-    def struct_named(self, struct: Struct, name: str) -> Struct:
-        """The same struct under another name."""
-        return replace(struct, name=name)
 
     def is_constant(self, variable: Variable) -> bool:
         """Whether the variable's value is fixed when compiling."""
@@ -386,8 +374,6 @@ class Grammar(NameReader):
         body.names.add(name.text)
         body.members.append(Member(name.text, named.type, 0, bits=bits, line=name.line))
         body.depth = max(body.depth, named.depth)
-        if name.text:
-            body.alignas[name.text] = variable.specifiers.alignment
 
 
 def _without_first_size(variable: Variable) -> Variable:

@@ -10,7 +10,6 @@ from dxilkit.cbuffer.hlsl.options import Options
 from dxilkit.cbuffer.hlsl.scopes import NamedType, Scope
 from dxilkit.cbuffer.hlsl.syntax import Specifiers, StructBody, Variable
 from dxilkit.cbuffer.hlsl.tokens import Cursor, Token
-from dxilkit.cbuffer.host.rules import Rules
 from dxilkit.cbuffer.model import (
     STRUCTURED_KINDS,
     Array,
@@ -26,6 +25,7 @@ from dxilkit.cbuffer.model import (
     strip_arrays,
 )
 from dxilkit.cbuffer.packing import pack_struct
+from dxilkit.cbuffer.rules import Rules
 
 _KEYWORD_TYPES = ("vector", "matrix", "unsigned", "signed", "ConstantBuffer", "TextureBuffer")
 _COMMON_TYPES = [scalar + shape for scalar in builtins.SCALARS for shape in ("", "2", "3", "4", "3x3", "4x4")]

@@ -4,7 +4,7 @@ import re
 
 from dxilkit.cbuffer.hlsl.tokens import Cursor
 
-_NOT_FUNCTIONS = ("alignas", "_Alignas", "__declspec", "__attribute__", "decltype", "typeof")
+_NOT_FUNCTIONS = ("__attribute__", "decltype", "typeof")
 _TYPE_WORDS = frozenset(("struct", "class", "enum", "unsigned", "signed", "long", "short"))
 _TRAILING_WORDS = ("const", "noexcept", "override", "final")
 _HINT = "If it is a macro, define it with #define or -D, or pass the folder of its header with -I."

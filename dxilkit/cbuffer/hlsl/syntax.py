@@ -1,4 +1,4 @@
-"""The parts of a declaration, as the grammar hands them to a language."""
+"""The parts of a declaration, as the grammar reads them."""
 
 from dataclasses import dataclass, field
 
@@ -12,7 +12,6 @@ class Specifiers:
     """What stands before a declaration's names."""
 
     words: set[str] = field(default_factory=set)
-    alignment: int = 1
 
 
 @dataclass
@@ -40,6 +39,4 @@ class StructBody:
     opening: Token
     members: list[Member] = field(default_factory=list)
     names: set[str] = field(default_factory=set)
-    # Alignments asked for, by member name; "" is the struct's own.
-    alignas: dict[str, int] = field(default_factory=dict)
     depth: int = 0

@@ -40,10 +40,9 @@ class FileLines:
 
 
 class Pragmas(NamedTuple):
-    """What `#pragma pack_matrix` and `#pragma pack` have set; None where nothing."""
+    """What `#pragma pack_matrix` has set; None where nothing."""
 
     is_row_major: bool | None = None
-    pack: int | None = None
 
 
 class Token(NamedTuple):

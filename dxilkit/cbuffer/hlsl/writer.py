@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from dxilkit.cbuffer.fields import Field, check_expansion, flatten
 from dxilkit.cbuffer.hlsl import builtins
-from dxilkit.cbuffer.host.identifiers import Identifiers, comment_text
+from dxilkit.cbuffer.identifiers import Identifiers, comment_text
 from dxilkit.cbuffer.model import (
     ROW_BYTES,
     WHOLE_ELEMENT,

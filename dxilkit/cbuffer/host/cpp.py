@@ -12,7 +12,7 @@ from zlib import crc32
 
 from dxilkit.analysis.sizes import round_up
 from dxilkit.cbuffer.fields import check_expansion, flatten
-from dxilkit.cbuffer.host.identifiers import Identifiers, comment_text, is_reserved_in_cpp
+from dxilkit.cbuffer.identifiers import Identifiers, comment_text, is_reserved_in_cpp
 from dxilkit.cbuffer.model import (
     ROW_BYTES,
     WHOLE_ELEMENT,

@@ -3,7 +3,7 @@
 import re
 
 from dxilkit.cbuffer.hlsl import builtins
-from dxilkit.cbuffer.host.identifiers import Identifiers, is_reserved_in_cpp
+from dxilkit.cbuffer.identifiers import Identifiers, is_reserved_in_cpp
 
 _KEYWORDS = frozenset(
     """cbuffer tbuffer interface packoffset in out inout discard vector matrix technique technique10 technique11 pass

@@ -97,7 +97,7 @@ class CBufferView(View):
 
     def to_hlsl(self) -> str:
         """The declaration in HLSL, after all that it needs: the source's own words, or else rebuilt from the layout."""
-        from dxilkit.cbuffer.host.rewriting.excerpt import declaration
+        from dxilkit.cbuffer.hlsl.rewriting.excerpt import declaration
 
         return declaration(self._layout, self._source)
 

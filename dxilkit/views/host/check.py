@@ -136,13 +136,13 @@ class HostCheck(View):
         fields = [match.field for match in comparison.matches]
         colours = colours_of(fields)
         host_colours = {path: colours[partner.path] for path, partner in comparison.partners.items()}
-        mark = (_paths(first.field), first.offset) if first else (_paths(None), None)
-        host_mark = (_paths(first.host), first.host_offset) if first else mark
+        marked, host_marked = _paths(first.field if first else None), _paths(first.host if first else None)
+        pointer, host_pointer = (first.offset, first.host_offset) if first else (None, None)
         unsure = frozenset(match.field.path for match in self._by_position)
         host_unsure = frozenset(path for path, partner in comparison.partners.items() if partner.path in unsure)
         return [
-            Panel("shader", layout.size, fields, colours, *mark, unsure),
-            Panel("host", host.size, comparison.host_fields, host_colours, *host_mark, host_unsure),
+            Panel("shader", layout.size, fields, colours, marked, pointer, unsure),
+            Panel("host", host.size, comparison.host_fields, host_colours, host_marked, host_pointer, host_unsure),
         ]
 
 

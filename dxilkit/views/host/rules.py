@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from dxilkit.cbuffer.fields import Field, flatten
-from dxilkit.cbuffer.host.rules import OTHER_RULES, Rules
 from dxilkit.cbuffer.model import Layout, Matrix
+from dxilkit.cbuffer.rules import OTHER_RULES, Rules
 from dxilkit.common.text import visible
 from dxilkit.views.host.picture import Panel, colours_of, side_by_side
 from dxilkit.views.html import Html, badge, code, escape, fold, heading, muted, note, table, tag

@@ -10,9 +10,9 @@ from dxilkit.cbuffer.fields import flatten
 from dxilkit.cbuffer.hlsl.declarations import GLOBALS, read_declarations
 from dxilkit.cbuffer.hlsl.files import read_source
 from dxilkit.cbuffer.hlsl.options import Options, Source, read_options
+from dxilkit.cbuffer.hlsl.rewriting.statements import Statement, joined, split
 from dxilkit.cbuffer.hlsl.tokens import FileLines
 from dxilkit.cbuffer.hlsl.writer import needed_flags, to_hlsl
-from dxilkit.cbuffer.host.rewriting.statements import Statement, joined, split
 from dxilkit.cbuffer.model import Layout, Member, nested_structs
 from dxilkit.errors import DxilError, DxilWarning
 
