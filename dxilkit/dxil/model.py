@@ -48,7 +48,7 @@ class Program:
     # Metadata that DXC could not load.
     faults: list[Fault] = field(default_factory=list)
     # Tags and fields that DXC loads past but does not know.
-    unknown_metadata: list[str] = field(default_factory=list)
+    unknown_metadata: list[Fault] = field(default_factory=list)
     # Type and payload annotations that could not be read. DXC drops them all and goes on.
     annotation_faults: list[Fault] = field(default_factory=list)
     load_reflection: "Callable[[], Program | None] | None" = None

@@ -149,6 +149,8 @@ class Entry:
     root_signature: bytes = b""
     tags: list[int] = field(default_factory=list)
     record: MDTuple | None = None
+    # By tag: the property's own tuple, or the list that holds its number.
+    property_nodes: dict[int, MDTuple] = field(default_factory=dict)
 
     @property
     def stage(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from dxilkit.dxil.metadata.annotations import read_payload_annotations, read_type_annotations
 from dxilkit.dxil.metadata.entries import read_entry, read_root_signature
-from dxilkit.dxil.metadata.fields import Fields, MetadataError, Reading
+from dxilkit.dxil.metadata.fields import Fields, MetadataError, Reading, place_in_text
 from dxilkit.dxil.metadata.resources import read_resources
 from dxilkit.dxil.metadata.subobjects import read_subobject
 from dxilkit.dxil.model import Program
@@ -76,6 +76,7 @@ def profile_fault(program: Program) -> Fault | None:
         f"!dx.shaderModel names {program.profile}, which is not a profile that DXC 1.9 accepts",
         f"The stages are {', '.join(PROFILE_STAGES)}, and the models 6.0 to 6.9; "
         "lib starts at 6.1, and ms and as at 6.5.",
+        place_in_text(program.module.named_metadata["dx.shaderModel"][0]),
     )
 
 

@@ -27,8 +27,10 @@ class MDValue(Metadata):
 
 
 class MDNode(Metadata):
-    __slots__ = ("is_distinct",)
+    __slots__ = ("is_distinct", "origin")
     is_distinct: bool
+    # Its line and column, if it was read from text.
+    origin: tuple[int, int] | None
 
 
 class MDTuple(MDNode):
@@ -39,6 +41,7 @@ class MDTuple(MDNode):
     def __init__(self, operands: list[Metadata | None], is_distinct: bool = False) -> None:
         self.operands = operands
         self.is_distinct = is_distinct
+        self.origin = None
 
 
 class Keyword(str):
@@ -64,6 +67,7 @@ class DINode(MDNode):
         self.kind = kind
         self.fields = fields
         self.is_distinct = is_distinct
+        self.origin = None
 
 
 class MetadataOperand(Value):

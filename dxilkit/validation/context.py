@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from dxilkit.analysis.calls import CallGraph
 from dxilkit.analysis.inventory import Inventory
@@ -17,11 +17,21 @@ from dxilkit.dxil.model import Program
 from dxilkit.dxil.operations import OperationIndex
 from dxilkit.errors import NOWHERE, DxilError, Fault, Place
 from dxilkit.ir.instructions import BasicBlock, Instruction
+from dxilkit.ir.metadata import MDNode
 from dxilkit.ir.module import Function, GlobalValue
 from dxilkit.validation.rule import Rule
 
 _Fact = TypeVar("_Fact")
-Subject: TypeAlias = Instruction | BasicBlock | GlobalValue | Fault | DxilError | None
+
+
+class Declaration(NamedTuple):
+    """The metadata node that says something about a function."""
+
+    function: Function | None
+    node: MDNode | None
+
+
+Subject: TypeAlias = Instruction | BasicBlock | GlobalValue | MDNode | Declaration | Fault | DxilError | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +53,10 @@ def place_of(subject: Subject) -> Place:
         return subject.place
     if isinstance(subject, DxilError):
         return Place(bit=subject.bit, line=subject.line, column=subject.column)
+    if isinstance(subject, Declaration):
+        function, node = subject
+        located = node if node is not None and node.origin else function
+        return Place(function.name if function else None, None, None, *_origin_of(located))
     if isinstance(subject, Instruction):
         return Place(subject.block.function.name, subject.block.index, subject.index, *_origin_of(subject))
     if isinstance(subject, BasicBlock):
@@ -51,7 +65,7 @@ def place_of(subject: Subject) -> Place:
     return Place(subject.name if isinstance(subject, Function) else None, None, None, *_origin_of(subject))
 
 
-def _origin_of(subject: Instruction | GlobalValue | None) -> tuple[int | None, int | None, int | None]:
+def _origin_of(subject: Instruction | GlobalValue | MDNode | None) -> tuple[int | None, int | None, int | None]:
     """Its bit, line and column."""
     origin: int | tuple[int, int] | None = getattr(subject, "origin", None)
     return (None, *origin) if isinstance(origin, tuple) else (origin, None, None)

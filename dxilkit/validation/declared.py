@@ -8,7 +8,8 @@ from dxilkit.dxil.model_resources import Resource
 from dxilkit.dxil.model_signatures import Signature, SignatureElement
 from dxilkit.spec.enums import ResourceClass, SemanticKind, ShaderKind, SigPointKind
 from dxilkit.spec.shader_models import RAY_STAGES, version_text
-from dxilkit.validation.context import Context
+from dxilkit.spec.tags import EntryTag
+from dxilkit.validation.context import Context, Declaration
 
 
 class EntrySignature(NamedTuple):
@@ -24,6 +25,24 @@ class Element(NamedTuple):
     def __str__(self) -> str:
         title = "primitive output" if self.signature.point == SigPointKind.MSPOut else self.signature.title
         return f"{title} '{self.element.label}' of {self.entry.title}"
+
+    @property
+    def declaration(self) -> Declaration:
+        return element_of(self.entry, self.element)
+
+
+def record_of(entry: Entry) -> Declaration:
+    return Declaration(entry.function, entry.record)
+
+
+def element_of(entry: Entry, element: SignatureElement) -> Declaration:
+    return Declaration(entry.function, element.node)
+
+
+def property_of(entry: Entry, *tags: EntryTag) -> Declaration:
+    """The first of these properties that the entry point has, or else its record."""
+    nodes = (entry.property_nodes[tag] for tag in tags if tag in entry.property_nodes)
+    return Declaration(entry.function, next(nodes, entry.record))
 
 
 def all_entries(ctx: Context) -> list[Entry]:

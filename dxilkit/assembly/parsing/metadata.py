@@ -42,7 +42,9 @@ class MetadataReader:
 
     def definition(self) -> None:
         cursor = self._cursor
+        origin = cursor.place(cursor.position)
         node = self._numbered[cursor.take()]
+        node.origin = origin
         cursor.expect("=")
         cursor.accept("distinct")
         self._fill(node)
@@ -135,6 +137,7 @@ class MetadataReader:
         if NUMBERED.fullmatch(token):
             return self._dangling(cursor.take())
         node = self._empty_node(False)
+        node.origin = cursor.place(cursor.position)
         self._fill(node)
         return node
 

@@ -58,7 +58,8 @@ def _struct_type(fields: Fields, at: int) -> StructType:
 def _struct(fields: Fields, struct: StructType) -> StructAnnotation:
     count = 0 if len(fields) == 1 else len(struct.members)
     if len(fields) not in (count + 1, count + 2):
-        raise MetadataError(f"{fields.what} must have a size and {count} fields, but has {len(fields)} operands")
+        message = f"{fields.what} must have a size and {count} fields, but has {len(fields)} operands"
+        raise MetadataError(message, fields.node)
     annotation = StructAnnotation(struct, fields.integer(0, "size"))
     annotation.fields = [_field(fields.child(each + 1, f"field {each}")) for each in range(count)]
     if len(fields) == count + 2 and (extras := fields.optional(count + 1, "properties")):
@@ -144,7 +145,7 @@ def read_payload_annotations(reading: Reading, program: Program) -> None:
     if nodes is None:
         return
     if not program.model_at_least(6, 6) and program.validator_version != (0, 0):
-        reading.unknown.append("dx.dxrPayloadAnnotations needs shader model 6.6")
+        reading.unknown.append(Fault("dx.dxrPayloadAnnotations needs shader model 6.6"))
     for node in nodes:
         with reading.surviving(program.annotation_faults):
             record = Fields(reading, node, "a record of dx.dxrPayloadAnnotations")
@@ -166,5 +167,5 @@ def _qualifiers(fields: Fields) -> PayloadQualifiers:
             continue
         mask = fields.integer(at, "access mask")
         if mask & ~_PAYLOAD_ACCESS_BITS:
-            fields.reading.unknown.append(f"bits {mask & ~_PAYLOAD_ACCESS_BITS:#x} of {fields.what} have no meaning")
+            fields.note(f"bits {mask & ~_PAYLOAD_ACCESS_BITS:#x} of {fields.what} have no meaning")
     return PayloadQualifiers(mask & _PAYLOAD_ACCESS_BITS)

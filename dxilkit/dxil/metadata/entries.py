@@ -17,7 +17,7 @@ from dxilkit.dxil.model_entries import (
     WaveSize,
     WaveSizeRecord,
 )
-from dxilkit.ir.metadata import MDValue
+from dxilkit.ir.metadata import MDTuple, MDValue
 from dxilkit.ir.module import Function
 from dxilkit.ir.values import int_value
 from dxilkit.spec.enums import (
@@ -67,6 +67,8 @@ def _read_properties(properties: Fields | None, entry: Entry, program: Program) 
         return
     for tag, at in properties.tagged():
         entry.tags.append(tag)
+        value = properties.operands[at]
+        entry.property_nodes[tag] = value if isinstance(value, MDTuple) else properties.node
         with properties.reading.surviving():
             if properties.operands[at] is None:
                 raise properties.wrong(at, f"value of tag {tag}", "present")
@@ -100,7 +102,7 @@ def _read_property(properties: Fields, tag: int, at: int, entry: Entry, program:
             entry.group_shared_limit = properties.integer(at, "groupshared limit")
             if not program.model_at_least(6, 10):
                 what = f"the groupshared limit (tag {tag}) in {properties.what}"
-                properties.reading.unknown.append(f"{what} needs shader model 6.10")
+                properties.note(f"{what} needs shader model 6.10")
         case _:
             properties.note_unknown(tag)
 
@@ -214,7 +216,7 @@ def _read_record_type(fields: Fields, port: NodePort) -> None:
                 offset, component_type, components = _triple(grid)
                 port.dispatch_grid = DispatchGridField(offset, ComponentType(component_type), components)
                 if len(grid) > 3:
-                    fields.reading.unknown.append(f"{grid.what} has {len(grid)} operands, and only 3 have a meaning")
+                    grid.note(f"{grid.what} has {len(grid)} operands, and only 3 have a meaning")
             case NodeRecordTag.ALIGNMENT:
                 port.record_alignment = fields.integer(at, "alignment")
             case _:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from dxilkit.common.limits import MAX_EXPANDED_NODES
-from dxilkit.errors import DxilError, Fault
-from dxilkit.ir.metadata import MDString, MDTuple, MDValue, Metadata
+from dxilkit.errors import NOWHERE, DxilError, Fault, Place
+from dxilkit.ir.metadata import MDNode, MDString, MDTuple, MDValue, Metadata
 from dxilkit.ir.types import ArrayType, IntType
 from dxilkit.ir.values import ConstantAggregate, ConstantFloat, ConstantInt, Value, Zero
 
@@ -14,13 +14,23 @@ from dxilkit.ir.values import ConstantAggregate, ConstantFloat, ConstantInt, Val
 class MetadataError(DxilError):
     """A tuple does not have the shape that its place calls for."""
 
+    def __init__(self, message: str, node: Metadata | None = None, *, hint: str = "") -> None:
+        self.place = place_in_text(node)
+        super().__init__(message, hint=hint)
+
+
+def place_in_text(node: Metadata | None) -> Place:
+    if isinstance(node, MDNode) and node.origin:
+        return Place(line=node.origin[0], column=node.origin[1])
+    return NOWHERE
+
 
 @dataclass(slots=True)
 class Reading:
     """What the readers of one module share."""
 
     faults: list[Fault] = field(default_factory=list)
-    unknown: list[str] = field(default_factory=list)
+    unknown: list[Fault] = field(default_factory=list)
     # Tuples can be shared, so a small file could otherwise ask for any amount of work.
     operands_left: int = MAX_EXPANDED_NODES
 
@@ -32,7 +42,7 @@ class Reading:
         except MetadataError as error:
             noted = self.faults if faults is None else faults
             if not noted or noted[-1].message != error.message:
-                noted.append(Fault(error.message, error.hint))
+                noted.append(Fault(error.message, error.hint, error.place))
 
     def spend(self, operands: int) -> None:
         self.operands_left -= operands
@@ -58,9 +68,9 @@ class Fields:
 
     def __init__(self, reading: Reading, node: Metadata | None, what: str, count: int | None = None) -> None:
         if not isinstance(node, MDTuple):
-            raise MetadataError(f"{what} must be a tuple, but is {describe(node)}")
+            raise MetadataError(f"{what} must be a tuple, but is {describe(node)}", node)
         if count is not None and len(node.operands) != count:
-            raise MetadataError(f"{what} must have {count} operands, but has {len(node.operands)}")
+            raise MetadataError(f"{what} must have {count} operands, but has {len(node.operands)}", node)
         reading.spend(len(node.operands))
         self.reading = reading
         self.node = node
@@ -72,12 +82,13 @@ class Fields:
 
     def at(self, position: int, name: str) -> Metadata | None:
         if position >= len(self.operands):
-            raise MetadataError(f"{self.what} ends after {len(self.operands)} operands, before its {name}")
+            raise MetadataError(f"{self.what} ends after {len(self.operands)} operands, before its {name}", self.node)
         return self.operands[position]
 
     def wrong(self, position: int, name: str, wanted: str) -> MetadataError:
         found = describe(self.operands[position])
-        return MetadataError(f"the {name} (operand {position}) of {self.what} must be {wanted}, but is {found}")
+        message = f"the {name} (operand {position}) of {self.what} must be {wanted}, but is {found}"
+        return MetadataError(message, self.node)
 
     def integer(self, position: int, name: str, bits: int = 32) -> int:
         """Any integer type will do; as in DXC, only the low `bits` count."""
@@ -125,7 +136,10 @@ class Fields:
         raise self.wrong(position, name, f"a constant array of i{bits}")
 
     def child(self, position: int, name: str, count: int | None = None) -> "Fields":
-        return Fields(self.reading, self.at(position, name), f"the {name} of {self.what}", count)
+        operand, what = self.at(position, name), f"the {name} of {self.what}"
+        if not isinstance(operand, MDNode):
+            raise MetadataError(f"{what} must be a tuple, but is {describe(operand)}", self.node)
+        return Fields(self.reading, operand, what, count)
 
     def optional(self, position: int, name: str, count: int | None = None) -> "Fields | None":
         return None if self.at(position, name) is None else self.child(position, name, count)
@@ -137,9 +151,14 @@ class Fields:
     def tagged(self) -> Iterator[tuple[int, int]]:
         """Each tag of a list of tag and value pairs, with its value's position."""
         if len(self.operands) % 2:
-            raise MetadataError(f"{self.what} must hold pairs of a tag and a value, but has {len(self)} operands")
+            message = f"{self.what} must hold pairs of a tag and a value, but has {len(self)} operands"
+            raise MetadataError(message, self.node)
         for position in range(0, len(self.operands), 2):
             yield self.integer(position, "tag"), position + 1
 
     def note_unknown(self, tag: int) -> None:
-        self.reading.unknown.append(f"tag {tag} in {self.what} has no meaning")
+        self.note(f"tag {tag} in {self.what} has no meaning")
+
+    def note(self, message: str) -> None:
+        """Of something in this tuple that DXC loads past but does not know."""
+        self.reading.unknown.append(Fault(message, place=place_in_text(self.node)))

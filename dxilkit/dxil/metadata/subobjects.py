@@ -15,7 +15,8 @@ def read_subobject(fields: Fields) -> Subobject:
         case SubobjectKind.GlobalRootSignature | SubobjectKind.LocalRootSignature:
             subobject.root_signature = read_root_signature(fields.child(2, "root signature", 1))
             if len(subobject.root_signature) % 4:
-                raise MetadataError(f"the root signature of {fields.what} is not a whole number of 32-bit words")
+                message = f"the root signature of {fields.what} is not a whole number of 32-bit words"
+                raise MetadataError(message, fields.node)
             subobject.root_signature_text = fields.text(3, "root signature text")
         case SubobjectKind.SubobjectToExportsAssociation:
             subobject.associated_subobject = fields.text(2, "associated subobject")

@@ -85,13 +85,24 @@ def _contents(cbuffer: Resource) -> Type | None:
 def type_and_size(ctx: Context, cbuffer: Resource) -> None:
     contents = _contents(cbuffer)
     if not isinstance(contents, StructType):
-        ctx.report(MUST_BE_STRUCT, f"{resource_title(ctx, cbuffer)} has the type {contents or cbuffer.hlsl_type}")
+        ctx.report(
+            MUST_BE_STRUCT,
+            f"{resource_title(ctx, cbuffer)} has the type {contents or cbuffer.hlsl_type}",
+            at=cbuffer.node,
+        )
     elif cbuffer.range_size != 1 and cbuffer.hlsl_type and cbuffer.hlsl_type.children[0] is contents:
         count = "unbounded" if cbuffer.count is None else cbuffer.count
         message = f"{resource_title(ctx, cbuffer)} has a range size of {count}, but its type {contents} is no array"
-        ctx.report(MUST_BE_STRUCT, message, hint="Make the range size 1, or the symbol an array of the struct.")
+        ctx.report(
+            MUST_BE_STRUCT,
+            message,
+            hint="Make the range size 1, or the symbol an array of the struct.",
+            at=cbuffer.node,
+        )
     elif cbuffer.size > _MAX_BYTES:
-        ctx.report(SIZE, f"{resource_title(ctx, cbuffer)} takes {cbuffer.size:,} bytes, over {_MAX_BYTES:,}")
+        ctx.report(
+            SIZE, f"{resource_title(ctx, cbuffer)} takes {cbuffer.size:,} bytes, over {_MAX_BYTES:,}", at=cbuffer.node
+        )
 
 
 def _annotated(ctx: Context) -> list[tuple[StructAnnotation, Resource]]:
@@ -118,7 +129,7 @@ def field_offsets(ctx: Context, subject: tuple[StructAnnotation, Resource]) -> N
         # Every element of an array of structs repeats the overlap, under the same paths.
         if span.start < furthest.end and (span.path, furthest.path) not in reported:
             reported.add((span.path, furthest.path))
-            ctx.report(OFFSET_OVERLAP, f"in {title}, {_placed(span)} overlaps {_placed(furthest)}")
+            ctx.report(OFFSET_OVERLAP, f"in {title}, {_placed(span)} overlaps {_placed(furthest)}", at=cbuffer.node)
         if span.end > furthest.end:
             furthest = span
 

@@ -7,8 +7,9 @@ from dxilkit.dxil.model_entries import Entry
 from dxilkit.ir.types import pointee_or_self
 from dxilkit.spec.enums import NodeIOFlags, NodeLaunchType, ShaderKind
 from dxilkit.spec.shader_models import RAY_STAGES, THREAD_GROUP_STAGES
+from dxilkit.spec.tags import EntryTag
 from dxilkit.validation.context import Context
-from dxilkit.validation.declared import all_entries, entries
+from dxilkit.validation.declared import all_entries, entries, property_of, record_of
 from dxilkit.validation.rule import Needs, check, rule
 from dxilkit.validation.rules.functions import RAY_PARAMETERS
 from dxilkit.validation.subjects import the_program
@@ -83,7 +84,7 @@ _RECORD_OF_LAUNCH = {
 @check(ENTRY_FUNCTION, over=the_program, needs=Needs.METADATA)
 def entries_have_bodies(ctx: Context, program: Program) -> None:
     if program.entry is not None and program.entry.function is None:
-        ctx.report(ENTRY_FUNCTION, f"the record of {program.entry.title} names no function")
+        ctx.report(ENTRY_FUNCTION, f"the record of {program.entry.title} names no function", at=program.entry.record)
     for entry in ctx.shared(all_entries):
         if entry.function and entry.function.is_declaration and entry.kind != ShaderKind.Hull:
             ctx.report(ENTRY_FUNCTION, f"{entry.title} is declared but has no body", at=entry.function)
@@ -100,9 +101,17 @@ def thread_group(ctx: Context, entry: Entry) -> None:
     declared = f"{entry.title} has numthreads{entry.thread_group}"
     sizes = zip("XYZ", entry.thread_group, limits, strict=True)
     if wrong := [f"{axis} must be from 1 to {limit}" for axis, size, limit in sizes if not 1 <= size <= limit]:
-        ctx.report(GROUP_DIMENSION, f"{declared}, but {' and '.join(wrong)}", at=entry.function)
+        ctx.report(
+            GROUP_DIMENSION,
+            f"{declared}, but {' and '.join(wrong)}",
+            at=property_of(entry, EntryTag.THREAD_GROUP, EntryTag.MESH, EntryTag.AMPLIFICATION),
+        )
     if (threads := math.prod(entry.thread_group)) > most:
-        ctx.report(GROUP_SIZE, f"{declared}, which is {threads:,} threads; the limit is {most:,}", at=entry.function)
+        ctx.report(
+            GROUP_SIZE,
+            f"{declared}, which is {threads:,} threads; the limit is {most:,}",
+            at=property_of(entry, EntryTag.THREAD_GROUP, EntryTag.MESH, EntryTag.AMPLIFICATION),
+        )
 
 
 def _first_element(entry: Entry) -> str:
@@ -112,9 +121,13 @@ def _first_element(entry: Entry) -> str:
 @check(COMPUTE_SIGNATURES, COMPUTE_WITH_NODE, over=entries(ShaderKind.Compute), needs=Needs.METADATA)
 def compute_shader(ctx: Context, entry: Entry) -> None:
     if element := _first_element(entry):
-        ctx.report(COMPUTE_SIGNATURES, f"{entry.title} has {element}", at=entry.function)
+        ctx.report(COMPUTE_SIGNATURES, f"{entry.title} has {element}", at=record_of(entry))
     if entry.is_node:
-        ctx.report(COMPUTE_WITH_NODE, f"{entry.title} has the launch type {entry.node.launch.label}", at=entry.function)
+        ctx.report(
+            COMPUTE_WITH_NODE,
+            f"{entry.title} has the launch type {entry.node.launch.label}",
+            at=property_of(entry, EntryTag.NODE_LAUNCH),
+        )
 
 
 @check(
@@ -126,17 +139,21 @@ def compute_shader(ctx: Context, entry: Entry) -> None:
 def node_input(ctx: Context, entry: Entry) -> None:
     node = entry.node
     if len(node.inputs) > 1:
-        ctx.report(MULTIPLE_NODE_INPUTS, f"{entry.title} has {len(node.inputs)} inputs", at=entry.function)
+        ctx.report(
+            MULTIPLE_NODE_INPUTS,
+            f"{entry.title} has {len(node.inputs)} inputs",
+            at=property_of(entry, EntryTag.NODE_INPUTS),
+        )
     for port in node.inputs:
         if _EMPTY_INPUT not in port.flags and port.flags & _DISPATCH_RECORD != _RECORD_OF_LAUNCH.get(node.launch):
             message = f"{entry.title} has the launch type {node.launch.label}, but its input is {port.kind.label}"
-            ctx.report(NODE_INPUT_TYPE, message, at=entry.function)
+            ctx.report(NODE_INPUT_TYPE, message, at=property_of(entry, EntryTag.NODE_INPUTS))
 
 
 @check(RAY_SIGNATURES, over=entries(*RAY_STAGES), needs=Needs.METADATA)
 def ray_signatures(ctx: Context, entry: Entry) -> None:
     if element := _first_element(entry):
-        ctx.report(RAY_SIGNATURES, f"{entry.title} has {element}", at=entry.function)
+        ctx.report(RAY_SIGNATURES, f"{entry.title} has {element}", at=record_of(entry))
 
 
 @check(RAY_PAYLOAD_SIZE, over=entries(*RAY_PARAMETERS), needs=Needs.METADATA)
@@ -147,4 +164,4 @@ def ray_sizes(ctx: Context, entry: Entry) -> None:
         struct = pointee_or_self(type_)
         if declared < (size := ctx.sizes.size(struct)):
             message = f"{entry.title} declares {declared} bytes for its {role}, but {struct} takes {size}"
-            ctx.report(RAY_PAYLOAD_SIZE, message, at=entry.function)
+            ctx.report(RAY_PAYLOAD_SIZE, message, at=property_of(entry, EntryTag.RAY_PAYLOAD_SIZE))

@@ -4,8 +4,9 @@ from dxilkit.analysis.sizes import round_up
 from dxilkit.dxil.model_entries import Entry
 from dxilkit.dxil.model_signatures import Signature
 from dxilkit.spec.enums import MeshOutputTopology, PrimitiveTopology, ShaderKind
+from dxilkit.spec.tags import EntryTag
 from dxilkit.validation.context import Context
-from dxilkit.validation.declared import entries
+from dxilkit.validation.declared import entries, property_of, record_of
 from dxilkit.validation.rule import Needs, check, rule
 from dxilkit.validation.rules.metadata import MEANINGLESS_VALUE
 
@@ -102,23 +103,23 @@ _MAX_MESH_TOTAL_BYTES = 47 * 1024
     needs=Needs.METADATA,
 )
 def geometry_shader(ctx: Context, entry: Entry) -> None:
-    state, function = entry.geometry, entry.function
+    state, declaration = entry.geometry, property_of(entry, EntryTag.GEOMETRY)
     vertices, scalars = state.max_vertex_count, entry.outputs.scalars
     if vertices > _MAX_GEOMETRY_OUTPUT:
-        ctx.report(VERTEX_COUNT, f"{entry.title} emits up to {vertices:,} vertices", at=function)
+        ctx.report(VERTEX_COUNT, f"{entry.title} emits up to {vertices:,} vertices", at=declaration)
     if vertices * scalars > _MAX_GEOMETRY_OUTPUT:
         message = f"{entry.title} emits up to {vertices:,} vertices of {scalars} scalars, {vertices * scalars:,} in all"
-        ctx.report(OUTPUT_SCALARS, message, at=function)
+        ctx.report(OUTPUT_SCALARS, message, at=declaration)
     if not 1 <= state.instance_count <= _MAX_INSTANCES:
-        ctx.report(INSTANCE_COUNT, f"{entry.title} has {state.instance_count} instances", at=function)
+        ctx.report(INSTANCE_COUNT, f"{entry.title} has {state.instance_count} instances", at=declaration)
     if not state.input_primitive.vertex_count:
         message = f"the input primitive of {entry.title} is {state.input_primitive.label}"
         broken = INPUT_PRIMITIVE if state.input_primitive else MEANINGLESS_VALUE
-        ctx.report(broken, message, hint=INPUT_PRIMITIVE.fix, at=function)
+        ctx.report(broken, message, hint=INPUT_PRIMITIVE.fix, at=declaration)
     if not state.stream_mask & 0xF:
-        ctx.report(OUTPUT_TOPOLOGY, f"{entry.title} has no active output stream", at=function)
+        ctx.report(OUTPUT_TOPOLOGY, f"{entry.title} has no active output stream", at=declaration)
     elif state.topology not in _STREAM_TOPOLOGIES:
-        ctx.report(OUTPUT_TOPOLOGY, f"the output topology of {entry.title} is {state.topology.label}", at=function)
+        ctx.report(OUTPUT_TOPOLOGY, f"the output topology of {entry.title} is {state.topology.label}", at=declaration)
 
 
 @check(
@@ -131,15 +132,15 @@ def geometry_shader(ctx: Context, entry: Entry) -> None:
     needs=Needs.METADATA,
 )
 def mesh_sizes(ctx: Context, entry: Entry) -> None:
-    mesh, function = entry.mesh, entry.function
+    mesh, declaration = entry.mesh, property_of(entry, EntryTag.MESH)
     if mesh.max_vertex_count > _MAX_MESH_ITEMS:
-        ctx.report(MESH_VERTEX_COUNT, f"{entry.title} outputs up to {mesh.max_vertex_count} vertices", at=function)
+        ctx.report(MESH_VERTEX_COUNT, f"{entry.title} outputs up to {mesh.max_vertex_count} vertices", at=declaration)
     if mesh.max_primitive_count > _MAX_MESH_ITEMS:
         message = f"{entry.title} outputs up to {mesh.max_primitive_count} primitives"
-        ctx.report(MESH_PRIMITIVE_COUNT, message, at=function)
+        ctx.report(MESH_PRIMITIVE_COUNT, message, at=declaration)
     if mesh.topology not in (MeshOutputTopology.Line, MeshOutputTopology.Triangle):
         message = f"the output topology of {entry.title} is {mesh.topology.label}"
-        ctx.report(MEANINGLESS_VALUE, message, hint='Use [outputtopology("triangle")] or "line".', at=function)
+        ctx.report(MEANINGLESS_VALUE, message, hint='Use [outputtopology("triangle")] or "line".', at=declaration)
     vertex_bytes = 4 * entry.outputs.scalars * round_up(mesh.max_vertex_count, 32)
     primitive_bytes = 4 * entry.patch_constants.scalars * round_up(mesh.max_primitive_count, 32)
     output = vertex_bytes + primitive_bytes
@@ -148,13 +149,13 @@ def mesh_sizes(ctx: Context, entry: Entry) -> None:
             f"{entry.title} outputs {output:,} bytes: {vertex_bytes:,} for vertices "
             f"and {primitive_bytes:,} for primitives; the limit is {_MAX_MESH_OUTPUT_BYTES:,}"
         )
-        ctx.report(MESH_OUTPUT_SIZE, message, at=function)
+        ctx.report(MESH_OUTPUT_SIZE, message, at=declaration)
     if output + entry.payload_size > _MAX_MESH_TOTAL_BYTES:
         message = (
             f"{entry.title} has {output:,} bytes of outputs and {entry.payload_size:,} of payload; "
             f"the limit for both is {_MAX_MESH_TOTAL_BYTES:,}"
         )
-        ctx.report(MESH_TOTAL_SIZE, message, at=function)
+        ctx.report(MESH_TOTAL_SIZE, message, at=declaration)
 
 
 def _row_count(signature: Signature) -> int:
@@ -170,4 +171,4 @@ def mesh_rows(ctx: Context, entry: Entry) -> None:
         (MESH_TOTAL_ROWS, "vertex and primitive", vertex + primitive),
     ):
         if rows > _MAX_MESH_ROWS:
-            ctx.report(broken, f"the {what} outputs of {entry.title} take {rows} rows", at=entry.function)
+            ctx.report(broken, f"the {what} outputs of {entry.title} take {rows} rows", at=record_of(entry))

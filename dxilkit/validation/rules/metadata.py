@@ -7,7 +7,7 @@ from dxilkit.dxil.derive.modules import DEBUG_METADATA
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.program import profile_fault
 from dxilkit.errors import DxilError
-from dxilkit.ir.metadata import MDTuple, MDValue
+from dxilkit.ir.metadata import MDNode, MDTuple, MDValue
 from dxilkit.ir.values import int_value
 from dxilkit.spec.shader_models import LATEST_VALIDATOR, Version, dxil_version_of, profile_name, version_text
 from dxilkit.validation.context import Context
@@ -133,9 +133,9 @@ def metadata_can_be_read(ctx: Context, program: Program) -> None:
     of_profile = profile_fault(program)
     for fault in (*program.faults, *program.annotation_faults):
         if fault != of_profile or not _is_newer(program.shader_model):
-            ctx.report(PROFILE_NAME if fault == of_profile else WELL_FORMED, fault.message, hint=fault.hint)
-    for message in program.unknown_metadata:
-        ctx.report(WELL_FORMED, message, hint="Remove it, or compile for a shader model that has it.")
+            ctx.report(PROFILE_NAME if fault == of_profile else WELL_FORMED, fault.message, hint=fault.hint, at=fault)
+    for fault in program.unknown_metadata:
+        ctx.report(WELL_FORMED, fault.message, hint="Remove it, or compile for a shader model that has it.", at=fault)
 
 
 @check(WELL_FORMED, over=the_program, needs=Needs.METADATA)
@@ -145,10 +145,10 @@ def annotation_lists(ctx: Context, program: Program) -> None:
     for node in program.module.named_metadata.get("dx.typeAnnotations", []):
         operands = node.operands if isinstance(node, MDTuple) else []
         if len(operands) < 3:
-            ctx.report(WELL_FORMED, "a list in !dx.typeAnnotations annotates nothing", hint="Remove the list.")
+            ctx.report(WELL_FORMED, "a list in !dx.typeAnnotations annotates nothing", hint="Remove the list.", at=node)
         elif isinstance(operands[0], MDValue) and (tag := int_value(operands[0].value)) not in (0, 1):
             message = f"a list in !dx.typeAnnotations has the tag {tag}"
-            ctx.report(WELL_FORMED, message, hint="The tag is 0 for structs and 1 for functions.")
+            ctx.report(WELL_FORMED, message, hint="The tag is 0 for structs and 1 for functions.", at=node)
 
 
 @check(KNOWN, TARGET, over=the_program, needs=Needs.METADATA)
@@ -158,7 +158,16 @@ def names_and_target(ctx: Context, program: Program) -> None:
         ctx.report(TARGET, f"the target triple is '{triple}'" if triple else "the module has no target triple")
     for name in program.module.named_metadata:
         if name not in _KNOWN_NAMES and not _leaves_on_assembly(ctx, name):
-            ctx.report(KNOWN, f"!{name} is not metadata that finished DXIL may have", hint=_where_it_belongs(name))
+            ctx.report(
+                KNOWN,
+                f"!{name} is not metadata that finished DXIL may have",
+                hint=_where_it_belongs(name),
+                at=_named(program, name),
+            )
+
+
+def _named(program: Program, name: str) -> MDNode | None:
+    return next(iter(program.module.named_metadata.get(name, ())), None)
 
 
 def _leaves_on_assembly(ctx: Context, name: str) -> bool:
@@ -180,27 +189,33 @@ def _where_it_belongs(name: str) -> str:
 @check(VERSION_SUPPORTED, DXIL_VERSION, NEWER_VALIDATOR, over=the_program, needs=Needs.METADATA)
 def versions(ctx: Context, program: Program) -> None:
     newest, validator, dxil = version_text(LATEST_VALIDATOR), program.validator_version, program.dxil_version
+    stated_validator, stated_dxil = _named(program, "dx.valver"), _named(program, "dx.version")
     if validator == _PREVIEW_VALIDATOR:
         message = f"the shader was made for validator 1.10, and was checked by the rules of {newest}"
-        ctx.report(NEWER_VALIDATOR, message, hint=f"{provenance(ctx)} {NEWER_VALIDATOR.fix}")
+        ctx.report(NEWER_VALIDATOR, message, hint=f"{provenance(ctx)} {NEWER_VALIDATOR.fix}", at=stated_validator)
     elif validator == (0, 0):
         ctx.report(
             VERSION_SUPPORTED,
             "the validator version is 0.0, which marks a module that is not meant to be validated or run",
             hint="Link a lib_6_x library into a real profile first; otherwise drop -validator-version 0.0.",
+            at=stated_validator,
         )
     elif not (1, 0) <= validator <= LATEST_VALIDATOR:
-        ctx.report(VERSION_SUPPORTED, f"validator version {version_text(validator)} is not from 1.0 to {newest}")
+        ctx.report(
+            VERSION_SUPPORTED,
+            f"validator version {version_text(validator)} is not from 1.0 to {newest}",
+            at=stated_validator,
+        )
     if dxil is None or program.shader_model is None:
         return
     wanted = dxil_version_of(program.shader_model)
     if dxil < (1, 0):
         message = f"DXIL version {version_text(dxil)} is from a compiler older than the first release of DXIL, 1.0"
         hint = f"{provenance(ctx)} No released validator accepts that DXIL version. Compile the shader again."
-        ctx.report(VERSION_SUPPORTED, message, hint=hint)
+        ctx.report(VERSION_SUPPORTED, message, hint=hint, at=stated_dxil)
     elif dxil > LATEST_VALIDATOR:
         message = f"DXIL version {version_text(dxil)} is newer than {newest}"
-        ctx.report(VERSION_SUPPORTED, message, hint=DXIL_VERSION.fix)
+        ctx.report(VERSION_SUPPORTED, message, hint=DXIL_VERSION.fix, at=stated_dxil)
     if dxil != wanted:
         message = f"{program.profile} needs DXIL version {version_text(wanted)}, but it is {version_text(dxil)}"
-        ctx.report(DXIL_VERSION, message)
+        ctx.report(DXIL_VERSION, message, at=stated_dxil)

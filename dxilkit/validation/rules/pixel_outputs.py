@@ -5,7 +5,7 @@ from dxilkit.dxil.model_entries import Entry
 from dxilkit.spec.enums import InterpolationMode, SemanticKind, ShaderKind
 from dxilkit.spec.semantics import DEPTHS
 from dxilkit.validation.context import Context
-from dxilkit.validation.declared import Element, elements, entries
+from dxilkit.validation.declared import Element, element_of, elements, entries, record_of
 from dxilkit.validation.rule import Needs, check, rule
 
 OUTPUT_SEMANTIC = rule(
@@ -53,28 +53,28 @@ _INSIDE_PRIMITIVE = (InterpolationMode.Undefined, InterpolationMode.LinearNopers
 def outputs(ctx: Context, entry: Entry) -> None:
     for element in entry.outputs.elements:
         if element.kind not in _OUTPUTS:
-            ctx.report(OUTPUT_SEMANTIC, f"{entry.title} outputs '{element.label}'", at=entry.function)
+            ctx.report(OUTPUT_SEMANTIC, f"{entry.title} outputs '{element.label}'", at=element_of(entry, element))
     # The same semantic twice is Meta.NoSemanticOverlap's to report.
     semantics = ((each.canonical_name, each.semantic_index) for each in entry.outputs.elements if each.kind in DEPTHS)
     depths = [name for name, _ in dict.fromkeys(semantics)]
     if len(depths) > 1:
-        ctx.report(ONE_DEPTH, f"{entry.title} outputs {' and '.join(depths)}", at=entry.function)
+        ctx.report(ONE_DEPTH, f"{entry.title} outputs {' and '.join(depths)}", at=record_of(entry))
     if not depths or depths[0] == "SV_Depth" or runs_per_sample(entry):
         return
     for element in entry.inputs.elements:
         if element.kind == SemanticKind.Position and element.interpolation not in _INSIDE_PRIMITIVE:
             message = f"{entry.title} outputs {depths[0]}, but reads SV_Position as {element.interpolation.hlsl_name}"
-            ctx.report(CONSERVATIVE_DEPTH, message, at=entry.function)
+            ctx.report(CONSERVATIVE_DEPTH, message, at=element_of(entry, element))
 
 
 @check(TARGET_ROW, TARGET_COLUMN, TARGET_NOT_INDEXED, over=elements(SemanticKind.Target), needs=Needs.METADATA)
 def render_target(ctx: Context, found: Element) -> None:
-    entry, _, element = found
+    element = found.element
     for row, index in enumerate(element.semantic_indices, element.start_row):
         if row != index:
-            ctx.report(TARGET_ROW, f"{found} has the index {index} in row {row}", at=entry.function)
+            ctx.report(TARGET_ROW, f"{found} has the index {index} in row {row}", at=found.declaration)
             break
     if element.start_column:
-        ctx.report(TARGET_COLUMN, f"{found} starts in column {element.start_column}", at=entry.function)
+        ctx.report(TARGET_COLUMN, f"{found} starts in column {element.start_column}", at=found.declaration)
     if element.rows > 1:
-        ctx.report(TARGET_NOT_INDEXED, f"{found} takes {element.rows} rows", at=entry.function)
+        ctx.report(TARGET_NOT_INDEXED, f"{found} takes {element.rows} rows", at=found.declaration)

@@ -143,7 +143,7 @@ def ranges_are_apart(ctx: Context, group: list[Resource]) -> None:
             f"{resource_title(ctx, later)} takes {_registers(later)} in space {later.space}, "
             f"but {resource_title(ctx, earlier)} takes {_registers(earlier)}"
         )
-        ctx.report(RANGE_OVERLAP, message)
+        ctx.report(RANGE_OVERLAP, message, at=later.node)
 
 
 @check(DENSE_IDS, over=lambda ctx: filter(None, map(ctx.program.resources_of, _CLASSES)), needs=Needs.METADATA)
@@ -151,7 +151,9 @@ def ids_count_up(ctx: Context, of_class: list[Resource]) -> None:
     # One gap shifts every later id, so only the first is worth a finding.
     if wrong := next((each for each in of_class if each.id != each.index), None):
         ctx.report(
-            DENSE_IDS, f"{resource_title(ctx, wrong)} is number {wrong.index} in its list, but has id {wrong.id}"
+            DENSE_IDS,
+            f"{resource_title(ctx, wrong)} is number {wrong.index} in its list, but has id {wrong.id}",
+            at=wrong.node,
         )
 
 
@@ -160,19 +162,23 @@ def kind_and_format(ctx: Context, resource: Resource) -> None:
     kind = resource.kind
     ignores_samples = kind.is_multisampled or kind.is_feedback or kind == ResourceKind.RTAccelerationStructure
     if kind in _NOT_VIEW_KINDS or not kind.is_known:
-        ctx.report(INVALID_KIND, f"{resource_title(ctx, resource)} has the kind {kind.label}")
+        ctx.report(INVALID_KIND, f"{resource_title(ctx, resource)} has the kind {kind.label}", at=resource.node)
     elif resource.sample_count and not ignores_samples:
         message = f"{resource_title(ctx, resource)} is a {kind.label} with a sample count of {resource.sample_count}"
-        ctx.report(SAMPLE_COUNT, message)
+        ctx.report(SAMPLE_COUNT, message, at=resource.node)
     if resource.element_type not in _ELEMENT_TYPES and kind not in _UNTYPED_KINDS and not kind.is_feedback:
         found = f"elements of type {resource.element_type.hlsl_name()}" if resource.element_type else "no element type"
-        ctx.report(COMPONENT_TYPE, f"{resource_title(ctx, resource)} has {found}")
+        ctx.report(COMPONENT_TYPE, f"{resource_title(ctx, resource)} has {found}", at=resource.node)
 
 
 @check(FEEDBACK_TYPE, over=resources(*_VIEWS, where=lambda each: each.kind.is_feedback), needs=Needs.METADATA)
 def feedback_type(ctx: Context, resource: Resource) -> None:
     if not resource.feedback_type.is_known:
-        ctx.report(FEEDBACK_TYPE, f"{resource_title(ctx, resource)} has feedback type {int(resource.feedback_type)}")
+        ctx.report(
+            FEEDBACK_TYPE,
+            f"{resource_title(ctx, resource)} has feedback type {int(resource.feedback_type)}",
+            at=resource.node,
+        )
 
 
 @check(TEXTURE_TYPE, over=resources(*_VIEWS, where=lambda each: each.kind.is_typed), needs=Needs.METADATA)
@@ -180,10 +186,12 @@ def element_size(ctx: Context, resource: Resource) -> None:
     declared = resource.declared_type
     if not isinstance(declared, StructType) or not declared.members:
         message = f"the symbol of {resource_title(ctx, resource)} has type {resource.hlsl_type}, which gives no element"
-        ctx.report(TEXTURE_TYPE, message, hint="It must point to a struct whose first member is the element.")
+        ctx.report(
+            TEXTURE_TYPE, message, hint="It must point to a struct whose first member is the element.", at=resource.node
+        )
     elif (size := ctx.sizes.size(declared.members[0])) > _MAX_ELEMENT_BYTES:
         message = f"an element of {resource_title(ctx, resource)} is a {declared.members[0]}, which takes {size} bytes"
-        ctx.report(TEXTURE_TYPE, message)
+        ctx.report(TEXTURE_TYPE, message, at=resource.node)
 
 
 @check(
@@ -195,10 +203,10 @@ def element_size(ctx: Context, resource: Resource) -> None:
 def stride(ctx: Context, resource: Resource) -> None:
     if resource.stride % 4 and ctx.program.uses_min_precision:
         message = f"{resource_title(ctx, resource)} has a stride of {resource.stride} bytes, not a multiple of 4"
-        ctx.report(STRIDE_ALIGNMENT, message)
+        ctx.report(STRIDE_ALIGNMENT, message, at=resource.node)
     if resource.stride > _MAX_STRIDE:
         message = f"{resource_title(ctx, resource)} has a stride of {resource.stride:,} bytes, over {_MAX_STRIDE:,}"
-        ctx.report(STRIDE_LIMIT, message)
+        ctx.report(STRIDE_LIMIT, message, at=resource.node)
 
 
 @check(
@@ -212,14 +220,16 @@ def stride(ctx: Context, resource: Resource) -> None:
 def uav_options(ctx: Context, uav: Resource) -> None:
     if uav.is_rasterizer_ordered and ctx.program.stage not in ("ps", "lib"):
         message = f"{resource_title(ctx, uav)} is rasterizer ordered, but this is a {stage_title(ctx.program.kind)}"
-        ctx.report(ROV_ONLY_IN_PS, message)
+        ctx.report(ROV_ONLY_IN_PS, message, at=uav.node)
     if uav.kind.is_cube:
-        ctx.report(CUBE_UAV, f"{resource_title(ctx, uav)} is a {uav.kind.label}")
+        ctx.report(CUBE_UAV, f"{resource_title(ctx, uav)} is a {uav.kind.label}", at=uav.node)
     if uav.has_counter and uav.kind != ResourceKind.StructuredBuffer:
-        ctx.report(COUNTER_ONLY_ON_STRUCTURED, f"{resource_title(ctx, uav)} is a {uav.kind.label} with a counter")
+        ctx.report(
+            COUNTER_ONLY_ON_STRUCTURED, f"{resource_title(ctx, uav)} is a {uav.kind.label} with a counter", at=uav.node
+        )
     if uav.has_counter and (uav.is_globally_coherent or uav.is_reorder_coherent):
         qualifier = "globallycoherent" if uav.is_globally_coherent else "reordercoherent"
-        ctx.report(COHERENT_COUNTER, f"{resource_title(ctx, uav)} has a counter and is {qualifier}")
+        ctx.report(COHERENT_COUNTER, f"{resource_title(ctx, uav)} has a counter and is {qualifier}", at=uav.node)
 
 
 @check(SAMPLER_MODE, MEANINGLESS_VALUE, over=resources(ResourceClass.Sampler), needs=Needs.METADATA)
@@ -227,5 +237,8 @@ def sampler_mode(ctx: Context, sampler: Resource) -> None:
     if sampler.sampler_kind >= SamplerKind.Invalid:
         broken = SAMPLER_MODE if sampler.sampler_kind == SamplerKind.Invalid else MEANINGLESS_VALUE
         ctx.report(
-            broken, f"{resource_title(ctx, sampler)} has mode {int(sampler.sampler_kind)}", hint=SAMPLER_MODE.fix
+            broken,
+            f"{resource_title(ctx, sampler)} has mode {int(sampler.sampler_kind)}",
+            hint=SAMPLER_MODE.fix,
+            at=sampler.node,
         )

@@ -3,6 +3,7 @@
 from dxilkit.dxil.model import Program
 from dxilkit.spec.flags import CHECKED_FLAGS, ShaderFlag
 from dxilkit.spec.shader_models import version_text
+from dxilkit.spec.tags import EntryTag
 from dxilkit.validation.context import Context
 from dxilkit.validation.declared import provenance
 from dxilkit.validation.rule import check, rule
@@ -36,8 +37,9 @@ def flags_match_the_code(ctx: Context, program: Program) -> None:
             message = f"the flag {name} is not declared, but {cause.text} needs it"
             ctx.report(FLAGS_USAGE, message, hint=hint, at=cause.instruction)
         else:
+            record = program.library_record or program.entry
+            stated = record.property_nodes.get(EntryTag.FLAGS) if record else None
             is_outdated = flag is ShaderFlag.UAVsAtEveryStage and program.stage in _FREED_STAGES
             history = f"{provenance(ctx)} {_UAV_FLAG_HISTORY}" if is_outdated else ""
-            ctx.report(
-                FLAGS_USAGE, f"the flag {name} is declared, but nothing in the shader needs it", hint=history + hint
-            )
+            message = f"the flag {name} is declared, but nothing in the shader needs it"
+            ctx.report(FLAGS_USAGE, message, hint=history + hint, at=stated)

@@ -116,40 +116,42 @@ def name(ctx: Context, found: Element) -> None:
     length = len(element.canonical_name.encode("utf-8", "replace"))
     if not 1 <= length <= _MAX_NAME_LENGTH:
         message = f"{signature.title} {element.index} of {entry.title} has a name of {length} characters"
-        ctx.report(NAME_LENGTH, f"{message}: '{element.name[:100]}'", at=entry.function)
+        ctx.report(NAME_LENGTH, f"{message}: '{element.name[:100]}'", at=found.declaration)
     named = kind_named(element.name.rstrip("0123456789"))
     if element.kind not in (named, SemanticKind.Invalid) and element.kind != effective_kind(named, signature.point):
         kind = SYSTEM_VALUE_NAMES.get(element.kind, "an ordinary value")
-        ctx.report(SEMANTIC_NAME, f"{found} is treated as {kind}", at=entry.function)
+        ctx.report(SEMANTIC_NAME, f"{found} is treated as {kind}", at=found.declaration)
 
 
 @check(SEMANTIC_AVAILABLE, SHOULD_BE_PACKED, SHOULD_NOT_BE_PACKED, over=all_elements, needs=Needs.METADATA)
 def place(ctx: Context, found: Element) -> None:
-    entry, _, element = found
+    element = found.element
     if element.interpretation == Interpretation.NotInSig:
         hint = "Remove the element: the shader gets this value from a DXIL operation."
-        ctx.report(SEMANTIC_AVAILABLE, f"{found} must not be listed in the signature", hint=hint, at=entry.function)
+        ctx.report(SEMANTIC_AVAILABLE, f"{found} must not be listed in the signature", hint=hint, at=found.declaration)
     elif not is_available(element):
         kind = "an ordinary value" if not element.stored_kind else f"system value {int(element.stored_kind)}"
         message = f"{found} is {SYSTEM_VALUE_NAMES.get(element.stored_kind, kind)}, which cannot be used there"
-        ctx.report(SEMANTIC_AVAILABLE, message, at=entry.function)
+        ctx.report(SEMANTIC_AVAILABLE, message, at=found.declaration)
     elif takes_rows(element.interpretation) and not element.is_allocated:
-        ctx.report(SHOULD_BE_PACKED, f"{found} has no row or no column", at=entry.function)
+        ctx.report(SHOULD_BE_PACKED, f"{found} has no row or no column", at=found.declaration)
     elif element.is_allocated and not takes_rows(element.interpretation):
-        ctx.report(SHOULD_NOT_BE_PACKED, f"{found} is placed in {element.place}", at=entry.function)
+        ctx.report(SHOULD_NOT_BE_PACKED, f"{found} is placed in {element.place}", at=found.declaration)
 
 
 @check(COMPONENT_TYPE, INTERPOLATION_VALID, INTEGER_INTERPOLATION, over=all_elements, needs=Needs.METADATA)
 def type_and_interpolation(ctx: Context, found: Element) -> None:
-    entry, _, element = found
+    element = found.element
     if not ComponentType.I1 <= element.component_type <= ComponentType.UNormF64:
-        ctx.report(COMPONENT_TYPE, f"{found} has the component type {element.component_type.label}", at=entry.function)
+        ctx.report(
+            COMPONENT_TYPE, f"{found} has the component type {element.component_type.label}", at=found.declaration
+        )
     elif is_interpolated(element) and not element.component_type.is_float:
         message = f"{found} is {element.type_name()} with {element.interpolation.hlsl_name} interpolation"
-        ctx.report(INTEGER_INTERPOLATION, message, at=entry.function)
+        ctx.report(INTEGER_INTERPOLATION, message, at=found.declaration)
     if element.interpolation >= InterpolationMode.Invalid:
         ctx.report(
-            INTERPOLATION_VALID, f"{found} has interpolation mode {int(element.interpolation)}", at=entry.function
+            INTERPOLATION_VALID, f"{found} has interpolation mode {int(element.interpolation)}", at=found.declaration
         )
 
 
@@ -165,7 +167,7 @@ def _never_rasterized(ctx: Context) -> list[Element]:
 @check(NO_INTERPOLATION, over=_never_rasterized, needs=Needs.METADATA)
 def no_interpolation(ctx: Context, found: Element) -> None:
     if mode := found.element.interpolation:
-        ctx.report(NO_INTERPOLATION, f"{found} has the interpolation mode {mode.hlsl_name}", at=found.entry.function)
+        ctx.report(NO_INTERPOLATION, f"{found} has the interpolation mode {mode.hlsl_name}", at=found.declaration)
 
 
 @check(
@@ -176,7 +178,7 @@ def no_interpolation(ctx: Context, found: Element) -> None:
 def constant_interpolation(ctx: Context, found: Element) -> None:
     if (mode := found.element.interpolation) != InterpolationMode.Constant:
         message = f"{found} has the interpolation mode {mode.hlsl_name or 'undefined'}"
-        ctx.report(CONSTANT_INTERPOLATION, message, at=found.entry.function)
+        ctx.report(CONSTANT_INTERPOLATION, message, at=found.declaration)
 
 
 @check(STREAM_INDEX, STREAMS_OF_POINTS, over=all_elements, needs=Needs.METADATA)
@@ -187,7 +189,7 @@ def stream(ctx: Context, found: Element) -> None:
     # DXC goes by the module's stage here, so a geometry shader in a library has only stream 0.
     is_geometry = ctx.program.stage == "gs"
     if element.stream >= _STREAM_COUNT or not is_geometry or signature.kind != SignatureKind.Output:
-        ctx.report(STREAM_INDEX, f"{found} is in stream {element.stream}", at=entry.function)
+        ctx.report(STREAM_INDEX, f"{found} is in stream {element.stream}", at=found.declaration)
     if is_geometry and entry.geometry.topology != PrimitiveTopology.PointList:
         message = f"{found} is in stream {element.stream}, and the topology is {entry.geometry.topology.label}"
-        ctx.report(STREAMS_OF_POINTS, message, at=entry.function)
+        ctx.report(STREAMS_OF_POINTS, message, at=found.declaration)

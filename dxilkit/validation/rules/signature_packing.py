@@ -82,11 +82,11 @@ def packing(ctx: Context, found: EntrySignature) -> None:
             if _is_packed(element):
                 if conflict := rows.conflict(element):
                     message = f"{subject} is in {element.place}, {_describe(element, conflict, rows)}"
-                    ctx.report(_RULE_OF_CLASH[conflict.clash], message, at=found.entry.function)
+                    ctx.report(_RULE_OF_CLASH[conflict.clash], message, at=subject.declaration)
                 else:
                     rows.place(element)
             elif element.columns + (element.start_column if element.is_allocated else 0) > ROW_WIDTH:
-                ctx.report(OUT_OF_RANGE, f"{subject} runs past the fourth component of a row", at=found.entry.function)
+                ctx.report(OUT_OF_RANGE, f"{subject} runs past the fourth component of a row", at=subject.declaration)
 
 
 def _is_packed(element: SignatureElement) -> bool:
@@ -102,7 +102,7 @@ def _claim_semantics(ctx: Context, subject: Element, owners: dict[tuple[str, int
     for name, index in claims:
         if earlier := owners.get((name.upper(), index)):
             message = f"{subject} takes {name}{index}, which element {earlier.index} ('{earlier.label}') already has"
-            ctx.report(SEMANTIC_OVERLAP, message, at=subject.entry.function)
+            ctx.report(SEMANTIC_OVERLAP, message, at=subject.declaration)
             return False
         owners[name.upper(), index] = element
     return True

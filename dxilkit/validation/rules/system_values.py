@@ -7,7 +7,7 @@ from dxilkit.dxil.model_signatures import SignatureElement
 from dxilkit.spec.enums import ComponentType, InterpolationMode, SemanticKind
 from dxilkit.spec.semantics import DEPTHS, SYSTEM_VALUE_NAMES
 from dxilkit.validation.context import Context
-from dxilkit.validation.declared import Element, EntrySignature, elements, signatures_with
+from dxilkit.validation.declared import Element, EntrySignature, element_of, elements, record_of, signatures_with
 from dxilkit.validation.rule import Needs, check, rule
 from dxilkit.validation.rules.signature_elements import is_available, is_interpolated
 
@@ -116,31 +116,33 @@ _RENDER_TARGETS = 8
 
 @check(COMPONENT_TYPE, KIND_VALID, over=elements(*SYSTEM_VALUE_NAMES), needs=Needs.METADATA)
 def system_value_type(ctx: Context, found: Element) -> None:
-    entry, _, element = found
+    element = found.element
     if shape := _SHAPES.get(element.kind):
         if element.component_type not in shape.types or shape.columns not in (None, element.columns):
-            ctx.report(COMPONENT_TYPE, f"{found} is {element.type_name()}, but must be {shape.name}", at=entry.function)
+            ctx.report(
+                COMPONENT_TYPE, f"{found} is {element.type_name()}, but must be {shape.name}", at=found.declaration
+            )
     elif element.kind == SemanticKind.Target:
         if element.component_type.bits > 32:
             message = f"{found} is {element.type_name()}, but a render target's components have at most 32 bits"
-            ctx.report(COMPONENT_TYPE, message, at=entry.function)
+            ctx.report(COMPONENT_TYPE, message, at=found.declaration)
     elif element.kind != SemanticKind.DomainLocation:
-        ctx.report(KIND_VALID, f"{found} is {element.canonical_name}, which no signature holds", at=entry.function)
+        ctx.report(KIND_VALID, f"{found} is {element.canonical_name}, which no signature holds", at=found.declaration)
 
 
 @check(INDEX_LIMIT, ROWS, over=elements(*SYSTEM_VALUE_NAMES), needs=Needs.METADATA)
 def index_and_rows(ctx: Context, found: Element) -> None:
-    entry, _, element = found
+    element = found.element
     if element.kind == SemanticKind.Target:
         if (end := element.start_row + element.rows) > _RENDER_TARGETS:
-            ctx.report(INDEX_LIMIT, f"{found} reaches render target {end - 1}; the last is 7", at=entry.function)
+            ctx.report(INDEX_LIMIT, f"{found} reaches render target {end - 1}; the last is 7", at=found.declaration)
     elif is_available(element):
         highest = 1 if element.kind == SemanticKind.Barycentrics else 0
         if element.semantic_index > highest and element.kind not in _DISTANCES:
             message = f"{found} has the index {element.semantic_index}; the highest allowed is {highest}"
-            ctx.report(INDEX_LIMIT, message, at=entry.function)
+            ctx.report(INDEX_LIMIT, message, at=found.declaration)
         if element.rows > 1 and element.kind not in _MANY_ROWS:
-            ctx.report(ROWS, f"{found} takes {element.rows} rows", at=entry.function)
+            ctx.report(ROWS, f"{found} takes {element.rows} rows", at=found.declaration)
 
 
 def by_stream(ctx: Context, found: EntrySignature, kinds: Iterable[SemanticKind]) -> list[list[SignatureElement]]:
@@ -163,7 +165,7 @@ def appears_once(ctx: Context, found: EntrySignature) -> None:
             # With the same index too, it is Meta.NoSemanticOverlap's to report.
             if earlier.semantic_index != element.semantic_index:
                 message = f"{Element(*found, element)} repeats {element.canonical_name}, already in '{earlier.label}'"
-                ctx.report(DUPLICATE, message, at=found.entry.function)
+                ctx.report(DUPLICATE, message, at=element_of(found.entry, element))
 
 
 @check(DISTANCE_ROWS, DISTANCE_COMPONENTS, over=signatures_with(*_DISTANCES), needs=Needs.METADATA)
@@ -172,9 +174,9 @@ def distances(ctx: Context, found: EntrySignature) -> None:
     for group in by_stream(ctx, found, _DISTANCES):
         rows = {element.start_row + row for element in group for row in range(min(element.rows, 32))}
         if len(rows) > 2:
-            ctx.report(DISTANCE_ROWS, f"{what} take {len(rows)} rows", at=found.entry.function)
+            ctx.report(DISTANCE_ROWS, f"{what} take {len(rows)} rows", at=record_of(found.entry))
         if (components := sum(element.columns for element in group)) > 8:
-            ctx.report(DISTANCE_COMPONENTS, f"{what} have {components} components", at=found.entry.function)
+            ctx.report(DISTANCE_COMPONENTS, f"{what} have {components} components", at=record_of(found.entry))
 
 
 @check(
@@ -185,16 +187,20 @@ def distances(ctx: Context, found: EntrySignature) -> None:
     needs=Needs.METADATA,
 )
 def barycentrics(ctx: Context, found: EntrySignature) -> None:
-    function, perspectives = found.entry.function, set()
+    perspectives = set()
     for element in found.signature.elements:
         if element.kind != SemanticKind.Barycentrics:
             continue
         subject = Element(*found, element)
         if element.columns != 3:
-            ctx.report(BARYCENTRICS_SHAPE, f"{subject} is {element.type_name()}", at=function)
+            ctx.report(BARYCENTRICS_SHAPE, f"{subject} is {element.type_name()}", at=subject.declaration)
         if not is_interpolated(element):
-            ctx.report(BARYCENTRICS_INTERPOLATION, f"{subject} is not interpolated", at=function)
+            ctx.report(BARYCENTRICS_INTERPOLATION, f"{subject} is not interpolated", at=subject.declaration)
         perspective = "without" if element.interpolation in _NO_PERSPECTIVE else "with"
         if perspective in perspectives:
-            ctx.report(BARYCENTRICS_PAIR, f"{subject} is the second {perspective} perspective correction", at=function)
+            ctx.report(
+                BARYCENTRICS_PAIR,
+                f"{subject} is the second {perspective} perspective correction",
+                at=subject.declaration,
+            )
         perspectives.add(perspective)

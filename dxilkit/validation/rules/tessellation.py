@@ -5,8 +5,9 @@ import math
 from dxilkit.dxil.model_entries import Entry
 from dxilkit.spec.enums import SemanticKind, ShaderKind, TessellatorDomain, TessellatorOutputPrimitive
 from dxilkit.spec.semantics import SYSTEM_VALUE_NAMES
+from dxilkit.spec.tags import EntryTag
 from dxilkit.validation.context import Context
-from dxilkit.validation.declared import entries
+from dxilkit.validation.declared import element_of, entries, property_of, record_of
 from dxilkit.validation.rule import Needs, check, rule
 from dxilkit.validation.rules.metadata import MEANINGLESS_VALUE
 
@@ -119,7 +120,9 @@ _HULL_SHADERS = entries(ShaderKind.Hull)
 @check(DOMAIN_INPUT_POINTS, over=entries(ShaderKind.Domain), needs=Needs.METADATA)
 def domain_control_points(ctx: Context, entry: Entry) -> None:
     if (count := entry.domain.input_control_points) > _MAX_POINTS:
-        ctx.report(DOMAIN_INPUT_POINTS, f"{entry.title} takes {count} control points", at=entry.function)
+        ctx.report(
+            DOMAIN_INPUT_POINTS, f"{entry.title} takes {count} control points", at=property_of(entry, EntryTag.DOMAIN)
+        )
 
 
 @check(
@@ -134,20 +137,21 @@ def domain_control_points(ctx: Context, entry: Entry) -> None:
 )
 def hull_control_points(ctx: Context, entry: Entry) -> None:
     taken, given, function = entry.hull.input_control_points, entry.hull.output_control_points, entry.function
+    declaration = property_of(entry, EntryTag.HULL)
     if taken > _MAX_POINTS:
-        ctx.report(HULL_INPUT_POINTS, f"{entry.title} takes {taken} control points", at=function)
+        ctx.report(HULL_INPUT_POINTS, f"{entry.title} takes {taken} control points", at=declaration)
     elif not taken and entry.inputs.elements:
         message = f"{entry.title} takes no control points, but has the input '{entry.inputs.elements[0].label}'"
-        ctx.report(INPUTS_WITHOUT_POINTS, message, at=function)
+        ctx.report(INPUTS_WITHOUT_POINTS, message, at=declaration)
     if not 1 <= given <= _MAX_POINTS:
-        ctx.report(OUTPUT_POINTS, f"{entry.title} outputs {given} control points", at=function)
+        ctx.report(OUTPUT_POINTS, f"{entry.title} outputs {given} control points", at=declaration)
     passes_through = function is not None and function.is_declaration
     if passes_through and taken < given:
         message = f"{entry.title} has no body, yet takes {taken} control points and outputs {given}"
-        ctx.report(PASS_THROUGH_POINTS, message, at=function)
+        ctx.report(PASS_THROUGH_POINTS, message, at=declaration)
     if (scalars := entry.outputs.scalars) * given > _MAX_SCALARS:
         message = f"{entry.title} outputs {given} control points of {scalars} scalars, {scalars * given:,} in all"
-        ctx.report(OUTPUT_SCALARS if passes_through else LARGE_PATCH, message, at=function)
+        ctx.report(OUTPUT_SCALARS if passes_through else LARGE_PATCH, message, at=declaration)
 
 
 @check(
@@ -161,27 +165,27 @@ def hull_control_points(ctx: Context, entry: Entry) -> None:
     needs=Needs.METADATA,
 )
 def tessellator_settings(ctx: Context, entry: Entry) -> None:
-    hull, function = entry.hull, entry.function
+    hull, declaration = entry.hull, property_of(entry, EntryTag.HULL)
     if not hull.partitioning or not hull.partitioning.is_known:
         message = f"the partitioning of {entry.title} is {hull.partitioning.label}"
         ctx.report(
-            MEANINGLESS_VALUE if hull.partitioning else PARTITIONING, message, hint=PARTITIONING.fix, at=function
+            MEANINGLESS_VALUE if hull.partitioning else PARTITIONING, message, hint=PARTITIONING.fix, at=declaration
         )
     primitive = hull.output_primitive
     if not primitive or not primitive.is_known:
         # Of the numbers past the last primitive, DXC refuses only the first.
         broken = OUTPUT_PRIMITIVE if primitive <= len(TessellatorOutputPrimitive) else MEANINGLESS_VALUE
         message = f"the output primitive of {entry.title} is {primitive.label}"
-        ctx.report(broken, message, hint=OUTPUT_PRIMITIVE.fix, at=function)
+        ctx.report(broken, message, hint=OUTPUT_PRIMITIVE.fix, at=declaration)
     pairing = f"{entry.title} has the domain {hull.domain.label} and the output primitive {primitive.label}"
     if hull.domain == TessellatorDomain.IsoLine and primitive in _TRIANGLES:
-        ctx.report(ISOLINE_PRIMITIVE, pairing, at=function)
+        ctx.report(ISOLINE_PRIMITIVE, pairing, at=declaration)
     if hull.domain in (TessellatorDomain.Tri, TessellatorDomain.Quad) and primitive == TessellatorOutputPrimitive.Line:
-        ctx.report(SURFACE_PRIMITIVE, pairing, at=function)
+        ctx.report(SURFACE_PRIMITIVE, pairing, at=declaration)
     if not 1 <= hull.max_tess_factor <= 64:
         message = f"the maximum tessellation factor of {entry.title} is {hull.max_tess_factor:g}"
         broken = MEANINGLESS_VALUE if math.isnan(hull.max_tess_factor) else MAX_FACTOR
-        ctx.report(broken, message, hint=MAX_FACTOR.fix, at=function)
+        ctx.report(broken, message, hint=MAX_FACTOR.fix, at=declaration)
 
 
 @check(
@@ -194,7 +198,11 @@ def tessellator_settings(ctx: Context, entry: Entry) -> None:
 def factors_fit_the_domain(ctx: Context, entry: Entry) -> None:
     domain = entry.hull.domain if entry.kind == ShaderKind.Hull else entry.domain.domain
     if domain not in _FACTOR_COUNTS:
-        ctx.report(VALID_DOMAIN, f"the domain of {entry.title} is {domain.label}", at=entry.function)
+        ctx.report(
+            VALID_DOMAIN,
+            f"the domain of {entry.title} is {domain.label}",
+            at=property_of(entry, EntryTag.HULL, EntryTag.DOMAIN),
+        )
         ctx.leave_unchecked("the shader's domain is not known")
         return
     for (kind, broken), count in zip(_FACTORS, _FACTOR_COUNTS[domain], strict=True):
@@ -204,7 +212,7 @@ def factors_fit_the_domain(ctx: Context, entry: Entry) -> None:
                     f"{element.canonical_name} of {entry.title} is {element.type_name()}, "
                     f"but the domain {domain.label} has {f'float[{count}]' if count else 'none'}"
                 )
-                ctx.report(broken, message, at=entry.function)
+                ctx.report(broken, message, at=element_of(entry, element))
 
 
 @check(FACTORS_PRESENT, over=_HULL_SHADERS, needs=Needs.METADATA)
@@ -216,4 +224,4 @@ def factors_are_output(ctx: Context, entry: Entry) -> None:
     for (kind, _), count in zip(_FACTORS, _FACTOR_COUNTS[entry.hull.domain], strict=True):
         if count and kind not in present:
             message = f"{entry.title} has the domain {entry.hull.domain.label} but no {SYSTEM_VALUE_NAMES[kind]}"
-            ctx.report(FACTORS_PRESENT, message, at=entry.function)
+            ctx.report(FACTORS_PRESENT, message, at=record_of(entry))

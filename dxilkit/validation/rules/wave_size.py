@@ -3,8 +3,9 @@
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_entries import Entry, WaveSize
 from dxilkit.spec.enums import ShaderKind
+from dxilkit.spec.tags import EntryTag
 from dxilkit.validation.context import Context
-from dxilkit.validation.declared import all_entries
+from dxilkit.validation.declared import all_entries, property_of
 from dxilkit.validation.rule import Needs, Rule, check, rule
 
 DUPLICATE = rule(
@@ -109,7 +110,9 @@ def _records(ctx: Context) -> list[Entry]:
 def wave_size_form(ctx: Context, entry: Entry) -> None:
     if problem := _form_problem(ctx.program, entry):
         title = "the library's first record" if entry is ctx.program.library_record else entry.title
-        ctx.report(problem[0], f"{title} {problem[1]}", at=entry.function)
+        ctx.report(
+            problem[0], f"{title} {problem[1]}", at=property_of(entry, EntryTag.WAVE_SIZE, EntryTag.WAVE_SIZE_RANGE)
+        )
         ctx.leave_unchecked("the wave size is wrong in another way")
 
 
@@ -121,10 +124,14 @@ def wave_size_values(ctx: Context, entry: Entry) -> None:
     if _has_non_constant(entry):
         ctx.leave_unchecked("the wave size is not made of integers")
     elif problem := _value_problem(entry.wave_size):
-        ctx.report(problem[0], f"{entry.title} {problem[1]}", at=entry.function)
+        ctx.report(
+            problem[0],
+            f"{entry.title} {problem[1]}",
+            at=property_of(entry, EntryTag.WAVE_SIZE, EntryTag.WAVE_SIZE_RANGE),
+        )
     if entry.wave_size.minimum and entry.kind != ShaderKind.Compute and not entry.is_node:
         message = f"{entry.title} asks for a wave size of {entry.wave_size.minimum}"
-        ctx.report(COMPUTE_OR_NODE, message, at=entry.function)
+        ctx.report(COMPUTE_OR_NODE, message, at=property_of(entry, EntryTag.WAVE_SIZE, EntryTag.WAVE_SIZE_RANGE))
 
 
 def _has_non_constant(entry: Entry) -> bool:

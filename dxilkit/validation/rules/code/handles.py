@@ -201,7 +201,9 @@ def maker_suits_the_profile(ctx: Context, group: tuple[Operation, list[Call]]) -
 @check(REORDER_COHERENT, over=lambda ctx: ctx.program.resources_of(ResourceClass.UAV), needs=Needs.METADATA)
 def coherence_suits_the_model(ctx: Context, uav: Resource) -> None:
     if uav.is_reorder_coherent and not ctx.program.model_at_least(6, 9):
-        ctx.report(REORDER_COHERENT, f"'{ctx.program.label_of(uav)}' is reordercoherent in {ctx.program.profile}")
+        ctx.report(
+            REORDER_COHERENT, f"'{ctx.program.label_of(uav)}' is reordercoherent in {ctx.program.profile}", at=uav.node
+        )
 
 
 def _takes_handles(operation: Operation) -> bool:

@@ -132,7 +132,7 @@ def _named_types(ctx: Context) -> dict[str, DINode]:
 @check(VALID, over=_debug_nodes, needs=Needs.WHOLE_MODULE)
 def debug_node_is_well_formed(ctx: Context, node: DINode) -> None:
     if problem := next(_field_problems(ctx, node), None) or _value_problem(node):
-        ctx.report(VALID, f"{_title(node)} {problem}", hint=_HINT)
+        ctx.report(VALID, f"{_title(node)} {problem}", hint=_HINT, at=node)
 
 
 def _field_problems(ctx: Context, node: DINode) -> Iterator[str]:

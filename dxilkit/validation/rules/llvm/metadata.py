@@ -54,7 +54,9 @@ def metadata_is_well_formed(ctx: Context, module: Module) -> None:
     for position, node in enumerate(module.named_metadata.get("llvm.ident", ())):
         if [type(member) for member in _members(node)] != [MDString]:
             hint = 'Its form is !{!"compiler and version"}.'
-            ctx.report(VALID, f"entry {position} of !llvm.ident is not a node with exactly one string", hint=hint)
+            ctx.report(
+                VALID, f"entry {position} of !llvm.ident is not a node with exactly one string", hint=hint, at=node
+            )
     for problem in _flag_problems(module.named_metadata.get("llvm.module.flags", [])):
         ctx.report(VALID, problem, hint='A module flag is !{i32 behaviour, !"name", value}.')
     for function in module.functions:
