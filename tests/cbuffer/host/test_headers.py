@@ -72,6 +72,7 @@ def places(host, args=()):
         ("struct S { float a = std::numeric_limits<float>::max(); float b; };", [0, 4, 8]),
         ("struct S { using Id = Unknown; struct Inner { Unknown u; }; float a; static_assert(no); };", [0, 4]),
         ("enum M { A = UNKNOWN }; struct Bad { Unknown u; }; struct S { M m; Bad* p; };", [0, 8, 16]),
+        ("struct S { static constexpr auto n = no::n; float a; };", [0, 4]),
         ("Unknown x;\nstruct S { float a; };\nUnknown y;", [0, 4]),
     ],
 )
@@ -99,6 +100,7 @@ def test_layouts(text, expected):
         ("struct S { int a : BITS; };", "S.a.*BITS"),
         ("struct S : Base { float a; };", "Base"),
         ("struct S { COMMON(x) float a; float b; };", "COMMON"),
+        ("struct S { template <class T> requires No<T> void f(T) {} float a; float b; };", "No"),
         ("struct S { COMMON(); float b; };", "COMMON"),
         ("struct S { COMMON float a; };", "COMMON"),
         ("struct S { float a = 1 float b; };", "expected ';'"),

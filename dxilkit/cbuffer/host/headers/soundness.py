@@ -25,7 +25,9 @@ _LOSES_TEXT = re.compile(
 )
 _BLANK = re.compile(rb"//[^\n]*|/\*.*?\*/|\[[^\]]*\]", re.DOTALL)
 _IN_INITIALISER = re.compile(rb"\s*[={][^;]*")
-_IN_OTHER_STATEMENT = re.compile(rb"(?:^|[;{}:])\s*(?:using|typedef|static_assert|friend|static|template)\b[^;]*$")
+_NO_MEMBER = rb"(?:using|typedef|static_assert|friend|static|template)\b"
+_IN_OTHER_STATEMENT = re.compile(rb"(?:^|[;{}:])\s*" + _NO_MEMBER + rb"[^;]*$")
+_FURTHER_STATEMENT = re.compile(rb"[;}]\s*(?!" + _NO_MEMBER + rb")\w[^;]*;")
 _ALIAS_HEAD = re.compile(rb"\busing\s+(\w+)\s*=[^;]*$")
 _DEFINE_IT = "Pass the folder of its header with -I, or a macro with -D, in args."
 
@@ -76,8 +78,8 @@ class Auditor:
         for error in self._errors_of(pattern):
             child = next((child for child in reversed(children) if Extent.of(child).holds(error)), None)
             matters = self._bears_on_layout(child, error) if child else self._may_hide_member(pattern, children, error)
-            if matters or _LOSES_TEXT.match(error.message):
-                raise self.refusal(error, _member_name(owner, child or _field_before(children, error)))
+            if matters or _LOSES_TEXT.match(error.message) or self._skipped_a_statement(pattern, children, error):
+                raise self.refusal(error, _member_name(owner, child or self._field_at(children, error)))
         needed = [(child, _member_name(owner, child)) for child in children if not _takes_no_space(child)]
         return [(used, name) for child, name in needed for used in self._used_by(child)]
 
@@ -126,9 +128,28 @@ class Auditor:
         extent = Extent.of(record)
         earlier = [child for child in children if extent.start < child.extent.end.offset <= error.offset]
         text = self._text(extent, earlier[-1].extent.end.offset if earlier else extent.start, error.offset)
-        is_after_field = bool(earlier) and earlier[-1].kind == CursorKind.FIELD_DECL
-        is_harmless = (is_after_field and _IN_INITIALISER.fullmatch(text)) or _IN_OTHER_STATEMENT.search(text)
+        is_after_variable = bool(earlier) and earlier[-1].kind in (CursorKind.FIELD_DECL, CursorKind.VAR_DECL)
+        is_harmless = (is_after_variable and _IN_INITIALISER.fullmatch(text)) or _IN_OTHER_STATEMENT.search(text)
         return not (is_harmless and extent.holds(error))
+
+    def _skipped_a_statement(self, record: Cursor, children: list[Cursor], error: Complaint) -> bool:
+        """Whether clang, to get past the error, left out more than the declaration that has it."""
+        whole, extents = Extent.of(record), list(map(Extent.of, children))
+        start = max([error.offset, *(extent.end - 1 for extent in extents if extent.holds(error))])
+        end = min((extent.start for extent in extents if extent.start > start), default=whole.end - 1)
+        skipped, count = self._text(whole, start, end), 1
+        while count:
+            skipped, count = re.subn(rb"\{[^{}]*\}", b"\0", skipped)
+        return bool(_FURTHER_STATEMENT.search(skipped.replace(b"\0", b"}")))
+
+    def _field_at(self, children: list[Cursor], error: Complaint) -> Cursor | None:
+        """The member whose statement has the error."""
+        for child in children:
+            extent = Extent.of(child)
+            between = self._text(extent, min(extent.end, error.offset), max(extent.start, error.offset))
+            if child.kind == CursorKind.FIELD_DECL and not re.search(rb"[;{}]", between):
+                return child
+        return None
 
     def _initialiser_start(self, field: Cursor) -> int:
         extent, name = Extent.of(field), field.location.offset
@@ -170,11 +191,6 @@ def written_form(record: Cursor) -> Cursor:
 def _takes_no_space(child: Cursor) -> bool:
     """A function, a static member or a nested type, as opposed to a member, a base or an attribute."""
     return bool(child.kind.is_declaration() or child.kind in _NOT_MEMBERS) and child.kind not in _TAKES_SPACE
-
-
-def _field_before(children: list[Cursor], error: Complaint) -> Cursor | None:
-    earlier = [child for child in children if child.location.line == error.line and child.kind in _TAKES_SPACE]
-    return min(earlier, key=lambda child: abs(child.location.offset - error.offset), default=None)
 
 
 def _member_name(owner: str, child: Cursor | None) -> str:

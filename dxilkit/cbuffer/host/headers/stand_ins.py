@@ -84,6 +84,8 @@ using __m128d = stand_in::aligned_vector<double, 2>;
 """
 # Annotations on parameters, which a parser that does not know them trips over.
 _ANNOTATIONS = "_In_ _Out_ _Inout_ _In_opt_ _Out_opt_ _In_reads_(n) _Out_writes_(n) _Use_decl_annotations_"
+# What a header that is shared with HLSL may leave to its includer.
+_HLSL_MODIFIERS = "row_major column_major"
 
 
 def prelude(is_glm_aligned: bool) -> str:
@@ -95,7 +97,7 @@ def prelude(is_glm_aligned: bool) -> str:
         "DirectX::SimpleMath": [*_simple_math()],
         "glm": [*_scalars(_SHORT_SCALARS), *_glm(is_glm_aligned)],
     }
-    lines = [_FOUNDATION, *(f"#define {name}" for name in _ANNOTATIONS.split())]
+    lines = [_FOUNDATION, *(f"#define {name}" for name in f"{_ANNOTATIONS} {_HLSL_MODIFIERS}".split())]
     lines += [*_scalars(_WINDOWS_SCALARS), *_hlsl()]
     for name, definitions in libraries.items():
         lines += [f"namespace library::{name} {{", *definitions, "}", f"using namespace library::{name};"]

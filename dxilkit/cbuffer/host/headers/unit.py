@@ -1,5 +1,6 @@
 """One parse of a header by libclang, and the errors that it read past."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -69,7 +70,12 @@ class Complaint:
 
 
 def file_of(location: Any) -> str:
-    return str(location.file.name) if location.file else ""
+    return _one_spelling(location.file.name) if location.file else ""
+
+
+def _one_spelling(path: str | Path) -> str:
+    """Clang gives a file's name as it last met it, with either slash."""
+    return os.path.abspath(path).replace(os.sep, "/")
 
 
 def plain_spelling(text: str) -> str:
@@ -82,8 +88,7 @@ class Unit:
 
     def __init__(self, request: Request) -> None:
         self._request = request
-        path = (request.path or Path("dxilkit text")).absolute()
-        self.header_file = path.as_posix()
+        self.header_file = _one_spelling(request.path or "dxilkit text")
         self.prelude_file = f"{self.header_file}.cpp"
         self._virtual_folder = f"{self.header_file}.includes"
         self._files = {f"{self._virtual_folder}/{name}": text for name, text in stand_ins.VIRTUAL_HEADERS.items()}
@@ -190,7 +195,7 @@ class Unit:
         self._is_glm_aligned = "glm_is_aligned" in self.answers
         for error in self.errors:
             if wide := _WIDE_INCLUDE.search(error.message):
-                self._files.setdefault(wide[1], read_source(Path(wide[1])))
+                self._files.setdefault(_one_spelling(wide[1]), read_source(Path(wide[1])))
             elif name := error.missing_include:
                 folders = [Path(error.file).parent, *self._request.include_folders]
                 if found := find_include(name, folders):
