@@ -8,7 +8,7 @@ from dxilkit.dxil.model_entries import Entry
 from dxilkit.dxil.operations import is_operation_function, operation_of
 from dxilkit.dxil.overloads import expected_declaration, is_legal_overload, overload_types
 from dxilkit.errors import DxilError
-from dxilkit.execution.operations.registry import PURE, STATEFUL
+from dxilkit.execution.operations.table import PURE, STATEFUL
 from dxilkit.ir.instructions import BasicBlock, Call, Instruction, Phi, Terminator
 from dxilkit.ir.intrinsics import is_debug_call
 from dxilkit.ir.module import Function
@@ -33,10 +33,14 @@ def entry_of(code: Code) -> tuple[Entry, Function]:
     entry = program.entry
     if entry is None or entry.function is None or entry.function.is_declaration or entry.function.arguments:
         raise DxilError("this shader has no entry function that can run", hint=_VALIDATE)
-    names = [name for name in code.index.by_operation if name not in PURE and name not in STATEFUL]
+    names = [name for name in code.index.by_operation if not can_run(name)]
     if names:
         raise DxilError(f"this shader uses operations that do not run on the CPU: {first_few(names, 4)}")
     return entry, entry.function
+
+
+def can_run(operation_name: str) -> bool:
+    return operation_name in PURE or operation_name in STATEFUL
 
 
 def error_at(code: Code, instruction: Instruction, error: DxilError) -> DxilError:

@@ -46,6 +46,8 @@ class Bindings:
         self.counters: dict[Slot, int] = {}
         # Whose each value is that the caller did not give.
         self.borrowed: dict[Slot, str] = {}
+        # The bytes that the fields of a dict are written over.
+        self.backgrounds: dict[Slot, Array] = {}
         for key, value in given.items():
             resource, suffix = plain_key(key, value)
             slot = ranges.slot_of(resource)
@@ -70,6 +72,8 @@ class Bindings:
                 self.values[slot], self.borrowed[slot] = value, about
             elif isinstance(own, dict) and isinstance(value, dict) and value.keys() - own.keys():
                 self.values[slot], self.borrowed[slot] = value | own, f"{about}, for the fields left out"
+            elif isinstance(own, dict) and isinstance(value, np.ndarray):
+                self.backgrounds[slot] = Buffer(value).storage.bytes
 
 
 def plain_key(key: str, value: object) -> tuple[str, str]:
@@ -102,6 +106,7 @@ class Descriptors:
 
     def __init__(self, plan: Plan, grid: Grid, bindings: Bindings) -> None:
         self.made_up: dict[str, str] = {}
+        self.doubts: list[str] = []
         self.by_slot: dict[Slot, Descriptor] = {}
         self._plan, self._grid, self._bindings = plan, grid, bindings
         self._by_handle: dict[int, Descriptor] = {}
@@ -130,7 +135,7 @@ class Descriptors:
             return Descriptor(range_, label, earlier.bound)
         with _binding(f"{label} is a {properties.description}"):
             if slot in self._bindings.values:
-                bound = self._bind(range_, label, self._bindings.values[slot])
+                bound = self._bind(range_, slot, label)
                 if slot in self._bindings.borrowed:
                     self.made_up[label] = self._bindings.borrowed[slot]
             elif properties.is_uav or range_.is_single:
@@ -155,7 +160,8 @@ class Descriptors:
     def _declaration(self, range_: Range) -> Declaration:
         return Declaration(self._plan.code, range_)
 
-    def _bind(self, range_: Range, label: str, value: object) -> Bound:
+    def _bind(self, range_: Range, slot: Slot, label: str) -> Bound:
+        value = self._bindings.values[slot]
         properties, declaration = range_.properties, self._declaration(range_)
         kind = properties.kind
         if kind == ResourceKind.Sampler:
@@ -166,6 +172,8 @@ class Descriptors:
             return value
         if isinstance(value, Mapping) and kind in _CONSTANTS and declaration.layout:
             data = self._constants(range_)
+            background = self._bindings.backgrounds.get(slot, data)[: len(data)]
+            data[: len(background)] = background
             if left_out := write_fields(declaration.layout, data, value):
                 self.made_up[label] = f"the fields {first_few(left_out, 6)}"
             return Buffer(data)
@@ -183,6 +191,8 @@ class Descriptors:
         multiple = {ResourceKind.StructuredBuffer: properties.stride, ResourceKind.RawBuffer: 4}.get(kind, 1)
         if array.nbytes % max(multiple, 1):
             raise DxilError(f"expected a multiple of {multiple} bytes, not {array.nbytes:,}")
+        if array.dtype.kind in "fiu" and array.itemsize == 8 and declaration.lacks_64_bit_fields:
+            self.doubts.append(f"{label} has no 64-bit field, and was given the bytes of {array.dtype} numbers")
         return Buffer(array)
 
     def _invent(self, range_: Range, label: str) -> Bound:

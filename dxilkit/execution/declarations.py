@@ -70,6 +70,10 @@ class Declaration:
         return bool(steps) and all(isinstance(step, ConstantInt) and step.signed < 0 for step in steps)
 
     @property
+    def lacks_64_bit_fields(self) -> bool:
+        return bool(self.layout and self.layout.has_names and all(f.kind.size < 8 for f in flatten(self.layout)))
+
+    @property
     def channels(self) -> int:
         count = self.range.properties.component_count
         return count if 1 <= count <= 4 else 4

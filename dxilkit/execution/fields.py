@@ -64,7 +64,7 @@ def _checked(field: Field, value: object, shape: tuple[int, ...]) -> Array:
     if field.kind.category != "float":
         bits = field.bits.width if field.bits else 8 * field.kind.size
         if not (
-            (numbers == np.round(numbers * 1.0)) & (numbers >= -(2.0 ** (bits - 1))) & (numbers <= 2.0**bits)
+            (numbers == np.round(numbers * 1.0)) & (numbers >= -(2.0 ** (bits - 1))) & (numbers <= (1 << bits) - 1)
         ).all():
             raise DxilError(f"{expected}whole numbers of {bits} bits")
     return numbers

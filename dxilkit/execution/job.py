@@ -4,7 +4,8 @@ A run always gives the same results. So it records nothing as it goes, and a que
 it again with an observer.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NoReturn
 
 import numpy as np
 from tqdm.auto import tqdm
@@ -42,18 +43,20 @@ class _NonFiniteWatch(Observer):
 
 class Job:
     def __init__(
-        self, code: Code, bindings: Mapping[str, object] | None, options: Options, stand_ins: StandIns | None = None
+        self, code: Code, bindings: Mapping[str, object] | None, options: Options, stand_ins: Sequence[StandIns] = ()
     ) -> None:
         self.plan = code.shared(Plan)
         self.options = options
-        self.grid, chosen_size = grid_for(self.plan, options, stand_ins.size if stand_ins else None)
+        self.grid, chosen_size = grid_for(
+            self.plan, options, next((each.size for each in stand_ins if each.size), None)
+        )
         with np.errstate(all="ignore"):
             self.bindings = Bindings(self.plan.ranges, {} if bindings is None else bindings)
             self.inputs = Inputs(self.plan.entry.inputs, self.grid, options.inputs or {})
-            if stand_ins:
-                supplied = stand_ins.supply(self.grid)
-                self.bindings.borrow(Bindings(self.plan.ranges, supplied.bindings), stand_ins.about)
-                self.inputs.borrow(supplied.inputs, stand_ins.about)
+            for about, _, supply in stand_ins:
+                supplied = supply(self.grid)
+                self.bindings.borrow(Bindings(self.plan.ranges, supplied.bindings), about)
+                self.inputs.borrow(supplied.inputs, about)
         self.made_up = chosen_size | self.inputs.made_up
 
     def run(self) -> Shared:
@@ -72,22 +75,24 @@ class Job:
         """With `thread`, only as much runs as that one depends on."""
         batches = list(self._batches() if thread is None else self._batches_for(thread))
         total = sum(map(len, batches)) * self.grid.unit_width
-        is_quiet = not self.options.progress or len(batches) == 1
+        _keep_freed_memory()
         with np.errstate(all="ignore"):
             descriptors = Descriptors(self.plan, self.grid, self.bindings)
             outputs = Outputs(self.plan.entry.outputs, self.grid)
             shared = Shared(self.plan, descriptors, self.inputs, outputs, findings)
-            with tqdm(total=total, desc="run", unit=" threads", disable=is_quiet, leave=False, delay=2) as bar:
+            with _progress_bar(total, self.options.progress) as bar:
                 for units in batches:
-                    self._run_batch(shared, Threads(self.grid, units), observer)
+                    self._run_batch(shared, Threads(self.grid, units), observer, lambda: bar.update(0))
                     bar.update(len(units) * self.grid.unit_width)
         return shared
 
-    def _run_batch(self, shared: Shared, threads: Threads, observer: Observer | None) -> None:
+    def _run_batch(
+        self, shared: Shared, threads: Threads, observer: Observer | None, tick: Callable[[], object]
+    ) -> None:
         batch = Batch(shared, threads, Memory(self.plan.constants.variables, threads), threads.is_outside)
         if observer:
             observer.start_batch(batch)
-        Machine(batch, self.options.max_steps, observer).run()
+        Machine(batch, self.options.max_steps, observer, tick).run()
         if batch.is_helper is not NONE:
             shared.outputs.discard(threads, batch.is_helper)
         if observer:
@@ -114,3 +119,12 @@ class Job:
             # What a lane reads from an idle neighbour is undefined, and depends on the rest of the batch.
             return [units for units in self._batches() if unit in units]
         return [range(unit, unit + 1)]
+
+
+def _progress_bar(total: int, is_shown: bool) -> "tqdm[NoReturn]":
+    return tqdm(total=total, desc="run", unit=" threads", disable=not is_shown, leave=False, delay=2, miniters=0)
+
+
+def _keep_freed_memory() -> None:
+    """glibc returns each freed array to the system, which doubles a run's time, until it has freed a larger one."""
+    np.empty(16 << 20, np.uint8)

@@ -5,7 +5,7 @@ ways therefore meet again as early as they can, and every thread of a group reac
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
@@ -26,7 +26,7 @@ from dxilkit.ir.values import ConstantInt, Value
 
 Values = dict[Value, Data]
 # A loop drops its idle lanes when they are this share of all, unless its arrays are too short for that to pay.
-_IDLE_SHARE, _SHORTEST_NARROWED = 0.4, 256
+_IDLE_SHARE, _SHORTEST_NARROWED = 0.3, 256
 # What NumPy raises for operands that a damaged module has given the wrong form.
 _MISFITS = (TypeError, ValueError, IndexError, KeyError, AttributeError, OverflowError)
 
@@ -67,9 +67,11 @@ class _Open:
 
 
 class Machine:
-    def __init__(self, batch: Batch, max_steps: int, observer: Observer | None) -> None:
+    """`tick` is called in each round of a loop, to keep a progress bar alive."""
+
+    def __init__(self, batch: Batch, max_steps: int, observer: Observer | None, tick: Callable[[], object]) -> None:
         self._batch, self._plan = batch, batch.shared.plan
-        self._max_steps, self._observer = max_steps, observer
+        self._max_steps, self._observer, self._tick = max_steps, observer, tick
         self._steps = 0
         self._open: list[_Open] = []
 
@@ -185,6 +187,7 @@ class Machine:
         return self._open[-1]
 
     def _check_steps(self) -> None:
+        self._tick()
         if self._steps <= self._max_steps:
             return
         longest, printer = max(self._open, key=lambda each: each.rounds), self._plan.code.printer

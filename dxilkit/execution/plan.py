@@ -11,9 +11,9 @@ from dxilkit.dxil.operations import operation_of
 from dxilkit.errors import DxilError, LimitError
 from dxilkit.execution.admission import check_function, entry_of, error_at
 from dxilkit.execution.constants import Constants
-from dxilkit.execution.operations import buffers, floats, integers, sampling, stages, variables  # noqa: F401
 from dxilkit.execution.operations.instructions import computation_of
-from dxilkit.execution.operations.registry import PURE, STATEFUL, Handler
+from dxilkit.execution.operations.registry import Handler
+from dxilkit.execution.operations.table import PURE, STATEFUL
 from dxilkit.execution.ranges import Ranges
 from dxilkit.execution.values import unwrap
 from dxilkit.ir.instructions import AggregateAccess, Alloca, BasicBlock, Call, Instruction, Phi, Terminator

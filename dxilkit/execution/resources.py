@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dxilkit.common.phrases import counted
 from dxilkit.errors import DxilError
 from dxilkit.execution.storage import Storage
 from dxilkit.execution.values import Array, DType, compress, unsigned
@@ -212,6 +213,9 @@ class Texture(Resource):
 
     def _check_mips(self, levels: list[Array]) -> None:
         shape, spatial = levels[0].shape, self.dimensions.spatial
+        most = max(*shape[-1 - spatial : -1], 1).bit_length()
+        if len(levels) > most:
+            raise DxilError(f"a texture of this size has at most {counted(most, 'mip')}, not {len(levels)}")
         for mip, level in enumerate(levels[1:], 1):
             halved = (max(size >> mip, 1) for size in shape[-1 - spatial : -1])
             expected = (*shape[: -1 - spatial], *halved, shape[-1])

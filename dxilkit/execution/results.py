@@ -1,5 +1,6 @@
 """What a run leaves behind, under the keys that its inputs had."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
@@ -7,7 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from dxilkit.common.phrases import first_few
-from dxilkit.errors import DxilError
+from dxilkit.common.text import visible
+from dxilkit.errors import DxilError, DxilWarning
 from dxilkit.execution.bindings import Descriptor
 from dxilkit.execution.declarations import Declaration
 from dxilkit.execution.findings import Finding
@@ -66,6 +68,8 @@ class Results:
         self.job = job
         shared = job.run()
         self.descriptors = shared.descriptors
+        for doubt in shared.descriptors.doubts:
+            warnings.warn(visible(doubt), DxilWarning, stacklevel=4)
         self.findings: list[Finding] | None = shared.findings.in_order() if shared.findings else None
         self.made_up = job.made_up | shared.descriptors.made_up
         shape = job.grid.shape

@@ -4,11 +4,21 @@ from dataclasses import dataclass
 from numbers import Real
 
 from dxilkit.common.phrases import listed
+from dxilkit.container.root_signature import StaticSampler
 from dxilkit.errors import DxilError
 
 FILTERS = ("point", "linear")
 ADDRESS_MODES = ("wrap", "mirror", "clamp", "border", "mirror_once")
 COMPARISONS = ("never", "less", "equal", "less_equal", "greater", "not_equal", "greater_equal", "always")
+_STATIC_FILTERS = {
+    "MIN_MAG_MIP_POINT": ("point", "point"),
+    "MIN_MAG_POINT_MIP_LINEAR": ("point", "linear"),
+    "MIN_MAG_LINEAR_MIP_POINT": ("linear", "point"),
+    "MIN_MAG_ANISOTROPIC_MIP_POINT": ("linear", "point"),
+    "MIN_MAG_MIP_LINEAR": ("linear", "linear"),
+    "ANISOTROPIC": ("linear", "linear"),
+}
+_MOST_MIPS = 15
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,24 @@ class Sampler:
         border = self.border if isinstance(self.border, tuple | list) else ()
         if len(border) != 4 or not all(isinstance(channel, Real) for channel in border):
             raise DxilError(f"a sampler's border is four numbers, not {self.border!r}")
+
+
+def from_static(static: StaticSampler) -> Sampler | None:
+    """None for one that a Sampler cannot express. Anisotropic filtering becomes linear."""
+    name = static.filter.label.removeprefix("COMPARISON_")
+    modes = tuple(mode.label.lower() for mode in (static.address_u, static.address_v, static.address_w))
+    compare = static.comparison.label.lower() if name != static.filter.label else None
+    changes_mips = static.mip_lod_bias != 0 or static.min_lod > 0 or static.max_lod < _MOST_MIPS
+    if (
+        name not in _STATIC_FILTERS
+        or changes_mips
+        or not set(modes) <= set(ADDRESS_MODES)
+        or compare not in (None, *COMPARISONS)
+    ):
+        return None
+    grey, alpha = float("WHITE" in static.border_color.label), float("OPAQUE" in static.border_color.label)
+    within_mips, between_mips = _STATIC_FILTERS[name]
+    return Sampler(within_mips, modes, compare, (grey, grey, grey, alpha), between_mips)
 
 
 def address_mode(sampler: Sampler, axis: int) -> str:

@@ -1,6 +1,6 @@
 """Tables of what a run found, of how it used blocks, and of one thread's steps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import pandas as pd
 
@@ -14,17 +14,25 @@ from dxilkit.ir.values import Constant
 from dxilkit.loading.content import Content
 from dxilkit.tables.frame import FLAG, INTEGER, NUMBER, OPTIONAL_INTEGER, TEXT, from_rows
 
-_PLACE = {"function": TEXT, "block": INTEGER, "instruction": INTEGER, "text": TEXT}
-_SOURCE = {"source_file": TEXT, "source_line": OPTIONAL_INTEGER, "source": TEXT}
-FINDINGS = {"kind": TEXT, "message": TEXT, "count": INTEGER, "thread": INTEGER, **_PLACE, **_SOURCE}
+_PLACE = {
+    "source_line": OPTIONAL_INTEGER,
+    "source": TEXT,
+    "source_file": TEXT,
+    "function": TEXT,
+    "block": INTEGER,
+    "instruction": INTEGER,
+}
+FINDINGS = {"kind": TEXT, "message": TEXT, "count": INTEGER, "thread": INTEGER, "text": TEXT, **_PLACE}
 BLOCKS = {"function": TEXT, "block": INTEGER, "label": TEXT, "threads": INTEGER, "waves": INTEGER, "wave_share": NUMBER}
 DIFFERENCES = {"output": TEXT, "count": INTEGER, "element": TEXT, "thread": OPTIONAL_INTEGER, "a": TEXT, "b": TEXT}
-TRACE = {**_PLACE, "operands": TEXT, "result": TEXT, "variable": TEXT, **_SOURCE, "is_helper": FLAG}
+TRACE = {"text": TEXT, "operands": TEXT, "result": TEXT, "variable": TEXT, **_PLACE, "is_helper": FLAG}
+
+Speller = Callable[[Instruction], str]
 
 
-def findings_table(content: Content, findings: Sequence[Finding]) -> pd.DataFrame:
+def findings_table(content: Content, findings: Sequence[Finding], text_of: Speller) -> pd.DataFrame:
     rows = [
-        (f.kind, f.message, f.count, f.thread, *_place(content, f.instruction), *_source(content, f.instruction))
+        (f.kind, f.message, f.count, f.thread, text_of(f.instruction), *_place(content, f.instruction))
         for f in findings
     ]
     return from_rows(FINDINGS, rows)
@@ -40,34 +48,29 @@ def blocks_table(job: Job, counts: BlockCounter) -> pd.DataFrame:
     return from_rows(BLOCKS, rows)
 
 
-def trace_table(content: Content, steps: Sequence[TraceStep]) -> pd.DataFrame:
-    return from_rows(TRACE, _trace_rows(content, steps)).rename_axis("step")
+def differences_table(differences: Sequence[Difference]) -> pd.DataFrame:
+    return from_rows(DIFFERENCES, [difference[: len(DIFFERENCES)] for difference in differences])
 
 
-def _trace_rows(content: Content, steps: Sequence[TraceStep]) -> Iterator[tuple[object, ...]]:
+def trace_table(content: Content, steps: Sequence[TraceStep], text_of: Speller) -> pd.DataFrame:
+    return from_rows(TRACE, _trace_rows(content, steps, text_of)).rename_axis("step")
+
+
+def _trace_rows(content: Content, steps: Sequence[TraceStep], text_of: Speller) -> Iterator[tuple[object, ...]]:
     code = content.shown_code
     names = code.shared(variable_names)
+    described = {each: (text_of(each), _place(content, each)) for each in {step.instruction for step in steps}}
     for instruction, texts, result, is_helper in steps:
         pairs = dict(zip(instruction.operands, texts, strict=False))
         operands = [f"{code.printer.value(v)} = {text}" for v, text in pairs.items() if not isinstance(v, Constant)]
-        variable = ", ".join(names.get(instruction, ())) or None
-        place, source = _place(content, instruction), _source(content, instruction)
-        yield *place, ", ".join(operands), result or None, variable, *source, is_helper
+        text, place = described[instruction]
+        yield text, ", ".join(operands), result, ", ".join(names.get(instruction, ())), *place, is_helper
 
 
-def _place(content: Content, instruction: Instruction) -> tuple[str, int, int, str]:
-    function = instruction.block.function
-    text = content.shown_code.printer.instruction_texts(function)[instruction.index]
-    return function.name, instruction.block.index, instruction.index, text
-
-
-def _source(content: Content, instruction: Instruction) -> tuple[str | None, int | None, str | None]:
+def _place(content: Content, instruction: Instruction) -> tuple[object, ...]:
+    in_code = instruction.block.function.name, instruction.block.index, instruction.index
     location = content.source_location(instruction)
     if location is None:
-        return None, None, None
+        return None, None, None, *in_code
     line = content.source_line(location)
-    return location.file, location.line, line and line.strip()
-
-
-def differences_table(differences: Sequence[Difference]) -> pd.DataFrame:
-    return from_rows(DIFFERENCES, [difference[: len(DIFFERENCES)] for difference in differences])
+    return location.line, line and line.strip(), location.file, *in_code

@@ -9,10 +9,8 @@ import numpy as np
 from dxilkit.common.phrases import counted, first_few
 from dxilkit.errors import DxilError
 from dxilkit.execution.differences import Comparer, Difference
-from dxilkit.execution.job import Job
 from dxilkit.execution.launch import Options
 from dxilkit.execution.plan import Plan
-from dxilkit.execution.results import Results
 from dxilkit.execution.twins import share_out, stand_ins_from
 from dxilkit.loading.content import Content
 from dxilkit.views.html import Html, badge, code, escape, heading, muted, note, table, tag
@@ -50,7 +48,7 @@ class RunDiff(View):
         self._names, self._tolerances = names, tolerances
         self._a = start_run(contents[0], *own)
         stand_ins = stand_ins_from(results_of(self._a), second)
-        self._b = Run(contents[1], Results(Job(second.code, *other, stand_ins)))
+        self._b = start_run(contents[1], *other, stand_ins)
         self._results = results_of(self._a), results_of(self._b)
         self._differences = list(Comparer(*self._results, *tolerances).differences())
 

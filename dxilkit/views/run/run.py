@@ -13,6 +13,7 @@ from dxilkit.execution.results import Results
 from dxilkit.execution.values import Array
 from dxilkit.loading.content import Content
 from dxilkit.views.html import Html
+from dxilkit.views.listings.text import PlainText
 from dxilkit.views.run.exhibits import Exhibit, exhibits_of
 from dxilkit.views.run.page import run_html, run_text
 from dxilkit.views.run.value import ThreadValues
@@ -69,7 +70,7 @@ class Run(View):
 
         if self._results.findings is None:
             raise DxilError("this run was not checked, so it is not known what it would find", hint="Use check=True.")
-        return findings_table(self._content, self._results.findings)
+        return findings_table(self._content, self._results.findings, self._plain.text)
 
     @cached_property
     def blocks(self) -> "pd.DataFrame":
@@ -99,7 +100,7 @@ class Run(View):
         """Each instruction that one thread ran. A thread is its number, or `(x, y)`, or `(x, y, z)`."""
         from dxilkit.tables.run import trace_table
 
-        return trace_table(self._content, trace(self._job, self._job.grid.number_of(thread)))
+        return trace_table(self._content, trace(self._job, self._job.grid.number_of(thread)), self._plain.text)
 
     def value(self, name: str | int, function: str | None = None, *, occurrence: int | None = None) -> ThreadValues:
         """A value for every thread: `"%12"`, an instruction's number, or in a debug build a variable such as `"n.x"`.
@@ -113,6 +114,10 @@ class Run(View):
         from dxilkit.views.run.plot import plot_run
 
         return plot_run(self._results, name, ax)
+
+    @property
+    def _plain(self) -> PlainText:
+        return self._content.shown_code.shared(PlainText)
 
     @cached_property
     def _block_counts(self) -> BlockCounter:
