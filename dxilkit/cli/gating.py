@@ -29,6 +29,7 @@ from dxilkit.loading.foreign import CompressedError
 from dxilkit.loading.forms import find_shaders
 from dxilkit.loading.inputs import read_input
 from dxilkit.report import Report, Verdict, verdict_of
+from dxilkit.validation.catalogue import all_rules
 
 _SCAN_TABLES = (
     "shaders",
@@ -161,8 +162,9 @@ def explain(options: Namespace) -> int:
     explanation = dxilkit.explain(" ".join(options.words))
     if options.json:
         from dxilkit.tables.validation import catalogue_table
+        from dxilkit.validation.engine import CHECK_FAILED
 
-        say_json(records(catalogue_table(explanation._rules)))
+        say_json(records(catalogue_table(all_rules().get(name, CHECK_FAILED) for name in explanation.ids)))
     else:
         say(repr(explanation))
     return FINE

@@ -18,6 +18,14 @@ def test_a_view_id_count_wraps_around():
     assert error_rules(report) == {"Container.ContentMatches", "Container.PartMatches"}
 
 
+@pytest.mark.parametrize(("inputs", "ok"), [(33, True), (-4, False)])
+def test_a_view_id_state_shorter_than_its_counts(inputs, ok):
+    text, count = re.subn(r"(x i32\] \[i32 )\d+", rf"\g<1>{inputs}", PIXEL)
+    assert count == 1
+    report = dxilkit.validate(dxilkit.parse(text).to_bytes())
+    assert (report.ok, "short of its own counts" in repr(report)) == (ok, True)
+
+
 def test_text_is_refused_for_a_psv0_that_could_not_match_it():
     text, count = re.subn(r"(?m)^(!\d+ = )!\{i32 0\}$", r"\1!{i32 0, i32 1}", PIXEL)
     assert count == 1

@@ -136,9 +136,18 @@ def _element(program: Program, element: SignatureElement) -> psv.Element:
     )
 
 
+def missing_view_id_words(state: PipelineState, program: Program) -> int:
+    """How many more words the counts in `!dx.viewIdState` ask for than it has."""
+    return _split_view_id_state(state.stage, _shapes_by_key(state), iter(program.view_id_state))[1]
+
+
+def _shapes_by_key(state: PipelineState) -> dict[tuple[str, str, int], tuple[psv.Dependency, int, int]]:
+    return {(shape[0].source, shape[0].target, shape[0].stream): shape for shape in dependency_shapes(state)}
+
+
 def _dependencies(state: PipelineState, view_id_state: Iterator[int]) -> tuple[psv.Dependency, ...]:
-    shapes = {(shape[0].source, shape[0].target, shape[0].stream): shape for shape in dependency_shapes(state)}
-    stored = _split_view_id_state(state.stage, shapes, view_id_state)
+    shapes = _shapes_by_key(state)
+    stored, _ = _split_view_id_state(state.stage, shapes, view_id_state)
     dependencies = []
     for key, (empty, count, words) in shapes.items():
         data, size = stored.get(key, b""), 4 * words
@@ -149,15 +158,20 @@ def _dependencies(state: PipelineState, view_id_state: Iterator[int]) -> tuple[p
 
 def _split_view_id_state(
     stage: ShaderKind, present: Collection[tuple[str, str, int]], words: Iterator[int]
-) -> dict[tuple[str, str, int], bytes]:
-    """Cut `!dx.viewIdState` into its tables. It counts components, where PSV0 counts whole rows."""
+) -> tuple[dict[tuple[str, str, int], bytes], int]:
+    """Cut `!dx.viewIdState` into its tables, and count the words that it lacks.
+
+    It counts components, where PSV0 counts whole rows.
+    """
     tables: dict[tuple[str, str, int], bytes] = {}
+    missing: list[int] = []
 
     def take(key: tuple[str, str, int], sources: int, targets: int) -> None:
         # DXC rounds the count up to whole rows in 32 bits, so one near 2**32 wraps to none.
         mask_words = ((targets + 3) % 2**32 // 4 + 7) // 8
         if key in present:
             tables[key] = pack_words(*islice(words, sources * mask_words))
+            missing.append(sources * mask_words - len(tables[key]) // 4)
 
     inputs = next(words, 0)
     for stream in range(4 if stage == ShaderKind.Geometry else 1):
@@ -169,4 +183,4 @@ def _split_view_id_state(
         take(("view id", target, 0), 1, third)
         take(("input", target, 0), inputs, third)
     take(("patch constant", "output", 0), third, outputs)
-    return tables
+    return tables, sum(missing)

@@ -12,7 +12,7 @@ from dxilkit.container.psv_model import ELEMENT_SIZE, INFO_SIZES, PipelineState,
 from dxilkit.container.rdat import RuntimeData, read_runtime_data
 from dxilkit.container.signature import read_signature
 from dxilkit.container.small_parts import read_feature_info, write_feature_info
-from dxilkit.dxil.derive.psv import FIRST_VALIDATORS, derive_psv, psv_version
+from dxilkit.dxil.derive.psv import FIRST_VALIDATORS, derive_psv, missing_view_id_words, psv_version
 from dxilkit.dxil.derive.rdat import derive_runtime_data
 from dxilkit.dxil.derive.signatures import derive_signature
 from dxilkit.dxil.model_signatures import Signature, SignatureElement
@@ -23,6 +23,7 @@ from dxilkit.spec.shader_models import LATEST_VALIDATOR, version_text
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, Rule, check, rule
 from dxilkit.validation.rules.container_structure import CONTENT_INVALID, REBUILD, report_damage, the_shader_container
+from dxilkit.validation.rules.metadata import MEANINGLESS_VALUE
 
 PART_MATCHES = rule(
     "Container.PartMatches",
@@ -44,6 +45,7 @@ UNUSED_ITEM = rule(
 )
 
 _MOST_FINDINGS_PER_PART = 10
+_FATAL_MISSING_WORDS = 1 << 16
 _PSV_UNREADABLE = "PSV0 could not be read"
 _PSV_DIFFERS = "PSV0 as a whole is not what follows from the module"
 # DXC sorts rows unstably once there are more than this, so the order of ties depends on how it was built.
@@ -167,9 +169,18 @@ def _rdat_differences(stored: RuntimeData, expected: RuntimeData) -> Iterator[Di
     return differences(stored, expected)
 
 
-@check(CONTENT_INVALID, CONTENT_MATCHES, PART_MATCHES, UNUSED_ITEM, over=_parts("PSV0", in_library=False))
+@check(
+    CONTENT_INVALID,
+    CONTENT_MATCHES,
+    PART_MATCHES,
+    UNUSED_ITEM,
+    MEANINGLESS_VALUE,
+    over=_parts("PSV0", in_library=False),
+)
 def pipeline_state_matches(ctx: Context, part: Part) -> None:
-    data = write_psv(derive_psv(ctx.program, ctx.program.entries[0], ctx.requirements.atomic64_resources))
+    derived = derive_psv(ctx.program, ctx.program.entries[0], ctx.requirements.atomic64_resources)
+    _report_short_view_id_state(ctx, missing_view_id_words(derived, ctx.program))
+    data = write_psv(derived)
     if part.data == data:
         return
     try:
@@ -187,6 +198,18 @@ def pipeline_state_matches(ctx: Context, part: Part) -> None:
         _compare_pipeline_state(ctx, stored, expected)
     else:
         ctx.leave_unchecked("PSV0's records are those of another validator version")
+
+
+def _report_short_view_id_state(ctx: Context, missing: int) -> None:
+    """DXC reads on past its end. A little way, it mostly finds zeros and accepts; a long way, it crashes."""
+    if not missing:
+        return
+    message = f"!dx.viewIdState is {counted(missing, 'word')} short of its own counts"
+    if missing < _FATAL_MISSING_WORDS:
+        ctx.report(MEANINGLESS_VALUE, f"{message}, so DXC's verdict on it is left to chance", hint=REBUILD)
+    else:
+        _report_mismatch(ctx, CONTENT_MATCHES, f"{message}, so no PSV0 can match it")
+        _report_mismatch(ctx, PART_MATCHES, _PSV_DIFFERS)
 
 
 def _elements_that_psv_cannot_hold(ctx: Context) -> list[tuple[Signature, SignatureElement]]:
