@@ -197,7 +197,10 @@ class _BufferReader(HlslParser):
 
     def _note_elements(self, variable: Variable) -> None:
         token, element = variable.name, strip_arrays(variable.element.type)[0]
-        self._elements.global_types[token.text] = variable.element.type
+        type_ = variable.element.type
+        for count in reversed(variable.dimensions):
+            type_ = self.array_of(type_, count or 1)
+        self._elements.global_types[token.text] = type_
         name = self.scope.prefix + token.text
         if "static" in variable.specifiers.words:
             # Any other static buffer is a second name for a bound one.

@@ -17,6 +17,7 @@ from dxilkit.cbuffer.hlsl.scopes import Scope
 from dxilkit.cbuffer.hlsl.tokens import Token
 from dxilkit.cbuffer.model import (
     STAGE_PARAMETERS,
+    Array,
     BufferKind,
     Layout,
     Opaque,
@@ -136,9 +137,8 @@ class _Reader:
         if token.text == _HEAP:
             self._add_from_heap(position, function)
         elif token.text in intrinsics and following.text == "(":
-            last = self._after_brackets(position + 1) - 2
-            if self._tokens[last - 1].text in (",", "("):
-                self.add_payload(intrinsics[token.text], self._variable_type(last, function), token)
+            *_, last = self._items(position + 1)
+            self.add_payload(intrinsics[token.text], self._argument_type(last, function), token)
         elif token.text == "payload" and following.is_name and self._tokens[position - 1].text in ("(", ",", "in"):
             self.add_payload("mesh payload", self.type_at(position + 1, function.scope), token)
         elif token.text == "shader" and following.text == "(" and self._tokens[position - 1].text == "[":
@@ -179,15 +179,41 @@ class _Reader:
             raise token.error(error.message, kind=LimitError) from None
         self.found[name, type_] = layout
 
+    def _argument_type(self, position: int, function: Place) -> Type | None:
+        """Of a variable or a part of one, such as `shared[i].payload`. None for any other expression."""
+        type_ = self._variable_type(position, function) if self._tokens[position].is_name else None
+        position += 1
+        while type_ is not None and self._tokens[position].text != ")":
+            text, following = self._tokens[position].text, self._tokens[position + 1].text
+            if text == "[" and isinstance(type_, Array):
+                type_, position = type_.element, self._after_brackets(position)
+            elif text == "." and isinstance(type_, Struct):
+                type_ = next((member.type for member in type_.members if member.name == following), None)
+                position += 2
+            else:
+                return None
+        return type_
+
     def _variable_type(self, position: int, function: Place) -> Type | None:
         """From the nearest declaration of the name that is at this position."""
         name = self._tokens[position].text
         for at in range(position, function.start, -1):
-            before = self._tokens[at - 1]
-            follows_a_type = before.text == ">" or (before.is_name and before.text not in _STATEMENT_WORDS)
-            if self._tokens[at].text == name and follows_a_type and self._tokens[at + 1].text in tuple("=;,):"):
-                return self._type_before(at, function)
+            if self._tokens[at].text == name and self._is_declared_at(at, function):
+                element = self._type_before(at, function)
+                # Only the element's type matters, whatever the length.
+                return Array.in_rows(element, 1) if self._tokens[at + 1].text == "[" else element
         return self._global_types.get(name)
+
+    def _is_declared_at(self, position: int, function: Place) -> bool:
+        before, parser = self._tokens[position - 1], self._parser
+        if self._tokens[position + 1].text not in ("=", ";", ",", ")", ":", "["):
+            return False
+        if before.text != ">":
+            return before.is_name and before.text not in _STATEMENT_WORDS
+        # It may be a comparison instead.
+        start = self._type_start(position, function)
+        with parser.cursor.revisiting(start), parser.inside(function.scope):
+            return start > function.start and parser.at_type()
 
     def _type_before(self, position: int, function: Place) -> Type:
         return self.type_at(self._type_start(position, function), function.scope)
@@ -209,13 +235,16 @@ class _Reader:
             return cursor.position
 
     def _parameters(self, function: Place) -> Iterator[int]:
-        """Where each starts. An empty list counts as one."""
         position = function.start
         while self._tokens[position].text != "(":
             position = self._after_brackets(position)
+        return self._items(position, ("<", ">"))
+
+    def _items(self, position: int, angles: tuple[str, ...] = ()) -> Iterator[int]:
+        """Where each item starts in the brackets at a position. `angles` are brackets among types, but not values."""
         depth = 0
         for at in range(position, self._after_brackets(position)):
             text = self._tokens[at].text
-            depth += (text in ("(", "<", "[")) - (text in (")", ">", "]"))
+            depth += (text in ("(", "[", *angles[:1])) - (text in (")", "]", *angles[1:]))
             if at == position or (depth == 1 and text == ","):
                 yield at + 1

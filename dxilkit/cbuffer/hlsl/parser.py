@@ -111,10 +111,10 @@ class HlslParser(Grammar):
         return NamedType(Opaque(name))
 
     def element_of(self, buffer: StructuredType) -> Type:
-        """Read a structured buffer's T."""
+        """Read a structured buffer's T. A matrix loses its own orientation, as in any template."""
         with self.cursor.revisiting(buffer.position), self.inside(buffer.scope):
             self.cursor.expect("<")
-            element = self.type_name().type
+            element = self.as_template_argument(self.type_name()).type
             self.cursor.expect(">")
         return element
 

@@ -70,12 +70,26 @@ def test_heap_buffers(source, name):
             [("P", "node record", 20), ("Q", "node record", 8)],
         ),
         ("void f(dx::HitObject hit) { Q q; hit.GetAttributes(q); }", [("Q", "hit attributes", 8)]),
+        (
+            "struct G { P p[2]; }; groupshared G g[2]; void f() { DispatchMesh(a < b, 1, 1, g[i].p[1]); }",
+            [("P", "mesh payload", 20)],
+        ),
+        (
+            "void f() { Q all[2]; if (i < 2 && x > all[0].d.x) CallShader(0, all[1]); }",
+            [("Q", "callable parameter", 8)],
+        ),
         ("void f(Q q) { material.Invoke(q); }", []),
         ("void helper(inout P payload, Q q) {}", []),
     ],
 )
 def test_payloads(source, expected):
     assert found(source) == expected
+
+
+@pytest.mark.parametrize(("args", "expected"), [([], "float3x2"), (["-Zpr"], "row_major float3x2")])
+@pytest.mark.parametrize("modifier", ["row_major", "column_major"])
+def test_an_element_that_is_a_matrix_goes_by_the_command_line_as_in_dxc(modifier, args, expected):
+    assert dxilkit.layout(f"StructuredBuffer<{modifier} float3x2> b;", args).buffers["type"][0] == expected
 
 
 def test_bindings():
