@@ -46,6 +46,16 @@ def _raymarch(grid: Grid) -> Supplied:
     return Supplied({"Frame": {"resolution": grid.extent[:2], "time": 0.4}})
 
 
+@_inputs_of("julia", _IMAGE)
+def _julia(grid: Grid) -> Supplied:
+    return Supplied({})
+
+
+@_inputs_of("shiny_ball", _IMAGE)
+def _shiny_ball(grid: Grid) -> Supplied:
+    return Supplied({"Scene": {"toLight": (-0.6, -0.64, 0.48), "gloss": 40, "paint": (0.9, 0.3, 0.1)}})
+
+
 @_inputs_of("mandelbrot", (32, 32))
 def _mandelbrot(grid: Grid) -> Supplied:
     width, height, _ = grid.extent

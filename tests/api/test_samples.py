@@ -11,6 +11,7 @@ INVALID = {
 }
 ADVISED = {
     "dropped_index_broken": "Advice.CBufferArrayFirstElementOnly",
+    "neighbour_sum": "Advice.DivergentBarrier",
     "packoffset_overlap": "Advice.CBufferFieldOverlap",
     "root_constants_too_small": "Advice.CBufferPastRootConstants",
     "unsigned": "Advice.Digest",
