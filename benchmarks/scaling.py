@@ -9,7 +9,14 @@ from collections.abc import Callable
 
 import dxilkit
 from dxilkit.common.collector import collector_paused
+from dxilkit.facts.liveness import Liveness
+from dxilkit.facts.ranges import Ranges
+from dxilkit.facts.slices import Slices
+from dxilkit.facts.uniformity import Uniformity
+from dxilkit.ir.types import I32
+from dxilkit.shader import content_of
 from tests.support import cbuffers
+from tests.support.snippets import call, module
 
 _HEAD = """
 target datalayout = "e-m:e-p:32:32-i1:32-i8:32-i16:32-i32:32-i64:64-f16:32-f32:32-f64:64-n8:16:32:64"
@@ -77,17 +84,60 @@ def many_functions(count: int) -> str:
 def shader_steps(text: str) -> dict[str, Callable[[], object]]:
     container = dxilkit.parse(text).to_bytes()
     shader, other = dxilkit.load(container), dxilkit.parse(text.replace(", 1\n", ", 2\n"))
+    code = content_of(dxilkit.load(container)).shown_code
+    instructions = [each for function in code.module.definitions for each in function.instructions]
     return {
         "parse": lambda: dxilkit.parse(text),
         "disassemble": shader.disassemble,
         "validate": lambda: shader.validate()._repr_html_(),
         "tables": lambda: (shader.functions, shader.blocks, shader.edges, shader.instructions, shader.records),
+        "uniformity": lambda: [code.shared(Uniformity).of(each) for each in instructions],
+        "ranges": lambda: [code.shared(Ranges).bounds(each) for each in instructions],
+        "liveness": lambda: [code.shared(Liveness).of(each) for each in code.module.definitions],
+        "slices": lambda: (
+            code.shared(Slices).backward(instructions[-2:]),
+            code.shared(Slices).forward(instructions[:1]),
+        ),
+        "fact tables": lambda: (shader.values, shader.loops, shader.globals, shader.costs, shader.line_costs),
         "summary": shader._repr_html_,
         "graphs": lambda: (shader.cfg("f0")._repr_html_(), shader.call_graph()._repr_html_()),
         "explore": shader.explore,
         "diff": lambda: dxilkit.diff(shader, other)._repr_html_(),
         "assemble": other.to_bytes,
     }
+
+
+def hazard_steps(count: int) -> dict[str, Callable[[], object]]:
+    """Of a compute shader that has every fault of the advice on values, `count` times."""
+    lines = [
+        f"%lane = {call('FlattenedThreadIdInGroup', I32)}",
+        "%x0 = uitofp i32 %lane to float",
+        "%ninth = getelementptr [64 x float], [64 x float] addrspace(3)* @tile, i32 0, i32 9",
+        "br label %top0",
+    ]
+    for n in range(count):
+        lines += [
+            f"top{n}:",
+            f"%index{n} = add i32 %lane, {n % 3}",
+            f"%place{n} = getelementptr [64 x float], [64 x float] addrspace(3)* @tile, i32 0, i32 %index{n}",
+            f"store float %x{n}, float addrspace(3)* %place{n}",
+            f"%test{n} = fcmp olt float %x{n}, 1.0",
+            f"br i1 %test{n}, label %then{n}, label %join{n}",
+            f"then{n}:",
+            f"%first{n} = load float, float addrspace(3)* %ninth",
+            call("Barrier", barrierMode=9),
+            f"%heap{n} = " + call("CreateHandleFromHeap", index=f"%index{n}", samplerHeap=0, nonUniformIndex=0),
+            f"%slope{n} = {call('DerivFineX', value=f'%first{n}')}",
+            f"br label %join{n}",
+            f"join{n}:",
+            f"%maybe{n} = phi float [ undef, %top{n} ], [ %slope{n}, %then{n} ]",
+            f"%sine{n} = {call('Sin', value=f'%maybe{n}')}",
+            f"%x{n + 1} = {call('Sqrt', value=f'%sine{n}')}",
+            f"br label %top{n + 1}",
+        ]
+    text = module(*lines, f"top{count}:", profile="cs_6_6", head="@tile = addrspace(3) global [64 x float] undef")
+    shader = dxilkit.parse(text)
+    return {"validate": shader.validate, "fact tables": lambda: (shader.values, shader.costs)}
 
 
 def cbuffer_steps(count: int) -> dict[str, Callable[[], object]]:
@@ -133,6 +183,7 @@ def main() -> None:
         "nested loops": (lambda count: shader_steps(nested_loops(count)), 1000),
         "cases": (lambda count: shader_steps(many_cases(count)), 1000),
         "functions": (lambda count: shader_steps(many_functions(count)), 300),
+        "hazards": (hazard_steps, 300),
         # Ten times this many fill the 65,536 bytes that a cbuffer can have.
         "cbuffer members": (cbuffer_steps, 600),
         "rows read": (read_steps, 409),

@@ -1,5 +1,7 @@
 """Evidence that threads disagree where they must not. Each answer is a chain of cause, or empty."""
 
+from itertools import takewhile
+
 from dxilkit.dxil.code import Code
 from dxilkit.facts.arithmetic import is_number
 from dxilkit.facts.causes import Causes, Step
@@ -10,7 +12,7 @@ from dxilkit.facts.ranges import Ranges
 from dxilkit.facts.relations import ONE_LANE, Relations, are_related
 from dxilkit.facts.scope import Scope
 from dxilkit.facts.uniformity import EvidentUniformity
-from dxilkit.ir.instructions import Call, Instruction
+from dxilkit.ir.instructions import Call, Instruction, Terminator
 from dxilkit.ir.values import Value
 
 _MOST_STEPS = 32
@@ -81,7 +83,7 @@ class Disagreements:
     def _is_singled_out(self, user: Instruction, index: Value, steps: list[Step]) -> bool:
         """Whether a branch lets in only one lane, or only those with one index, as a waterfall loop does."""
         relations, guarded = self._code.shared(Relations), self._code.shared(Guards).of(user.block)
-        on_the_way = {step.instruction for step in steps}
+        on_the_way = set(takewhile(lambda each: not isinstance(each, Terminator), (step.instruction for step in steps)))
         for value, limits in guarded.limits.items():
             others = [limit.other for limit in limits if limit.predicate == "eq"]
             is_pinned = any(self._uniformity.narrowest(user, [other])[0] <= Level.WAVE for other in others)

@@ -28,7 +28,7 @@ class Interval(NamedTuple):
     @property
     def unsigned(self) -> _Ends:
         size = 1 << self.bits
-        if self.low >= 0:
+        if self.low >= 0 and self.high < size:
             return self.low, self.high
         return (self.low + size, self.high + size) if self.high < 0 else (0, size - 1)
 

@@ -4,7 +4,7 @@ import textwrap
 
 from dxilkit.common.phrases import counted
 from dxilkit.validation.rule import Rule
-from dxilkit.views.html import Html, badge, code, escape, fold, heading, muted, prose, tag
+from dxilkit.views.html import Html, badge, code, coloured, escape, fold, heading, muted, prose, tag
 from dxilkit.views.view import View
 
 _MOST_SHOWN = 12
@@ -13,7 +13,7 @@ _MOST_SHOWN = 12
 class Explanation(View):
     """The rules that match a query, best first."""
 
-    _styles = ("report",)
+    _styles = ("report", "listing")
 
     def __init__(self, rules: list[Rule]) -> None:
         self._rules = rules
@@ -44,7 +44,22 @@ class Explanation(View):
 
 def explanation_html(rule: Rule, with_summary: bool = False) -> Html:
     lines = _lines(rule) if with_summary else _lines(rule)[1:]
-    return tag("dl", ([tag("dt", title), tag("dd", prose(text))] for title, text in lines), class_="dk-explanation")
+    items = [(title, prose(text)) for title, text in lines]
+    items += [(title, _hlsl_html(source)) for title, source in _examples(rule)]
+    return tag("dl", ([tag("dt", title), tag("dd", body)] for title, body in items), class_="dk-explanation")
+
+
+def _examples(rule: Rule) -> list[tuple[str, str]]:
+    if rule.example is None:
+        return []
+    profile, shared, bad, good = rule.example
+    return [("Bad", "\n".join(filter(None, (f"// {profile}", shared, bad)))), ("Good", good)]
+
+
+def _hlsl_html(source: str) -> Html:
+    from dxilkit.views.listings.hlsl import hlsl_lines
+
+    return tag("pre", Html("\n".join(map(coloured, hlsl_lines(source)))))
 
 
 def _lines(rule: Rule) -> list[tuple[str, str]]:
@@ -63,4 +78,5 @@ def _rule_text(rule: Rule) -> str:
         textwrap.fill(text, 100, initial_indent=f"  {title:10}", subsequent_indent=" " * 12)
         for title, text in _lines(rule)
     )
-    return "\n".join([f"{rule.id} ({rule.severity})", *lines])
+    examples = (f"  {title:10}{textwrap.indent(source, ' ' * 12).lstrip()}" for title, source in _examples(rule))
+    return "\n".join([f"{rule.id} ({rule.severity})", *lines, *examples])
