@@ -163,7 +163,7 @@ def test_files_as_windows_has_them(tmp_path):
     (folder / "Math" / "Vectors.h").write_text("#pragma once\nstruct Vec3 { float x, y, z; };", encoding="utf-16")
     (folder / "pch.h").write_bytes(b"// caf\xe9\r\n#define API\r\n")
     text = '#include "math\\vectors.h"\r\n#include "MATH/Vectors.h"\r\nstruct API Fog { Vec3 colour; float density; };'
-    (tmp_path / "fog.h").write_text(text, encoding="utf-8-sig")
+    (tmp_path / "fog.h").write_text(text, encoding="utf-8-sig", newline="")
     result = dxilkit.layout(FOG).cbuffer().check(tmp_path / "fog.h", args=f'-I "{folder}" /FIpch.h')
     assert result.ok and result.notes == []
     assert "against the host's Fog (fog.h, line 3" in repr(result)

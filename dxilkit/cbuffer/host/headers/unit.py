@@ -70,12 +70,8 @@ class Complaint:
 
 
 def file_of(location: Any) -> str:
-    return _one_spelling(location.file.name) if location.file else ""
-
-
-def _one_spelling(path: str | Path) -> str:
-    """Clang gives a file's name as it last met it, with either slash."""
-    return os.path.abspath(path).replace(os.sep, "/")
+    """In one spelling: clang gives a name as it last met it."""
+    return os.path.abspath(location.file.name) if location.file else ""
 
 
 def plain_spelling(text: str) -> str:
@@ -88,10 +84,11 @@ class Unit:
 
     def __init__(self, request: Request) -> None:
         self._request = request
-        self.header_file = _one_spelling(request.path or "dxilkit text")
+        # Clang finds a file that is only in memory by its exact name, with the system's own slashes.
+        self.header_file = os.path.abspath(request.path or "dxilkit text")
         self.prelude_file = f"{self.header_file}.cpp"
         self._virtual_folder = f"{self.header_file}.includes"
-        self._files = {f"{self._virtual_folder}/{name}": text for name, text in stand_ins.VIRTUAL_HEADERS.items()}
+        self._files = {self._virtual(name): text for name, text in stand_ins.VIRTUAL_HEADERS.items()}
         self._files[self.header_file] = request.text
         self._is_glm_aligned = False
         self._questions: list[str] = []
@@ -152,6 +149,9 @@ class Unit:
         names = dict.fromkeys(filter(None, (error.missing_include for error in self.errors)))
         return [name for name in names if not re.fullmatch(stand_ins.REPLACED_HEADERS, name)]
 
+    def _virtual(self, include: str) -> str:
+        return os.path.join(self._virtual_folder, include.replace("\\", "/"))
+
     def _is_text(self, file: str) -> bool:
         return file == self.header_file and self._request.path is None
 
@@ -195,12 +195,11 @@ class Unit:
         self._is_glm_aligned = "glm_is_aligned" in self.answers
         for error in self.errors:
             if wide := _WIDE_INCLUDE.search(error.message):
-                self._files.setdefault(_one_spelling(wide[1]), read_source(Path(wide[1])))
+                self._files.setdefault(os.path.abspath(wide[1]), read_source(Path(wide[1])))
             elif name := error.missing_include:
                 folders = [Path(error.file).parent, *self._request.include_folders]
                 if found := find_include(name, folders):
-                    alias = Path(self._virtual_folder, name.replace("\\", "/")).as_posix()
-                    self._files.setdefault(alias, f'#include "{found.as_posix()}"\n')
+                    self._files.setdefault(self._virtual(name), f'#include "{found.as_posix()}"\n')
         return (len(self._files), self._is_glm_aligned) != before
 
 
