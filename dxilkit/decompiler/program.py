@@ -12,7 +12,7 @@ from dxilkit.decompiler.declaring.globals import global_lines
 from dxilkit.decompiler.declaring.heads import Head, plain_head
 from dxilkit.decompiler.declaring.module import Declarations
 from dxilkit.decompiler.declaring.stages import add_stage_parts
-from dxilkit.decompiler.flow.branches import simplify_branches
+from dxilkit.decompiler.flow.branches import join_branches, skip_empty_blocks
 from dxilkit.decompiler.flow.jumps import resolve_far_jumps
 from dxilkit.decompiler.flow.naming import name_variables
 from dxilkit.decompiler.flow.scheduling import schedule
@@ -165,8 +165,10 @@ class _Attempt:
 def _written(blocks: Sequence[Block], head: Head) -> list[Line]:
     regroup(blocks)
     schedule(blocks)
+    skip_empty_blocks(blocks)
     merge_variables(blocks)
-    simplify_branches(blocks)
+    skip_empty_blocks(blocks)
+    join_branches(blocks)
     body = structure(blocks)
     tidy(body)
     resolve_far_jumps(body)

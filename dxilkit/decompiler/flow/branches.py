@@ -12,11 +12,15 @@ from dxilkit.decompiler.graph.numeric import BOOL
 _MAX_CONDITION_NODES = 60
 
 
-def simplify_branches(blocks: Sequence[Block]) -> None:
+def skip_empty_blocks(blocks: Sequence[Block]) -> None:
     """Blocks that drop out are left with no way in."""
     for block in reversed(blocks[1:]):
-        if len(block.edges) == 1 and not block.statements and not block.is_header:
+        is_empty = len(block.edges) == 1 and not block.statements and not block.is_header
+        if is_empty and (len(block.incoming) == 1 or not any(edge.copies for edge in block.edges)) and not block.phis:
             _bypass(block)
+
+
+def join_branches(blocks: Sequence[Block]) -> None:
     for block in reversed(blocks):
         while _is_branch(block) and (_absorb(block, 0) or _absorb(block, 1)):
             pass
@@ -25,7 +29,7 @@ def simplify_branches(blocks: Sequence[Block]) -> None:
 def _bypass(block: Block) -> None:
     onward = block.edges[0]
     follows_loop = any(not block.is_in(edge.source.loop) for edge in block.incoming)
-    if onward.copies and (len(block.incoming) > 1 or (follows_loop and onward.target.is_header)):
+    if onward.copies and follows_loop and onward.target.is_header:
         return
     onward.target.incoming.remove(onward)
     for edge in block.incoming:

@@ -40,26 +40,16 @@ class LoopShaper:
 
     def add_guarded_loop(self, guard: If, body: Body) -> bool:
         """Appends the loop inside `guard` in its place, if the guard is no more than the loop's first test."""
-        position = next((at for at, each in enumerate(guard.then) if not isinstance(each, Assign)), 0)
-        loop = guard.then[position] if guard.then else None
-        if not isinstance(loop, Loop) or loop.tests_first:
+        loop = use_entry_test(guard.value, guard.then, body)
+        if loop is None or loop is not guard.then[-1] or guard.otherwise:
             return False
-        known, setup, rest = _Values(body), guard.then[:position], guard.then[position + 1 :]
-        condition = known.of(guard.value)
-        known.run(setup)
-        entry_test = next((each for each in _equivalent_tests(loop) if known.of(each) == condition), None)
-        if entry_test is None:
+        if not self._can_always_run([*guard.then[:-1], *loop.start], guard):
             return False
-        loop.value, loop.tests_first = entry_test, True
-        is_redundant = not rest and not guard.otherwise and self._can_always_run(setup, guard)
-        into = body if is_redundant else guard.then
-        guard.then.clear()
-        into += [*setup, loop]
-        _finish(loop, into)
-        into += rest
-        if is_redundant:
-            loop.sources = [*guard.sources, *loop.sources]
-        return is_redundant
+        loop.sources = [*guard.sources, *loop.sources]
+        body += guard.then
+        if loop.step and not loop.start and isinstance(step := loop.step[0], Assign):
+            loop.start += _take_start(step.variable, body)
+        return True
 
     def _can_always_run(self, setup: Sequence[Statement], guard: If) -> bool:
         """Whether the assignments read no memory, and nothing outside the guard sees their variables."""
@@ -74,6 +64,25 @@ class LoopShaper:
             if isinstance(statement, Assign):
                 inside[statement.variable] += 1
         return all(inside[each.variable] >= self._mentions[each.variable] for each in setup if isinstance(each, Assign))
+
+
+def use_entry_test(condition: Node, inner: Body, body: Body) -> Loop | None:
+    """Tests the first loop of `inner` at its top, if that is the condition on which `inner` follows `body`."""
+    position = next((at for at, each in enumerate(inner) if not isinstance(each, Assign)), 0)
+    loop = inner[position] if inner else None
+    if not isinstance(loop, Loop) or loop.tests_first:
+        return None
+    known = _Values(body)
+    holding = known.of(condition)
+    known.run(inner[:position])
+    entry_test = next((each for each in _equivalent_tests(loop) if known.of(each) == holding), None)
+    if entry_test is None:
+        return None
+    loop.value, loop.tests_first = entry_test, True
+    start = inner[: position + 1]
+    _finish(loop, start)
+    inner[: position + 1] = start
+    return loop
 
 
 def _exit_test(statement: Statement, loop: Loop) -> Node | None:

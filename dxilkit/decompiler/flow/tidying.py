@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from dxilkit.decompiler.flow.loops import LoopShaper
+from dxilkit.decompiler.flow.loops import LoopShaper, use_entry_test
 from dxilkit.decompiler.flow.statements import (
     Assign,
     Body,
@@ -102,6 +102,7 @@ class _Tidier:
         rest: Body = []
         if _leaves(branch.then):
             rest, branch.otherwise = branch.otherwise, []
+            use_entry_test(negated(branch.value), rest, body)
         _join_nested(branch)
         if choice := self._as_choice(branch, body):
             body.append(choice)

@@ -35,6 +35,8 @@ def merge_variables(blocks: Sequence[Block]) -> None:
     for block in blocks:
         if len(block.edges) > 1 and any(edge.copies for edge in block.edges):
             _hoist_copies(block, lives)
+    for block in blocks:
+        block.phis = []
     for edge in edges:
         edge.copies = _in_sequence(edge.copies)
     _drop_repeated_assignments(blocks)

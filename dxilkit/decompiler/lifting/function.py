@@ -99,7 +99,7 @@ class FunctionLifter:
 
     def _lift(self, instruction: Instruction) -> Lifted:
         state, opcode = self._state, instruction.opcode
-        self._builder.is_precise = not self._is_strict and opcode != "fcmp" and is_precise(instruction)
+        self._builder.is_precise = not self._is_strict and _is_kept_precise(instruction)
         if isinstance(instruction, Phi):
             return self._start_phi(instruction)
         self._check_operands(instruction)
@@ -242,3 +242,17 @@ class FunctionLifter:
         except InexpressibleError:
             return Opaque("__unknown")
         return numeric(kinds[0], len(kinds))
+
+
+def _is_kept_precise(instruction: Instruction) -> bool:
+    """LLVM drops `fast` from some instructions that it rewrites. `precise` would have taken it from their operands."""
+    if instruction.opcode == "fcmp" or not is_precise(instruction):
+        return False
+    nearby = [
+        each
+        for operand in instruction.operands
+        for each in (operand.operands if isinstance(operand, Phi) else (operand,))
+    ]
+    return isinstance(instruction, Call) or not any(
+        isinstance(each, Instruction) and "fast" in each.flags for each in nearby
+    )
