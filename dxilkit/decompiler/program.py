@@ -11,6 +11,7 @@ from dxilkit.decompiler.arguments import arguments_for, is_strict
 from dxilkit.decompiler.declaring.globals import global_lines
 from dxilkit.decompiler.declaring.heads import Head, plain_head
 from dxilkit.decompiler.declaring.module import Declarations
+from dxilkit.decompiler.declaring.packing import would_move
 from dxilkit.decompiler.declaring.stages import add_stage_parts
 from dxilkit.decompiler.flow.branches import join_branches, skip_empty_blocks
 from dxilkit.decompiler.flow.jumps import resolve_far_jumps
@@ -108,6 +109,8 @@ class _Attempt:
         for entry in program.entries:
             if entry.function not in self._heads:
                 raise InexpressibleError(f"the {entry.title} has no function that HLSL can declare")
+            for moved in filter(None, map(would_move, entry.signatures)):
+                self._gaps.append(Gap(f"DXC packs {moved.label} elsewhere than at {moved.place}"))
             patch_function = entry.hull.patch_constant_function
             patch_head = self._heads.get(patch_function) if patch_function else None
             add_stage_parts(declarations, self._heads[entry.function], entry, patch_head)

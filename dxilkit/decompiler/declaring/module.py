@@ -8,7 +8,7 @@ from dxilkit.cbuffer.model import Array, Kind, Struct, Type
 from dxilkit.common.spans import Span
 from dxilkit.decompiler.declaring.names import Names
 from dxilkit.decompiler.declaring.resources import Resources
-from dxilkit.decompiler.declaring.structs import Structs
+from dxilkit.decompiler.declaring.structs import Structs, with_member_sign
 from dxilkit.decompiler.graph.numeric import InexpressibleError, kind_of_component, numeric, with_sign
 from dxilkit.decompiler.writing.words import keyword, words
 from dxilkit.dxil.code import Code
@@ -92,6 +92,9 @@ class Declarations:
     def _struct(self, type_: ir.StructType) -> Type:
         payload = element_buffer(self.code, type_)
         members = payload.layout.members if payload else self._annotated.members(type_)
+        if payload and not payload.layout.has_names:
+            # A dispatch grid must be unsigned, and nothing else minds.
+            members = tuple(with_member_sign(member, False) for member in members)
         found = self.structs.declared(Struct(struct_name(type_.name), members, self.code.sizes.size(type_)), False)
         self._qualify(found, type_)
         return found

@@ -18,14 +18,13 @@ from dxilkit.cbuffer.model import (
     Struct,
     Type,
     Vector,
-    strip_arrays,
     type_text,
 )
 from dxilkit.cbuffer.packing import pack_block, starts_row
 from dxilkit.cbuffer.stored import buffers
 from dxilkit.common.spans import Span
 from dxilkit.decompiler.declaring.names import Names
-from dxilkit.decompiler.declaring.structs import Structs
+from dxilkit.decompiler.declaring.structs import Structs, with_member_sign
 from dxilkit.decompiler.graph.numeric import InexpressibleError, kind_of_component, numeric
 from dxilkit.decompiler.writing.words import INDENT, Line, Words, comment, declarator, keyword, line, words
 from dxilkit.dxil.code import Code
@@ -154,13 +153,7 @@ class Resources:
         """With the sign that an atomic on it needs."""
         kind = self._plain.get((source, member.name if len(layout.members) > 1 else ""))
         kind = kind or self._plain.get((source, member.name))
-        element, arrays = strip_arrays(member.type)
-        if kind is None or not isinstance(element, Scalar | Vector):
-            return member
-        type_: Type = replace(element, kind=kind)
-        for array in reversed(arrays):
-            type_ = replace(array, element=type_)
-        return replace(member, type=type_)
+        return with_member_sign(member, kind.category == "int") if kind else member
 
     def _words(self, source: object, size: int, has_rows: bool) -> Array:
         kind = self._plain.get(source, Kind.UINT16 if size % 4 else Kind.UINT)
@@ -222,7 +215,7 @@ def _whole_rows(layout: Layout) -> tuple[Member, ...]:
 
 def _register(resource: Resource) -> Words:
     space = resource.register_space
-    place = resource.binding if resource.register is not None else f"space{space}" if space else ""
+    place = resource.binding if resource.register is not None else "" if space is None else f"space{space}"
     return words(" : ", keyword("register"), f"({place})") if place else []
 
 

@@ -23,7 +23,7 @@ from dxilkit.cbuffer.model import (
 from dxilkit.cbuffer.packing import Position, struct_placer
 from dxilkit.common.spans import Span, text_of
 from dxilkit.decompiler.declaring.names import Names
-from dxilkit.decompiler.graph.numeric import UINT, InexpressibleError, numeric
+from dxilkit.decompiler.graph.numeric import UINT, InexpressibleError, numeric, with_sign
 from dxilkit.decompiler.writing.words import INDENT, Line, Words, declarator, keyword, line
 
 
@@ -121,6 +121,17 @@ class Structs:
         return replace(
             laid_out, name=self._by_text[text], size=laid_out.size if has_rows else _stride_of(laid_out, False)
         )
+
+
+def with_member_sign(member: Member, is_signed: bool) -> Member:
+    """For a member whose sign was a guess."""
+    element, arrays = strip_arrays(member.type)
+    if not isinstance(element, Scalar | Vector):
+        return member
+    type_: Type = replace(element, kind=with_sign(element.kind, is_signed))
+    for array in reversed(arrays):
+        type_ = replace(array, element=type_)
+    return replace(member, type=type_)
 
 
 def _built_in(struct: Struct) -> Struct | None:

@@ -7,7 +7,7 @@ to hold on entry, which is so if that copy is the same test on the starting valu
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 
-from dxilkit.decompiler.flow.statements import Assign, Body, If, Jump, Loop, Scope, Statement, walk
+from dxilkit.decompiler.flow.statements import Assign, Body, If, Jump, Loop, Return, Scope, Statement, walk
 from dxilkit.decompiler.graph import forms
 from dxilkit.decompiler.graph.algebra import MIRRORED, negated
 from dxilkit.decompiler.graph.forms import Motion, infix
@@ -27,7 +27,7 @@ class LoopShaper:
 
     def add_loop(self, loop: Loop, body: Body) -> None:
         """Appends an endless loop to the body, in the best form that it has."""
-        inner = loop.body
+        inner, after = loop.body, _take_only_exit(loop)
         if inner and not loop.is_continued and (test := _exit_test(inner[-1], loop)):
             loop.value, loop.tests_first, loop.sources = negated(test), False, inner.pop().sources
             known = _Values(body)
@@ -37,6 +37,7 @@ class LoopShaper:
             loop.value, loop.sources = negated(test), inner.pop(0).sources
         body.append(loop)
         _finish(loop, body)
+        body += after
 
     def add_guarded_loop(self, guard: If, body: Body) -> bool:
         """Appends the loop inside `guard` in its place, if the guard is no more than the loop's first test."""
@@ -83,6 +84,15 @@ def use_entry_test(condition: Node, inner: Body, body: Body) -> Loop | None:
     _finish(loop, start)
     inner[: position + 1] = start
     return loop
+
+
+def _take_only_exit(loop: Loop) -> Body:
+    """If nothing breaks out of the loop, a `return` at its end can become a `break` and follow the loop."""
+    last = loop.body[-1] if loop.body and not loop.is_broken and not loop.is_continued else None
+    if not isinstance(last, If) or last.otherwise or not last.then or not isinstance(last.then[-1], Return):
+        return []
+    after, last.then, loop.is_broken = last.then, [Jump(loop)], True
+    return after
 
 
 def _exit_test(statement: Statement, loop: Loop) -> Node | None:

@@ -65,6 +65,7 @@ class Loop(Statement):
     hint: str = ""
     tests_first: bool = True
     is_continued: bool = False
+    is_broken: bool = False
     start: Body = field(default_factory=list)
     step: Body = field(default_factory=list)
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from dxilkit.analysis import cfg
 from dxilkit.analysis.graphs import Dominators, reverse
 from dxilkit.decompiler.flow.statements import Body, Case, If, Jump, Loop, Return, Scope, Statement, Switch, bodies_in
-from dxilkit.decompiler.graph.nodes import Block, Edge, tree
+from dxilkit.decompiler.graph.nodes import Block, Edge
 
 # With more statements than this, the code after one of a loop's exits is worth a flag to get it out of the loop.
 _MAX_EXIT_STATEMENTS = 12
@@ -91,7 +91,7 @@ class _Structurer:
             if loop := _outermost_left(self._dominator(block), block):
                 left[block] = loop
             # Threads meet again after a loop, so what needs them together must not be written inside it.
-            if (len(self._ways_in(block)) > 1 and not _just_returns(block)) or (loop and block in convergent):
+            if (len(self._ways_in(block)) > 1 and not block.just_returns) or (loop and block in convergent):
                 self._labels.add(block)
         for loop, exits in self._exits().items():
             own = [block for block in exits if left.get(block) is loop]
@@ -178,11 +178,13 @@ class _Structurer:
         while breakable and breakable.follow is not target:
             breakable = breakable.outer
         if breakable:
+            if isinstance(breakable.statement, Loop):
+                breakable.statement.is_broken = True
             place.body.append(Jump(breakable.statement))
         elif self._dominators.dominates(target.index, edge.source.index):
             self._loops[target].is_continued = True
             place.body.append(Jump(self._loops[target], is_continue=True))
-        elif target in self._labels and not _just_returns(target):
+        elif target in self._labels and not target.just_returns:
             self._scopes[target].is_left_early = True
             place.body.append(Jump(self._scopes[target]))
         else:
@@ -233,12 +235,5 @@ def _outermost_left(source: Block, target: Block) -> cfg.Loop | None:
     return left
 
 
-def _just_returns(block: Block) -> bool:
-    """Such a block is written out at each jump to it."""
-    return not block.edges and not block.statements and sum(1 for _ in tree(block.value)) < 2
-
-
 def _leads_to_return(block: Block) -> bool:
-    return _just_returns(block) or (
-        len(block.incoming) == 1 and all(_just_returns(edge.target) for edge in block.edges)
-    )
+    return block.just_returns or (len(block.incoming) == 1 and all(edge.target.just_returns for edge in block.edges))

@@ -137,17 +137,15 @@ def _hoist_copies(block: Block, lives: _Lives) -> None:
     for variable in variables_in(block.value):
         minded[variable].add(None)
     for edge in block.edges:
-        if len(edge.target.incoming) < 2 or not edge.target.is_in(block.loop) or _only_returns(edge.target):
+        target = edge.target
+        enters_loop = target.is_header and not block.is_in(target.loop)
+        if len(target.incoming) < 2 or enters_loop or not target.is_in(block.loop) or target.just_returns:
             continue
         hoisted = [copy for copy in edge.copies if minded[copy.variable] <= {edge}]
         edge.copies = [copy for copy in edge.copies if copy not in hoisted]
         block.statements += hoisted
         for copy in hoisted:
             minded[copy.variable].add(None)
-
-
-def _only_returns(block: Block) -> bool:
-    return not block.edges and not block.statements
 
 
 def _in_sequence(copies: list[Assign]) -> list[Assign]:

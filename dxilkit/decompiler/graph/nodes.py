@@ -119,6 +119,11 @@ class Block:
     def is_header(self) -> bool:
         return self.loop is not None and self.loop.header == self.index
 
+    @property
+    def just_returns(self) -> bool:
+        """Such a block is written out at each jump to it."""
+        return not self.edges and not self.statements and not (self.value and self.value.args)
+
     def is_in(self, loop: Loop | None) -> bool:
         own = self.loop
         while own is not None and loop is not None and own.depth > loop.depth:

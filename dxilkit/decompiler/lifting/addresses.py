@@ -51,6 +51,7 @@ class Memory:
         self._builder = builder
         self._fixed: dict[tuple[Node, int], tuple[Node, int] | None] = {}
         self._tries = self._whole_size = 0
+        self._has_rows = False
 
     def read(self, address: Address, kind: Kind) -> Node:
         builder = self._builder
@@ -111,6 +112,7 @@ class Memory:
         base = address.base
         type_ = base.type.element if isinstance(base.type, ResourceType) else base.type
         self._whole_size = type_.size if type_ else 0
+        self._has_rows = isinstance(base.type, ResourceType)
         return self._descend(base, type_, address.offset, address.terms, size)
 
     def _descend(
@@ -132,11 +134,12 @@ class Memory:
                 (builder.lane(path, row * type_.columns + column), within) if component < type_.vector.count else None
             )
         element: Type
-        if isinstance(type_, Matrix) and type_.is_row_major:
+        # A computed row of a matrix or component of a vector must stay inside it, unlike an element of an array.
+        if isinstance(type_, Matrix) and type_.is_row_major and type_.columns > 1 and 0 <= offset < type_.stride:
             element, stride = numeric(type_.kind, type_.vector.count), type_.stride
         elif isinstance(type_, Array):
             element, stride = type_.element, type_.stride
-        elif isinstance(type_, Vector):
+        elif isinstance(type_, Vector) and (not terms or (not self._has_rows and 0 <= offset < type_.size)):
             element, stride = numeric(type_.kind), type_.kind.size
         else:
             return None

@@ -27,9 +27,10 @@ from dxilkit.decompiler.lifting.state import Handler, Lifted, Lifting, Use, part
 from dxilkit.dxil.operations import complete_operation_of
 from dxilkit.dxil.precision import is_precise
 from dxilkit.ir import types as ir
-from dxilkit.ir.instructions import AggregateAccess, Call, Instruction, Phi, Terminator
+from dxilkit.ir.evaluation import evaluate
+from dxilkit.ir.instructions import AggregateAccess, Call, Compare, Instruction, Phi, Terminator
 from dxilkit.ir.module import Function
-from dxilkit.ir.values import Undef, Value
+from dxilkit.ir.values import ConstantInt, Undef, Value
 
 _INSTRUCTIONS = {**arithmetic.INSTRUCTIONS, **pointers.INSTRUCTIONS}
 _OPERATIONS: dict[str, Handler] = {
@@ -54,6 +55,7 @@ class FunctionLifter:
         self._builder = Builder(self._blocks[0], self._flow.dominators.dominates)
         self._state = Lifting(declarations, heads, heads[function], self._builder)
         self._phis: list[tuple[Phi, list[Node]]] = []
+        self._constants: dict[Value, Value] = {}
         self.gaps: list[tuple[Instruction, str]] = []
         self.misfits: list[MisfitError] = []
 
@@ -99,10 +101,14 @@ class FunctionLifter:
 
     def _lift(self, instruction: Instruction) -> Lifted:
         state, opcode = self._state, instruction.opcode
-        self._builder.is_precise = not self._is_strict and _is_kept_precise(instruction)
+        self._builder.is_precise = (
+            not self._is_strict and _is_kept_precise(instruction) and not self._is_narrow(instruction)
+        )
         if isinstance(instruction, Phi):
             return self._start_phi(instruction)
         self._check_operands(instruction)
+        if constant := self._folded(instruction):
+            return state.lifted(constant)
         if opcode in _INSTRUCTIONS:
             return arithmetic.within_width(state, instruction, _INSTRUCTIONS[opcode](state, instruction))
         if isinstance(instruction, Terminator):
@@ -117,6 +123,21 @@ class FunctionLifter:
         if isinstance(instruction.callee, Function) and instruction.callee.name.startswith(_MARKERS):
             return None
         return pointers.call_function(state, instruction)
+
+    def _is_narrow(self, instruction: Instruction) -> bool:
+        """DXC refuses `precise` at minimum precision."""
+        return instruction.type is ir.HALF and self._state.declarations.program.uses_min_precision
+
+    def _folded(self, instruction: Instruction) -> Value | None:
+        """Some compilers leave arithmetic on constants, even in the index of a cbuffer's row."""
+        first = instruction.operands[0] if instruction.operands else None
+        if isinstance(instruction, Call) or not (isinstance(first, ConstantInt) or first in self._constants):
+            return None
+        operands = [self._constants.get(each, each) for each in instruction.operands]
+        predicate = instruction.predicate if isinstance(instruction, Compare) else ""
+        if isinstance(found := evaluate(instruction.opcode, instruction.type, operands, predicate), ConstantInt):
+            self._constants[instruction] = found
+        return self._constants.get(instruction)
 
     def _check_operands(self, instruction: Instruction) -> None:
         block = instruction.block
