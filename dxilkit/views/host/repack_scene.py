@@ -71,9 +71,9 @@ def _column(
             y, hidden = y + _BAND, 0
         label = f"c{rows[0]}" + (f"-{rows[-1]}" if len(rows) > 1 else "")
         inside = min(ROW_BYTES, struct.size - rows.start * ROW_BYTES)
-        hole = Box("hole", x, y, inside * _BYTE, _BAND - 2)
-        is_full = sum(_extent(member, rows)[1] for member in members) >= inside
-        groups.append(Group([Label("muted", x - 6, y + 14, label, 11, "end"), *([] if is_full else hatched(hole))]))
+        groups.append(Group([Label("muted", x - 6, y + 14, label, 11, "end")]))
+        for start, end in _gaps(members, rows, inside):
+            groups.append(Group(hatched(Box("hole", x + start * _BYTE, y, (end - start) * _BYTE, _BAND - 2))))
         groups += (_cell(member, rows, colours.get(member.name), x, y) for member in members)
         y += _BAND
     if hidden:
@@ -104,6 +104,14 @@ def _extent(member: Member, rows: range) -> tuple[float, float]:
     if member.bits:
         start, end = start + member.bits.offset / 8, start + (member.bits.offset + member.bits.width) / 8
     return max(0, start), min(ROW_BYTES, end) - max(0, start)
+
+
+def _gaps(members: Sequence[Member], rows: range, inside: int) -> Iterator[tuple[float, float]]:
+    position = 0.0
+    for start, length in [*sorted(_extent(member, rows) for member in members), (inside, 0)]:
+        if start > position:
+            yield position, start
+        position = max(position, start + length)
 
 
 def _cell(member: Member, rows: range, colour: int | None, left: float, y: float) -> Group:
