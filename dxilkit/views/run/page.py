@@ -34,7 +34,7 @@ def _title(content: Content, results: Results) -> str:
     return f"Run of {content.name or results.job.plan.entry.title}"
 
 
-def _verdict(findings: list[Finding] | None) -> tuple[str, str]:
+def verdict(findings: list[Finding] | None) -> tuple[str, str]:
     if findings is None:
         return "not checked", "plain"
     return (counted(len(findings), "finding"), "warn") if findings else ("no findings on these inputs", "good")
@@ -45,7 +45,7 @@ def thread_text(grid: Grid, thread: int) -> str:
     return f"{noun} {grid.thread_of(thread)}"
 
 
-def _who(finding: Finding, grid: Grid) -> str:
+def occurrence_text(finding: Finding, grid: Grid) -> str:
     first = thread_text(grid, finding.thread)
     return first if finding.count == 1 else f"{finding.count:,} times, first in {first}"
 
@@ -64,7 +64,7 @@ def run_html(content: Content, results: Results, exhibits: Sequence[Exhibit]) ->
     pictures = [each.html() for each in exhibits if isinstance(each, Picture)]
     return escape(
         [
-            heading(_title(content, results), " ", muted(size_text(grid)), " ", badge(*_verdict(results.findings))),
+            heading(_title(content, results), " ", muted(size_text(grid)), " ", badge(*verdict(results.findings))),
             tag("div", pictures, class_="dk-run-pictures") if pictures else None,
             [each.html() for each in exhibits if not isinstance(each, Picture)] if exhibits else note(_NOTHING_WRITTEN),
             _findings_html(content, results.findings, grid) if results.findings else None,
@@ -79,7 +79,7 @@ def _findings_html(content: Content, findings: list[Finding], grid: Grid) -> Htm
         [
             badge(finding.kind, "warn"),
             [
-                tag("div", finding.message, " ", muted(f"({_who(finding, grid)})")),
+                tag("div", finding.message, " ", muted(f"({occurrence_text(finding, grid)})")),
                 tag("div", code(coloured(plain.spans(finding.instruction))), class_="dk-run-line"),
                 tag("div", muted(code(source))) if (source := _source(content, finding)) else None,
             ],
@@ -100,10 +100,10 @@ def made_up_html(made_up: dict[str, str]) -> Html | None:
 
 def run_text(content: Content, results: Results, exhibits: Sequence[Exhibit]) -> str:
     grid, findings = results.job.grid, results.findings or []
-    lines = [f"{_title(content, results)}: {size_text(grid)}; {_verdict(results.findings)[0]}"]
+    lines = [f"{_title(content, results)}: {size_text(grid)}; {verdict(results.findings)[0]}"]
     lines += [each.text() for each in exhibits] or [_NOTHING_WRITTEN]
     for finding in findings[:_MOST_FINDINGS]:
-        lines.append(f"{finding.kind}: {finding.message} ({_who(finding, grid)})")
+        lines.append(f"{finding.kind}: {finding.message} ({occurrence_text(finding, grid)})")
         places = content.shown_code.shared(PlainText).text(finding.instruction), _source(content, finding)
         lines += [f"  {place}" for place in places if place]
     if len(findings) > _MOST_FINDINGS:
