@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from dxilkit.views.explanation import Explanation
     from dxilkit.views.graphs.cfg import CfgView
     from dxilkit.views.graphs.view import GraphView
+    from dxilkit.views.hlsl.diff import HlslDiff
     from dxilkit.views.hlsl.source import DecompiledHlsl
     from dxilkit.views.host.check import HostCheck
     from dxilkit.views.host.rules import RulesComparison
@@ -79,6 +80,7 @@ _HOMES = {
     "widgets.selection": ("Selection",),
     "widgets.start": ("StartPage",),
     "views.bitstream_record": ("RecordView",),
+    "views.hlsl.diff": ("HlslDiff",),
     "views.hlsl.source": ("DecompiledHlsl",),
     "views.host.check": ("HostCheck",),
     "views.host.rules": ("RulesComparison",),
@@ -101,6 +103,7 @@ __all__ = [
     "Explorer",
     "FolderDiff",
     "GraphView",
+    "HlslDiff",
     "HostCheck",
     "LayoutEditor",
     "LimitError",

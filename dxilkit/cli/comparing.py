@@ -13,6 +13,7 @@ def register(commands: Commands) -> None:
     two = commands.add(diff, json=True)
     two.add_argument("before", help=f"{SHADER_HELP}; or a folder")
     two.add_argument("after", help=f"{SHADER_HELP}; or a folder")
+    two.add_argument("--hlsl", action="store_true", help="show the change as decompiled HLSL")
     several = commands.add(link, json=True, judging=True)
     several.add_argument("shaders", nargs="+", metavar="shader", help="stages in any order, or libraries")
     several.add_argument("--root-signature", metavar="FILE", help="a container that has the root signature")
@@ -21,7 +22,15 @@ def register(commands: Commands) -> None:
 def diff(options: Namespace) -> int:
     """Compare the meaning of two shaders, or of two folders of them."""
     change = dxilkit.diff(input_named(options.before), input_named(options.after))
-    if not options.json:
+    if options.hlsl:
+        if not isinstance(change, dxilkit.Diff):
+            raise dxilkit.DxilError("--hlsl compares two shaders, not folders")
+        hlsl = change.decompile()
+        if options.json:
+            say_json({"same": change.same, "lines": records(hlsl.lines)})
+        else:
+            say(repr(hlsl))
+    elif not options.json:
         say(repr(change))
     elif isinstance(change, dxilkit.Diff):
         say_json({"same": change.same, "changes": _changes_with_lines(change)})

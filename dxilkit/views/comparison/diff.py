@@ -15,6 +15,7 @@ from dxilkit.views.html import Html
 from dxilkit.views.view import View
 
 if TYPE_CHECKING:
+    from dxilkit.views.hlsl.diff import HlslDiff
     from dxilkit.views.run.comparing import RunDiff
 
 _CHANGES = dict.fromkeys(Change._fields, TEXT)
@@ -60,6 +61,12 @@ class Diff(View):
         from dxilkit.views.run.comparing import RunDiff
 
         return RunDiff(self._contents, self._names, bindings, Options(**options), (rtol, atol))
+
+    def decompile(self) -> "HlslDiff":
+        """The change as decompiled HLSL, side by side."""
+        from dxilkit.views.hlsl.diff import HlslDiff
+
+        return HlslDiff(self._contents, self._names)
 
     def _html(self) -> Html:
         return difference_html(self._comparison, self._names)

@@ -1,7 +1,10 @@
 """Two listings side by side, with the unchanged runs folded."""
 
+from collections.abc import Callable
 from difflib import SequenceMatcher
+from functools import partial
 from itertools import groupby
+from typing import Generic, Protocol, TypeVar
 
 from dxilkit.common.phrases import counted
 from dxilkit.common.spans import Spans
@@ -18,7 +21,7 @@ _MOST_FUNCTIONS = 20
 
 def listings_html(comparison: Comparison) -> Html:
     differing = [alignment for alignment in comparison.alignments if not alignment.is_same]
-    drawing = _Drawing(comparison)
+    drawing = SideBySide[Row](partial(row_spans, comparison))
     shown: list[Html] = []
     for alignment in differing[:_MOST_FUNCTIONS]:
         body = tag("div", drawing.rows(alignment.rows), class_="dk-listings")
@@ -29,12 +32,22 @@ def listings_html(comparison: Comparison) -> Html:
     return escape([shown, muted(f"\u2026 and {counted(rest, 'more function')} in the changes table") if rest else None])
 
 
-class _Drawing:
-    def __init__(self, comparison: Comparison) -> None:
-        self._comparison = comparison
+class _Paired(Protocol):
+    @property
+    def is_same(self) -> bool: ...
+
+
+_Row = TypeVar("_Row", bound=_Paired)
+
+
+class SideBySide(Generic[_Row]):
+    """Draws pairs of lines. `spans_of` gives both sides of one."""
+
+    def __init__(self, spans_of: Callable[[_Row], tuple[Spans, Spans]]) -> None:
+        self._spans_of = spans_of
         self.room = _MOST_ROWS
 
-    def rows(self, rows: list[Row]) -> list[Html]:
+    def rows(self, rows: list[_Row]) -> list[Html]:
         drawn: list[Html] = []
         done = 0
         for is_same, grouped in groupby(rows, key=lambda row: row.is_same):
@@ -51,7 +64,7 @@ class _Drawing:
             drawn.append(tag("div", muted(f"\u2026 {counted(left, 'more line')} that differ"), class_="dk-skip"))
         return drawn
 
-    def _unchanged(self, run: list[Row], head: int, tail: int) -> list[Html]:
+    def _unchanged(self, run: list[_Row], head: int, tail: int) -> list[Html]:
         hidden = run[head : len(run) - tail]
         if len(hidden) < 2:
             return list(map(self._row, run))
@@ -64,9 +77,9 @@ class _Drawing:
             *map(self._row, run[len(run) - tail :]),
         ]
 
-    def _row(self, row: Row) -> Html:
+    def _row(self, row: _Row) -> Html:
         self.room -= 1
-        old, new = map(fitted, row_spans(self._comparison, row))
+        old, new = map(fitted, self._spans_of(row))
         if row.is_same:
             return tag(
                 "div", (tag("code", coloured(spans), class_="dk-kept") for spans in (old, new)), class_="dk-pair"
