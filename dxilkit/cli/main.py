@@ -2,7 +2,6 @@
 
 import argparse
 import io
-import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -59,7 +58,7 @@ def argument_parser() -> argparse.ArgumentParser:
     for group in (inspecting, decompiling, gating, buffers, comparing):
         group.register(commands)
     start = commands.add(lab.lab)
-    start.add_argument("folder", nargs="?", default=os.path.join(os.curdir, lab.DEFAULT_FOLDER))
+    start.add_argument("folder", nargs="?", help=f"by default {lab.DEFAULT_FOLDER}, or the copy that you are in")
     start.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
     for option in lab.VALUED_OPTIONS:
         start.add_argument(f"--{option}", help="as for JupyterLab")
