@@ -11,6 +11,7 @@ from dxilkit.dxil.operations import operation_of
 from dxilkit.errors import DxilError, LimitError
 from dxilkit.execution.admission import check_function, entry_of, error_at
 from dxilkit.execution.constants import Constants
+from dxilkit.execution.operations.floats import FLUSHED_ON_REQUEST, flushing
 from dxilkit.execution.operations.instructions import computation_of
 from dxilkit.execution.operations.registry import Handler
 from dxilkit.execution.operations.table import PURE, STATEFUL
@@ -174,7 +175,8 @@ class Plan:
             is_quad = "gradient" in operation.flags or name.startswith("Quad") or name == "EvalSnapped"
             is_wave = name.startswith("Wave") and name not in _PER_LANE_WAVE_OPERATIONS
             _note_needs(region, is_quad, is_wave)
-            return Step(instruction, PURE.get(name) or STATEFUL[name], name in PURE, operands[1:], [])
+            compute = self._in_denormal_mode(name, PURE.get(name) or STATEFUL[name])
+            return Step(instruction, compute, name in PURE, operands[1:], [])
         callee = instruction.callee if isinstance(instruction, Call) else None
         if isinstance(callee, Function) and callee in self.bodies:
             _note_needs(region, self.bodies[callee].uses_quads, self.bodies[callee].uses_waves)
@@ -184,7 +186,12 @@ class Plan:
             return Step(instruction, lambda: None, True, [], [])
         if instruction.opcode in STATEFUL:
             return Step(instruction, STATEFUL[instruction.opcode], False, operands, [])
-        return Step(instruction, computation_of(instruction, self.code.sizes), True, operands, [])
+        compute = self._in_denormal_mode(instruction.opcode, computation_of(instruction, self.code.sizes))
+        return Step(instruction, compute, True, operands, [])
+
+    def _in_denormal_mode(self, name: str, compute: Handler) -> Handler:
+        mode = self.function.attributes.find("fp32-denorm-mode")
+        return flushing(compute) if mode and mode.value == "ftz" and name in FLUSHED_ON_REQUEST else compute
 
     def _note_uses(self, blocks: list[Block], region_of: dict[int, Region], body: Region) -> None:
         """Find each loop's inputs and results, and where each value that stays in its block can be dropped."""

@@ -9,7 +9,8 @@ import pytest
 from dxilkit.ir import types
 from dxilkit.spec.operations import operations_by_name
 from tests.support import snippets
-from tests.support.executing import INF, NAN, ONES, numbers, result, run_lines, run_operation, value_of
+from tests.support.dxc import needs_dxc
+from tests.support.executing import INF, NAN, ONES, compiled, numbers, result, run_lines, run_operation, value_of
 
 LOWEST, HIGHEST = -(2**31), 2**31 - 1
 
@@ -104,8 +105,8 @@ OPERATIONS = [
     ("IsInf", "half", [[NAN, -INF]], [0, 1]),
     ("IsFinite", "float", [[NAN, INF, 0]], [0, 0, 1]),
     ("IsNormal", "float", [[0, 1e-39, 2.0**-126, INF, NAN]], [0, 0, 1, 0, 0]),
-    ("Log", "float", [[0, -1]], [-INF, NAN]),
-    ("Rsqrt", "float", [[0, -0.0, -1, INF]], [INF, -INF, NAN, 0.0]),
+    ("Log", "float", [[0, -1, -1e-39]], [-INF, NAN, -INF]),
+    ("Rsqrt", "float", [[1e-39, -0.0, -1, INF]], [INF, -INF, NAN, 0.0]),
     ("Frc", "float", [[-0.25, 3, INF]], [0.75, 0.0, NAN]),
     ("Round_ne", "float", [[0.5, 1.5, 2.5, -0.25]], [0.0, 2, 2, -0.0]),
     ("Round_ni", "float", [[-0.5, 1.5]], [-1.0, 1]),
@@ -162,6 +163,13 @@ OPERATIONS = [
 def test_operations(name, overload, columns, expected):
     operands = dict(zip(list(operations_by_name()[name].positions)[1:], columns, strict=True))
     assert_same(value_of(run_operation(name, overload or "float", **operands)), expected)
+
+
+@needs_dxc
+@pytest.mark.parametrize(("mode", "expected"), [("preserve", 2.0**-127), ("any", 2.0**-127), ("ftz", 0)])
+def test_a_product_is_flushed_only_on_request(mode, expected):
+    shader = compiled("float main(float x : X) : OUT { return x * 0.5; }", "vs_6_2", "-denorm", mode)
+    assert shader.run(vertices=1, inputs={"X": 2.0**-126}).outputs["OUT"].item() == expected
 
 
 def test_a_fraction_is_below_one():

@@ -5,20 +5,50 @@ from functools import partial, reduce
 import numpy as np
 
 from dxilkit.execution.operations.instructions import to_integer
-from dxilkit.execution.operations.registry import PURE, pure
+from dxilkit.execution.operations.registry import PURE, Handler, pure
 from dxilkit.execution.values import Array, unsigned
+from dxilkit.ir.vocabulary import FLOAT_OPERATORS
 
-PURE |= {
-    "FAbs": np.abs, "IsNaN": np.isnan, "IsInf": np.isinf, "IsFinite": np.isfinite,
+# Multiplying by this splits a double into halves whose products are exact.
+_SPLITTER = 2.0**27 + 1
+_SMALLEST_NORMAL = np.finfo(np.float32).smallest_normal
+
+
+def flushed(value: Array) -> Array:
+    """With each 32-bit denormal a zero of the same sign."""
+    if value.dtype != np.float32 or not (is_tiny := np.abs(value) < _SMALLEST_NORMAL).any():
+        return value
+    return value * ~is_tiny
+
+
+def flushing(function: Handler) -> Handler:
+    return lambda *operands: flushed(function(*map(flushed, operands)))
+
+
+def _fraction(value: Array) -> Array:
+    """Below 1 even for a tiny negative number, where the difference rounds up."""
+    return np.minimum(value - np.floor(value), value.dtype.type(1 - np.finfo(value.dtype).epsneg))
+
+
+def _reciprocal_root(value: Array) -> Array:
+    return np.reciprocal(np.sqrt(value, dtype=np.float32)).astype(value.dtype, copy=False)
+
+
+# DXIL.rst has each of these take a denormal for zero.
+_FUNCTIONS: dict[str, Handler] = {
     "Cos": np.cos, "Sin": np.sin, "Tan": np.tan, "Acos": np.arccos, "Asin": np.arcsin, "Atan": np.arctan,
-    "Hcos": np.cosh, "Hsin": np.sinh, "Htan": np.tanh, "Exp": np.exp2, "Log": np.log2, "Sqrt": np.sqrt,
+    "Hcos": np.cosh, "Hsin": np.sinh, "Htan": np.tanh, "Exp": np.exp2, "Log": np.log2,
+    "Sqrt": np.sqrt, "Rsqrt": _reciprocal_root, "Frc": _fraction,
     "Round_ne": np.rint, "Round_ni": np.floor, "Round_pi": np.ceil, "Round_z": np.trunc,
-    "FMax": np.fmax, "FMin": np.fmin,
+}  # fmt: skip
+PURE |= {name: flushing(function) for name, function in _FUNCTIONS.items()}
+PURE |= {
+    "FAbs": np.abs, "IsNaN": np.isnan, "IsInf": np.isinf, "IsFinite": np.isfinite, "FMax": np.fmax, "FMin": np.fmin,
     "BitcastF16toI16": unsigned, "BitcastF32toI32": unsigned, "BitcastF64toI64": unsigned,
     "LegacyDoubleToUInt32": partial(to_integer, dtype=np.dtype(np.uint32)),
 }  # fmt: skip
-# Multiplying by this splits a double into halves whose products are exact.
-_SPLITTER = 2.0**27 + 1
+# What `-denorm ftz` changes besides.
+FLUSHED_ON_REQUEST = (*FLOAT_OPERATORS, "fcmp", "FMad", "FMax", "FMin", "Saturate", "Dot2", "Dot3", "Dot4", "FDot")
 
 
 @pure("Saturate")
@@ -30,17 +60,6 @@ def saturate(value: Array) -> Array:
 @pure("IsNormal")
 def is_normal(value: Array) -> Array:
     return np.isfinite(value) & (np.abs(value) >= np.finfo(value.dtype).smallest_normal)
-
-
-@pure("Frc")
-def fraction(value: Array) -> Array:
-    """Below 1 even for a tiny negative number, where the difference rounds up."""
-    return np.minimum(value - np.floor(value), value.dtype.type(1 - np.finfo(value.dtype).epsneg))
-
-
-@pure("Rsqrt")
-def reciprocal_root(value: Array) -> Array:
-    return np.reciprocal(np.sqrt(value, dtype=np.float32)).astype(value.dtype, copy=False)
 
 
 @pure("FMad", "IMad", "UMad")
