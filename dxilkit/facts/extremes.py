@@ -126,9 +126,8 @@ class Extremes:
         return Input(tuple(wrapped(end, end, found.bits) for end in (found.high, found.low)), description)
 
     def _are_independent(self, inputs: Iterable[Value]) -> bool:
-        inputs = list(inputs)
-        pairs = combinations(map(self._code.shared(Relations).origins, inputs), 2) if len(inputs) > 1 else ()
-        return not any(are_related(*pair) for pair in pairs)
+        origins = self._code.shared(Relations).origins
+        return not any(are_related(origins(first), origins(second)) for first, second in combinations(inputs, 2))
 
     def _can_occur(self, given: dict[Value, Range], block: BasicBlock) -> bool:
         """Whether the block runs with the inputs at these values, and they can have them."""

@@ -5,7 +5,7 @@ reaches that instruction with that index.
 """
 
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import repeat
@@ -135,15 +135,8 @@ class GroupWalk:
     def _leave(self, block: BasicBlock, threads: list[int]) -> None:
         branch, targets = cast(Terminator, block.instructions[-1]), self._flow.successors[block.index]
         self._steps += len(threads) + len(targets)
-        ways: dict[int | None, list[int]] = {None: threads}
-        if len(targets) > 1 and branch.opcode in ("br", "switch"):
-            first, *others = (cast(BasicBlock, each).index for each in branch.targets)
-            cases = dict(
-                zip([0] if branch.opcode == "br" else map(int_value, branch.operands[1:]), others, strict=True)
-            )
-            ways = {}
-            for thread, number in zip(threads, self.numbers(branch.operands[0], threads), strict=True):
-                ways.setdefault(None if number is None else cases.get(number, first), []).append(thread)
+        is_choice = len(targets) > 1 and branch.opcode in ("br", "switch")
+        ways = self._ways(branch, threads) if is_choice else {None: threads}
         if None in ways and len(targets) > 1:
             self.undecided.add(branch)
             loop = self._flow.innermost_loop[block.index]
@@ -152,6 +145,19 @@ class GroupWalk:
         for target in targets:
             if going := sorted(ways.get(target, []) + ways.get(None, [])):
                 self._arrive(block.index, target, going)
+
+    def _ways(self, branch: Terminator, threads: list[int]) -> dict[int | None, list[int]]:
+        """The threads that go to each block; under None, those of which that is not known."""
+        first, *others = (cast(BasicBlock, each).index for each in branch.targets)
+        tested = [0] if branch.opcode == "br" else map(int_value, branch.operands[1:])
+        cases = {**dict(zip(tested, others, strict=True)), None: None}
+        numbers = self.numbers(branch.operands[0], threads)
+        if _is_one_number(numbers):
+            return {cases.get(numbers[0], first): threads}
+        ways: dict[int | None, list[int]] = defaultdict(list)
+        for thread, number in zip(threads, numbers, strict=True):
+            ways[cases.get(number, first)].append(thread)
+        return ways
 
     def _arrive(self, source: int, target: int, threads: list[int]) -> None:
         if target not in self._arrivals:
@@ -167,12 +173,13 @@ class GroupWalk:
         for phi in self._work.get(target, ()):
             if not isinstance(phi, Phi):
                 break
-            self._steps += len(threads) + len(phi.operands)
+            self._steps += len(threads) + len(arrived) + len(phi.operands)
             arms = zip(phi.operands, phi.sources, strict=True)
             value = next((each for each, origin in arms if origin is self._function.blocks[source]), phi)
-            numbers = brought.setdefault(phi, {})
-            for thread, number in zip(threads, self.numbers(value, threads), strict=True):
-                numbers[thread] = number if numbers.get(thread, number) == number else None
+            numbers, earlier = dict(zip(threads, self.numbers(value, threads), strict=True)), brought.get(phi, {})
+            # Past a branch that is not decided, one thread can come by two ways.
+            in_conflict = [thread for thread in earlier.keys() & numbers.keys() if earlier[thread] != numbers[thread]]
+            brought[phi] = earlier | numbers | dict.fromkeys(in_conflict)
         arrived.update(threads)
 
     def _evaluate(self, instruction: Instruction, threads: list[int]) -> Numbers:
@@ -186,9 +193,13 @@ class GroupWalk:
         arguments = arguments_of(instruction) or []
         columns = [self.numbers(each, threads) for each in arguments]
         function = _on_numbers(instruction, arguments)
-        if all(column.count(column[0]) == len(column) for column in columns):
+        if all(map(_is_one_number, columns)):
             return [function(*(column[0] for column in columns))] * len(threads)
         return list(map(function, *columns))
+
+
+def _is_one_number(numbers: Numbers) -> bool:
+    return numbers[0] == numbers[-1] and numbers.count(numbers[0]) == len(numbers)
 
 
 def is_computable(value: Value) -> bool:

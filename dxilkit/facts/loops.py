@@ -80,7 +80,7 @@ class Loops:
 
     def counting(self, value: Value) -> Trips | None:
         """Those of the loop whose counter this is."""
-        if not isinstance(value, Phi):
+        if not isinstance(value, Phi) or not any(isinstance(each, _Number) for each in value.operands):
             return None
         function = value.block.function
         loop = self._code.control_flow(function).innermost_loop[value.block.index]
@@ -88,15 +88,16 @@ class Loops:
         return trips if trips and value in trips.counters else None
 
     def _count(self, function: Function, loop: Loop) -> Trips | None:
-        regions = self._code.shared(Dependences).regions(function)
-        flow = regions.flow
+        flow = self._code.control_flow(function)
         latches = [source for source in flow.predecessors[loop.header] if flow.is_back_edge(source, loop.header)]
-        if regions.is_tangled or len(latches) != 1:
+        if len(latches) != 1:
             return None
         phis = [each for each in function.blocks[loop.header].instructions if isinstance(each, Phi)]
         counters = {phi: counter for phi in phis if (counter := _counter(phi, function.blocks[latches[0]]))}
+        if not counters or (regions := self._code.shared(Dependences).regions(function)).is_tangled:
+            return None
         limits = []
-        for block in loop.own_blocks if counters else ():
+        for block in loop.own_blocks:
             branch = cast(Terminator, function.blocks[block].instructions[-1])
             stays = [regions.contains(loop, target) for target in flow.successors[block]]
             if branch.opcode == "br" and not all(stays) and flow.dominators.dominates(block, latches[0]):

@@ -1,6 +1,7 @@
 """Whether a condition may say something about a value. Advice holds back wherever one may."""
 
 from collections.abc import Hashable, Iterable
+from functools import cache
 
 from dxilkit.analysis.cfg import Loop
 from dxilkit.dxil.code import Code
@@ -29,6 +30,7 @@ class Relations:
     def __init__(self, code: Code) -> None:
         self._code = code
         self._origins: dict[Value, Origins] = {}
+        self._cached_origin = cache(self._origin)
         self._branches: dict[BasicBlock, list[Terminator] | None] = {}
 
     def origins(self, value: Value) -> Origins:
@@ -72,7 +74,7 @@ class Relations:
         for value in found:
             if len(found) > _MOST_VALUES:
                 return frozenset((*origins, ANYTHING))
-            origin, is_followed = self._origin(value)
+            origin, is_followed = self._cached_origin(value)
             if origin is not None:
                 origins.add(origin)
             if is_followed and isinstance(value, Instruction):

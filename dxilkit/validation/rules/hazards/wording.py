@@ -54,7 +54,7 @@ def chain_text(ctx: Context, causes: "Causes", steps: "list[Step]") -> str:
         for position, (instruction, reason) in enumerate(steps)
         if instruction is not source and (position == 0 or reason != "depends on")
     ][:_LONGEST_CHAIN]
-    words = []
+    words: list[str] = []
     for position in kept:
         instruction, reason = steps[position]
         is_direct = position + 1 in kept or steps[position + 1 : position + 2] == [(source, causes.reason(source))]
