@@ -36,13 +36,18 @@ class Declaration:
             handles = (self.code.handles.used_by(call) for call in self.range.calls)
             found = (element_buffer(self.code, source) for source in ([resource] if resource else handles) if source)
             return next((each.layout for each in found if each and each.layout.size == properties.stride), None)
-        for buffer in buffers(self.code) if properties.kind in (ResourceKind.CBuffer, ResourceKind.TBuffer) else ():
+        for buffer in buffers(self.code) if self.is_cbuffer else ():
             is_from_heap = (
                 resource is None and isinstance(buffer.source, HeapBuffer) and buffer.source.size == self.size
             )
             if buffer.source is resource or is_from_heap:
                 return buffer.layout
         return None
+
+    @property
+    def is_cbuffer(self) -> bool:
+        """Or a tbuffer."""
+        return self.range.properties.kind in (ResourceKind.CBuffer, ResourceKind.TBuffer)
 
     @property
     def size(self) -> int:

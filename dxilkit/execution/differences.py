@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dxilkit.execution.bindings import Descriptor
 from dxilkit.execution.declarations import Declaration
+from dxilkit.execution.descriptors import Descriptor
 from dxilkit.execution.recording import last_writer
 from dxilkit.execution.resources import Buffer, Texture
 from dxilkit.execution.results import Results

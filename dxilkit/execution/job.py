@@ -11,11 +11,13 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from dxilkit.dxil.code import Code
-from dxilkit.execution.bindings import Bindings, Descriptors
+from dxilkit.errors import LimitError
+from dxilkit.execution.bindings import Bindings
+from dxilkit.execution.descriptors import Descriptors
 from dxilkit.execution.findings import Findings
 from dxilkit.execution.grid import Threads
 from dxilkit.execution.lanes import Batch, Lanes, Shared, Written
-from dxilkit.execution.launch import Options, StandIns, grid_for
+from dxilkit.execution.launch import Options, StandIns, grid_for, groups_covering
 from dxilkit.execution.machine import Machine, Observer
 from dxilkit.execution.memory import Memory
 from dxilkit.execution.origins import Origins
@@ -26,6 +28,7 @@ from dxilkit.execution.values import NONE
 # Wide enough to hide the cost of a call to NumPy, and narrow enough for its arrays to stay in the cache.
 BATCH_LANES = 1 << 16
 BATCH_BYTES = 128 << 20
+MAX_UNIT_BYTES = 1 << 30
 # A narrow first batch comes to the step limit soon if a loop never ends.
 _FIRST_BATCH_LANES = 1 << 10
 
@@ -47,11 +50,11 @@ class Job:
     ) -> None:
         self.plan = code.shared(Plan)
         self.options = options
-        self.grid, chosen_size = grid_for(
-            self.plan, options, next((each.size for each in stand_ins if each.size), None)
-        )
+        self._descriptors: Descriptors | None = None
+        self.bindings = Bindings(self.plan.ranges, {} if bindings is None else bindings)
+        usual_size = next((each.size for each in stand_ins if each.size), None)
+        self.grid, chosen_size = grid_for(self.plan, options, usual_size or groups_covering(self.plan, self.bindings))
         with np.errstate(all="ignore"):
-            self.bindings = Bindings(self.plan.ranges, {} if bindings is None else bindings)
             self.inputs = Inputs(self.plan.entry.inputs, self.grid, options.inputs or {})
             for about, _, supply in stand_ins:
                 supplied = supply(self.grid)
@@ -73,14 +76,14 @@ class Job:
         self, observer: Observer | None = None, *, findings: Findings | None = None, thread: int | None = None
     ) -> Shared:
         """With `thread`, only as much runs as that one depends on."""
-        batches = list(self._batches() if thread is None else self._batches_for(thread))
-        total = sum(map(len, batches)) * self.grid.unit_width
+        batches = self._batches() if thread is None else self._batches_for(thread)
         _keep_freed_memory()
         with np.errstate(all="ignore"):
-            descriptors = Descriptors(self.plan, self.grid, self.bindings)
+            descriptors = Descriptors(self.plan, self.grid, self.bindings, self._descriptors)
+            self._descriptors = self._descriptors or descriptors
             outputs = Outputs(self.plan.entry.outputs, self.grid)
             shared = Shared(self.plan, descriptors, self.inputs, outputs, findings)
-            with _progress_bar(total, self.options.progress) as bar:
+            with _progress_bar(self.grid.lane_count, self.options.progress) as bar:
                 for units in batches:
                     self._run_batch(shared, Threads(self.grid, units), observer, lambda: bar.update(0))
                     bar.update(len(units) * self.grid.unit_width)
@@ -103,6 +106,8 @@ class Job:
         groupshared = sum(each.size for each in self.plan.constants.variables if each.scope == "group")
         # The checks keep two stamps and a flag for each number.
         unit_bytes = self.plan.bytes_per_lane * grid.unit_width + 4 * groupshared + 1
+        if unit_bytes > MAX_UNIT_BYTES:
+            raise LimitError(f"the threads that must run together would need {unit_bytes >> 20:,} MB for their values")
         most = max(min(BATCH_LANES // grid.unit_width, BATCH_BYTES // unit_bytes), 1)
         first = 0
         if grid.lane_count > 8 * _FIRST_BATCH_LANES and self.plan.has_loops:

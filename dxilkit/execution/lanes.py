@@ -14,7 +14,7 @@ from dxilkit.ir.types import FloatType, IntType
 from dxilkit.ir.values import Value
 
 if TYPE_CHECKING:
-    from dxilkit.execution.bindings import Descriptors
+    from dxilkit.execution.descriptors import Descriptors
     from dxilkit.execution.memory import Memory
     from dxilkit.execution.plan import Plan
     from dxilkit.execution.signatures import Inputs, Outputs

@@ -10,9 +10,11 @@ import numpy as np
 from dxilkit.common.limits import MAX_RUN_STEPS
 from dxilkit.common.phrases import listed
 from dxilkit.errors import DxilError, LimitError
+from dxilkit.execution.bindings import Bindings
 from dxilkit.execution.grid import QUAD, Grid
 from dxilkit.execution.made_up import IMAGE_SIDE
 from dxilkit.execution.plan import Plan
+from dxilkit.spec.enums import ResourceKind
 
 # Direct3D's own limits, and then that of a thread's number.
 MAX_GROUPS, MAX_GROUP_THREADS, MAX_IMAGE_SIDE, MAX_THREADS = 65_535, 1024, 16_384, 1 << 28
@@ -58,17 +60,17 @@ def grid_for(plan: Plan, options: Options, usual_size: tuple[int, ...] | None) -
             raise DxilError(f"the {plan.entry.title} takes `{name}`, not `{other}`")
     if options.inputs is not None and not isinstance(options.inputs, Mapping):
         raise DxilError(f"inputs are a dict by semantic, not {type(options.inputs).__name__}")
-    whole_numbers("max_steps", options.max_steps, (1,), 1 << 62)
+    _whole_numbers("max_steps", options.max_steps, (1,), 1 << 62)
     given = getattr(options, name)
     given = _size_of_inputs(stage, options.inputs or {}) if given is None else given
     is_chosen, given = given is None, usual_size if given is None else given
     if stage == "cs":
         grid = _dispatch(plan, given, wave_size)
     elif stage == "ps":
-        width, height = whole_numbers(name, (IMAGE_SIDE,) * 2 if given is None else given, (2,), MAX_IMAGE_SIDE)
+        width, height = _whole_numbers(name, (IMAGE_SIDE,) * 2 if given is None else given, (2,), MAX_IMAGE_SIDE)
         grid = Grid(stage, (width, height, 1), wave_size)
     else:
-        (count,) = whole_numbers(name, _USUAL_VERTICES if given is None else given, (1,), MAX_THREADS)
+        (count,) = _whole_numbers(name, _USUAL_VERTICES if given is None else given, (1,), MAX_THREADS)
         grid = Grid(stage, (count, 1, 1), wave_size)
     if grid.thread_count > MAX_THREADS:
         raise LimitError(f"that is {grid.thread_count:,} threads, and a run allows {MAX_THREADS:,}")
@@ -76,7 +78,22 @@ def grid_for(plan: Plan, options: Options, usual_size: tuple[int, ...] | None) -
     return grid, {name: str(chosen)} if is_chosen else {}
 
 
-def whole_numbers(name: str, given: object, lengths: tuple[int, ...], most: int) -> tuple[int, ...]:
+def groups_covering(plan: Plan, bindings: Bindings) -> tuple[int, ...] | None:
+    """Enough for a thread for each element of the first writable 2D texture, or structured or typed buffer, bound."""
+    x, y, z = (max(size, 1) for size in plan.entry.thread_group)
+    for each in plan.ranges.declared.values() if plan.entry.stage == "cs" else ():
+        array, properties = bindings.values.get(each.slot(each.first)), each.properties
+        if not properties.is_uav or not isinstance(array, np.ndarray) or not array.ndim or not array.size:
+            continue
+        if properties.kind == ResourceKind.Texture2D and array.ndim >= 2:
+            return -(-array.shape[1] // x), -(-array.shape[0] // y)
+        if y == z == 1 and (properties.stride or properties.kind == ResourceKind.TypedBuffer):
+            count = -(-array.nbytes // properties.stride) if properties.stride else len(array)
+            return (min(-(-count // x), MAX_GROUPS),)
+    return None
+
+
+def _whole_numbers(name: str, given: object, lengths: tuple[int, ...], most: int) -> tuple[int, ...]:
     numbers = tuple(given) if isinstance(given, tuple | list | np.ndarray) else (given,)
     if len(numbers) not in lengths or not all(isinstance(n, int | np.integer) and 1 <= n <= most for n in numbers):
         what = {1: "a whole number", 2: "two whole numbers", 3: "up to three whole numbers"}[lengths[-1]]
@@ -98,7 +115,7 @@ def _dispatch(plan: Plan, given: object, wave_size: int) -> Grid:
     if given is None:
         side = IMAGE_SIDE if z == 1 else IMAGE_SIDE // 4
         given = (max(_USUAL_THREADS // x, 1),) if y == z == 1 else (-(-side // x), -(-side // y))
-    across, down, deep = (*whole_numbers("groups", given, (1, 2, 3), MAX_GROUPS), 1, 1)[:3]
+    across, down, deep = (*_whole_numbers("groups", given, (1, 2, 3), MAX_GROUPS), 1, 1)[:3]
     body = plan.body
     lanes_in_step = wave_size if body.uses_waves else QUAD if body.uses_quads else 1
     # From 6.6 a quad in a group that is not a line is two by two threads.

@@ -19,8 +19,13 @@ _SMALL_SIDE, _LARGEST_SIDE = 32, 2048
 _OUTER_SIZES = {"layers": 4, "samples": 4, "6 faces": FACES}
 _SIZE_WORD = re.compile(r"resolution|viewport|extent|dimensions|dims|size|width|height|res$")
 _INVERSE_WORD = re.compile(r"inv|rcp|recip|texel|pixelsize|oneover")
+# No magenta and no cyan, which mark NaN and infinity in a picture.
 _BARS = np.array(
-    [(1, 1, 1), (1, 1, 0), (0, 1, 1), (0, 1, 0), (1, 0, 1), (1, 0, 0), (0, 0, 1), (0, 0, 0)], np.float32
+    [
+        (0.9, 0.9, 0.9), (0.9, 0.75, 0.2), (0.2, 0.6, 0.3), (0.2, 0.35, 0.8),
+        (0.8, 0.2, 0.15), (0.5, 0.5, 0.5), (0.9, 0.5, 0.15), (0.1, 0.1, 0.1),
+    ],
+    np.float32,
 )  # fmt: skip
 
 
@@ -89,11 +94,11 @@ def test_card(name: str, shape: tuple[int, ...], spatial: int, channels: int) ->
     """Colour bars over a chequered ramp. The bars start at a place that depends on the name and the slice."""
     height, width = (1, *shape[-spatial:])[-2:]
     u, v = ((np.arange(size, dtype=np.float32) + 0.5) / size for size in (width, height))
-    is_light = ((u * 8).astype(int) + (v[:, None] * 8).astype(int)) % 2
-    lower = np.stack(np.broadcast_arrays(u, v[:, None], np.float32(0.75)), -1) * (0.6 + 0.4 * is_light[..., None])
+    is_light = (np.floor(u * 8) + np.floor(v[:, None] * 8)) % 2
+    lower = np.stack(np.broadcast_arrays(u, v[:, None], np.float32(0.4)), -1) * (0.6 + 0.4 * is_light[..., None])
     cards = np.ones((prod(shape) // (height * width), height, width, channels), np.float32)
     for shift, card in enumerate(cards, int(chance_for(name).integers(len(_BARS)))):
-        bars = _BARS[((u * len(_BARS)).astype(int) + shift) % len(_BARS)] * 0.8 + 0.1
+        bars = _BARS[((u * len(_BARS)).astype(int) + shift) % len(_BARS)]
         card[..., :3] = np.where(v[:, None, None] <= 0.5, bars, lower)[..., :channels]
     return cards.reshape(*shape, channels)
 

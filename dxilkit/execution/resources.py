@@ -92,7 +92,7 @@ class Buffer(Resource):
         return self.storage.size
 
     def contents(self) -> Array:
-        return self.storage.bytes.view(self._dtype).reshape(self._shape)
+        return self.storage.bytes.copy().view(self._dtype).reshape(self._shape)
 
 
 class Texture(Resource):
@@ -144,7 +144,7 @@ class Texture(Resource):
     def contents(self) -> Array | list[Array]:
         levels = []
         for start, end, shape in zip(self.starts, self.starts[1:], self._shapes, strict=False):
-            level = np.ascontiguousarray(self.texels[:, start:end].T)
+            level = self.texels[:, start:end].T.copy()
             levels.append((level.view(self._given_dtype) if self._is_split else level).reshape(shape))
         return levels if self._is_list else levels[0]
 

@@ -10,8 +10,8 @@ import numpy as np
 from dxilkit.common.phrases import first_few
 from dxilkit.common.text import visible
 from dxilkit.errors import DxilError, DxilWarning
-from dxilkit.execution.bindings import Descriptor
 from dxilkit.execution.declarations import Declaration
+from dxilkit.execution.descriptors import Descriptor
 from dxilkit.execution.findings import Finding
 from dxilkit.execution.job import Job
 from dxilkit.execution.resources import Buffer, Resource

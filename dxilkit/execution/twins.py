@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from dxilkit.errors import DxilError
-from dxilkit.execution.bindings import Descriptor, Descriptors, plain_key
+from dxilkit.execution.bindings import plain_key
+from dxilkit.execution.descriptors import Descriptor, Descriptors
 from dxilkit.execution.grid import Grid
 from dxilkit.execution.launch import Options, StandIns, Supplied
 from dxilkit.execution.plan import Plan
@@ -16,11 +17,15 @@ from dxilkit.execution.results import Results
 from dxilkit.execution.sampler import Sampler
 from dxilkit.execution.signatures import find_semantic, rows_of
 
+BORROWED = "as for the other shader"
+
 
 def share_out(
     first: Plan, second: Plan, bindings: Mapping[str, object], options: Options
 ) -> list[tuple[dict[str, object], Options]]:
     """For each shader, the bindings and inputs that it can take. A key that neither knows stays, to be refused."""
+    if not isinstance(bindings, Mapping) or not isinstance(options.inputs or {}, Mapping):
+        raise DxilError("bindings are a dict by name or slot, and inputs a dict by semantic")
     shares = []
     for own, other in ((first, second), (second, first)):
         kept: dict[str, object] = {}
@@ -50,7 +55,7 @@ def stand_ins_from(results: Results, second: Plan) -> StandIns:
             if twin and not is_shared_stand_in:
                 bindings |= _as_bindings(fresh[used.range.number << RANGE_SHIFT | slot.register], twin, second.ranges)
     inputs = {name: array for name, array in job.inputs.given.items() if _takes(second, name)}
-    return StandIns("as for the other shader", _same_size(job.grid, second), lambda grid: Supplied(bindings, inputs))
+    return StandIns(BORROWED, _same_size(job.grid, second), lambda grid: Supplied(bindings, inputs))
 
 
 def twin_slot(descriptor: Descriptor, slot: Slot, ranges: Ranges) -> Slot | None:

@@ -82,6 +82,11 @@ def test_the_heaps_of_resources_and_of_samplers_are_apart():
     assert run.resources["heap[9]"].tobytes() == b"unused"
 
 
+def test_a_dispatch_of_no_stated_size_covers_what_is_bound_to_be_written():
+    shader = dxilkit.load(dxilkit.sample("mandelbrot").to_bytes())
+    assert shader.run({"image": np.zeros((16, 20, 4))}).made_up["groups"] == "(3, 2, 1)"
+
+
 def test_counters_can_be_set_and_read():
     run = dxilkit.sample("particles").run({"Step": {"aliveCount": 5, "dt": 0}, "previous.counter": 9, "u1.counter": 2})
     assert dict(run.counters) == {"previous": 4, "next": 7}

@@ -87,6 +87,8 @@ def test_a_trace_has_operands_results_variables_and_lines():
     )
     assert thickness["source"].startswith("float thickness")
     assert trace["text"].iloc[-1] == "ret void"
+    assert "// 12: float thickness" in repr(trace)
+    assert "Trace of pixel (1, 1)" in trace._repr_html_()
     assert run.value("world.z").tolist() == [[3, 3], [3, 3]]
 
 
@@ -111,7 +113,7 @@ def test_a_value_in_a_loop_is_the_last_or_the_one_asked_for():
     last, third = run.value(steps), run.value(steps, occurrence=2)
     assert (last == last.counts).all()
     assert (third == np.where(last >= 3, 3, 0)).all()
-    assert "not computed" in third._repr_html_()
+    assert "without a value" in third._repr_html_()
     assert type(last + 1) is type(last[:2]) is np.ndarray
 
 

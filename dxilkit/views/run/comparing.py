@@ -11,7 +11,7 @@ from dxilkit.errors import DxilError
 from dxilkit.execution.differences import Comparer, Difference
 from dxilkit.execution.launch import Options
 from dxilkit.execution.plan import Plan
-from dxilkit.execution.twins import share_out, stand_ins_from
+from dxilkit.execution.twins import BORROWED, share_out, stand_ins_from
 from dxilkit.loading.content import Content
 from dxilkit.views.html import Html, badge, code, escape, heading, muted, note, table, tag
 from dxilkit.views.run.exhibits import exhibits_of
@@ -83,7 +83,7 @@ class RunDiff(View):
 
     @property
     def _made_up(self) -> dict[str, str]:
-        return self._b.made_up | self._a.made_up
+        return self._a.made_up | {key: about for key, about in self._b.made_up.items() if about != BORROWED}
 
     def _cells(self, difference: Difference) -> list[str]:
         thread = "" if difference.thread is None else thread_text(self._results[0].job.grid, difference.thread)

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from dxilkit.common.phrases import counted, first_few
-from dxilkit.execution.bindings import Descriptor
 from dxilkit.execution.declarations import Declaration
+from dxilkit.execution.descriptors import Descriptor
 from dxilkit.execution.resources import Buffer, Texture
 from dxilkit.execution.results import Results
 from dxilkit.execution.values import Array

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from PIL import Image
 
-from dxilkit.common.phrases import counted
+from dxilkit.execution.grid import by
 from dxilkit.execution.values import Array
 from dxilkit.views.html import Html, code, muted, tag
 
@@ -52,7 +52,7 @@ class Picture:
         """The numbers that are black and full brightness: 0 and 1 for what looks like a colour, else the extremes."""
         low, high = self.extremes or (0, 1)
         is_colour = self.numbers.shape[-1] >= 3 and self.numbers.dtype.kind == "f"
-        if (low >= 0 and high <= 1) or (is_colour and np.mean(np.abs(self.numbers[::4, ::4, :3] - 0.5) <= 0.5) > 0.75):
+        if (low >= 0 and high <= 1) or (is_colour and np.mean(np.abs(self.numbers[::4, ::4, :3] - 0.5) <= 0.5) > 0.5):
             return 0, 1
         return (low, high) if low < high else (min(low, 0), max(high, 0))
 
@@ -68,20 +68,24 @@ class Picture:
 
     @property
     def caption(self) -> str:
-        height, width, channels = self.numbers.shape
-        values = "no finite values"
-        if self.extremes:
-            low, high = (f"{end:.4g}" if isinstance(end, float) else f"{end:,}" for end in self.extremes)
-            values = f"all {low}" if low == high else f"{low} to {high}"
-            values += (
-                ""
-                if low == high
-                else ", stretched"
-                if self.scale != (0, 1)
-                else ", clipped" * (self.extremes[0] < 0 or self.extremes[1] > 1)
-            )
-        shape = f"{width} \u00d7 {height}" if height > 1 else counted(width, "texel")
-        return " \u00b7 ".join(filter(None, (shape, self.remark, values, "x red, y green" * (channels == 2))))
+        return f"{self._shape_text} \u00b7 {self._values_text}"
+
+    @property
+    def _shape_text(self) -> str:
+        return " \u00b7 ".join(filter(None, (by(self.numbers.shape[1::-1]), self.remark)))
+
+    @property
+    def _values_text(self) -> str:
+        if self.extremes is None:
+            return "no finite values"
+        low, high = self.extremes
+        first, last = (f"{end:.3g}" if isinstance(end, float) else f"{end:,}" for end in self.extremes)
+        words = [f"all {first}" if low == high else f"{first} to {last}"]
+        if low < high and self.scale != (0, 1):
+            words.append("stretched")
+        elif low < high and (low < 0 or high > 1):
+            words.append("clipped")
+        return ", ".join([*words, "x red, y green"] if self.numbers.shape[-1] == 2 else words)
 
     def pixels(self) -> Array:
         """RGB, a byte each."""
@@ -120,7 +124,11 @@ class Picture:
             "img", src=source, alt=self.title, width=round(width * zoom) or 1, height=max(round(height * zoom), 16)
         )
         keys = [tag("span", tag("i", style=f"background:rgb{colour}"), f"{text} ") for colour, text in self.marks]
-        words = tag("div", code(self.title), " ", muted(self.caption)), tag("div", keys, class_="dk-run-marks")
+        words = (
+            tag("div", code(self.title), " ", muted(self._shape_text)),
+            tag("div", muted(self._values_text)),
+            tag("div", keys, class_="dk-run-marks"),
+        )
         return tag("div", image, words, class_="dk-run-picture")
 
     def text(self) -> str:

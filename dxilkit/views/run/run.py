@@ -8,7 +8,7 @@ from dxilkit.common.phrases import first_few
 from dxilkit.dxil.lookup import find_function
 from dxilkit.errors import DxilError
 from dxilkit.execution.grid import Thread
-from dxilkit.execution.recording import BlockCounter, trace
+from dxilkit.execution.recording import BlockCounter
 from dxilkit.execution.results import Results
 from dxilkit.execution.values import Array
 from dxilkit.loading.content import Content
@@ -70,7 +70,7 @@ class Run(View):
 
         if self._results.findings is None:
             raise DxilError("this run was not checked, so it is not known what it would find", hint="Use check=True.")
-        return findings_table(self._content, self._results.findings, self._plain.text)
+        return findings_table(self._content, self._results.findings, self._content.shown_code.shared(PlainText).text)
 
     @cached_property
     def blocks(self) -> "pd.DataFrame":
@@ -98,9 +98,9 @@ class Run(View):
 
     def trace(self, thread: Thread = 0) -> "pd.DataFrame":
         """Each instruction that one thread ran. A thread is its number, or `(x, y)`, or `(x, y, z)`."""
-        from dxilkit.tables.run import trace_table
+        from dxilkit.views.run.trace import trace_of
 
-        return trace_table(self._content, trace(self._job, self._job.grid.number_of(thread)), self._plain.text)
+        return trace_of(self._content, self._job, self._job.grid.number_of(thread))
 
     def value(self, name: str | int, function: str | None = None, *, occurrence: int | None = None) -> ThreadValues:
         """A value for every thread: `"%12"`, an instruction's number, or in a debug build a variable such as `"n.x"`.
@@ -114,10 +114,6 @@ class Run(View):
         from dxilkit.views.run.plot import plot_run
 
         return plot_run(self._results, name, ax)
-
-    @property
-    def _plain(self) -> PlainText:
-        return self._content.shown_code.shared(PlainText)
 
     @cached_property
     def _block_counts(self) -> BlockCounter:

@@ -1,6 +1,8 @@
 """One value of the code, for every thread."""
 
 import difflib
+from collections.abc import Sequence
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from dxilkit.dxil.lookup import find_function
 from dxilkit.dxil.variables import variable_names
 from dxilkit.errors import DxilError
 from dxilkit.execution.constants import zero_of
+from dxilkit.execution.grid import Grid
 from dxilkit.execution.job import Job
 from dxilkit.execution.recording import ValueRecorder, observe
 from dxilkit.execution.spelling import as_listed
@@ -27,7 +30,7 @@ class ThreadValues(np.ndarray[Any, Any]):
     """
 
     counts: Array
-    _exhibit: Exhibit | None = None
+    _exhibits: Sequence[Exhibit] = ()
 
     def __array_wrap__(self, array: Array, *_: object, **__: object) -> Any:
         # What is computed from it is a plain array or number.
@@ -37,7 +40,7 @@ class ThreadValues(np.ndarray[Any, Any]):
         return np.asarray(self)[key]
 
     def _repr_html_(self) -> str | None:
-        return str(styled(self._exhibit.html(), "run")) if self._exhibit else None
+        return str(styled([each.html() for each in self._exhibits], "run")) if self._exhibits else None
 
     @classmethod
     def _of(cls, job: Job, name: str | int, function: str | None, occurrence: int | None) -> "ThreadValues":
@@ -49,16 +52,29 @@ class ThreadValues(np.ndarray[Any, Any]):
         numbers, is_missing = as_listed(recorder.values), recorder.counts <= (occurrence or 0)
         found = numbers.reshape(*shape, *numbers.shape[1:]).view(cls)
         found.counts = recorder.counts.reshape(shape)
-        title = job.plan.code.printer.value(instruction)
         remark = "each thread's last value" if occurrence is None and recorder.counts.max() > 1 else ""
-        if len(shape) == 1:
-            threads = np.flatnonzero(~is_missing)
-            found._exhibit = Records(title, "thread", {"value": numbers[threads]}, remark, threads)
-        else:
-            slices = numbers.reshape(-1, *shape[-2:], numbers[0].size)
-            found._exhibit = picture_of_slices(title, slices, is_missing.reshape(slices.shape[:3]), "not computed")
-            found._exhibit.remark = ", ".join(filter(None, (found._exhibit.remark, remark)))
+        found._exhibits = _exhibits(job.plan.code.printer.value(instruction), remark, job.grid, numbers, is_missing)
         return found
+
+
+def _exhibits(title: str, remark: str, grid: Grid, numbers: Array, is_missing: Array) -> list[Exhibit]:
+    """Threads that lie along one axis are wrapped into rows, and the first of them are listed too."""
+    exhibits: list[Exhibit] = []
+    shape, channels, layout = grid.shape, numbers.reshape(grid.thread_count, -1), ""
+    if len(shape) == 1:
+        threads = np.flatnonzero(~is_missing)
+        exhibits.append(Records(title, "thread", {"value": numbers[threads]}, remark, threads))
+        width = min(max(grid.wave_size, 1 << isqrt(shape[0]).bit_length()), shape[0])
+        spare = -shape[0] % width
+        channels, is_missing = (
+            np.pad(channels, ((0, spare), (0, 0))),
+            np.pad(is_missing, (0, spare), constant_values=True),
+        )
+        shape, layout = (len(channels) // width, width), f"{width} threads to a row"
+    slices = channels.reshape(-1, *shape[-2:], channels.shape[-1])
+    picture = picture_of_slices(title, slices, is_missing.reshape(slices.shape[:3]), "without a value")
+    picture.remark = ", ".join(filter(None, (picture.remark, layout, remark)))
+    return [picture, *exhibits]
 
 
 def _find(job: Job, name: str | int, function_name: str | None) -> Instruction:
