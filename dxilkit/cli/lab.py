@@ -13,14 +13,17 @@ from dxilkit.common.saving import write_new
 DEFAULT_FOLDER = "dxilkit-notebooks"
 # Declared here too, or the value in `--port 8890` would be taken for the folder.
 VALUED_OPTIONS = ("port", "ip", "browser")
+_MARK_OF_A_COPY = "course/show.py"
 _PACKAGE = Path(__file__).parents[1]
 
 
 def lab(options: Namespace) -> int:
     """Copy the workshop's notebooks to a folder, never over files that are there, and open JupyterLab."""
-    folder = Path(options.folder).expanduser().resolve()
+    folder = Path(options.folder).expanduser().resolve() if options.folder else _usual_folder()
     copied, kept = copy_notebooks(folder)
     say(f"{folder}: copied {copied} files" + (f"; kept {kept} that differ from the bundled ones" if kept else ""))
+    if kept:
+        say("To get the bundled version of a file, rename or delete yours and run this again.")
     if options.copy_only:
         return FINE
     first = min(path.name for path in _bundled().glob("*.ipynb"))
@@ -52,6 +55,13 @@ def copy_notebooks(folder: Path) -> tuple[int, int]:
             write_new(target, data)
             copied += 1
     return copied, kept
+
+
+def _usual_folder() -> Path:
+    """The copy of the course that we are inside, or else one in the current folder."""
+    here = Path.cwd()
+    copies = (folder for folder in (here, *here.parents) if (folder / _MARK_OF_A_COPY).is_file())
+    return next(copies, here / DEFAULT_FOLDER)
 
 
 def _bundled() -> Path:
