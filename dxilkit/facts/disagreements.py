@@ -58,12 +58,14 @@ class Disagreements:
         function, level_of = call.block.function, self._uniformity.of
         if function not in self._scope.intact or level_of(call.block) <= Level.QUAD:
             return None
-        # Only a pixel shader keeps the lanes that are inactive alive for their neighbours.
+        # In a pixel shader DXC computes coordinates before a branch on purpose, so that all lanes have them.
+        is_explicit = operation_name(call).startswith("Deriv")
         is_pixel = all(launch.stage in ("ps", "lib") for launch in self._scope.of(function))
         for value in values:
             if not isinstance(value, Instruction) or level_of(value) <= Level.WAVE:
                 continue
-            if is_pixel and (operation_name(value) in _INTERPOLATED or level_of(value.block) <= Level.QUAD):
+            is_from_before = level_of(value.block) <= Level.QUAD and not is_explicit
+            if is_pixel and (operation_name(value) in _INTERPOLATED or is_from_before):
                 continue
             steps = self._confirmed(self.causes.chain(call.block, _MOST_STEPS))
             # A shader can vote within its quad by hand.

@@ -3,11 +3,11 @@
 A range alone is no evidence. That of `x - x * x` passes below 0 for x from 0 to 1, and the value never does.
 """
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations, product
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+from dxilkit.analysis.cfg import Loop
 from dxilkit.dxil.code import Code
 from dxilkit.facts.arithmetic import (
     FALSE,
@@ -21,23 +21,24 @@ from dxilkit.facts.arithmetic import (
     limited,
     range_of_constant,
 )
-from dxilkit.facts.float_intervals import DOTS, FloatInterval
+from dxilkit.facts.dependences import Dependences
+from dxilkit.facts.float_ends import reached_ends
+from dxilkit.facts.float_intervals import FloatInterval
 from dxilkit.facts.guards import Guards
 from dxilkit.facts.intervals import Interval, wrapped
 from dxilkit.facts.levels import operation_name, thread_number
 from dxilkit.facts.loops import Loops
 from dxilkit.facts.ranges import Ranges
-from dxilkit.facts.relations import Relations, are_related
-from dxilkit.ir.instructions import BasicBlock, Instruction, Phi
+from dxilkit.facts.relations import Relations, are_related, is_data
+from dxilkit.ir.instructions import BasicBlock, Compare, Instruction, Phi
 from dxilkit.ir.types import FloatType, IntType
 from dxilkit.ir.values import ConstantFloat, ConstantInt, Value
 
 _MOST_STEPS, _MOST_INPUTS = 48, 6
 # Larger bounds come from the width of a number, and not from the code.
 _LARGEST_BOUND = 1 << 24
-_FLOAT_ENDS = {"Saturate": (0.0, 1.0), "Sin": (-1.0, 1.0), "Cos": (-1.0, 1.0), "Frc": (0.0, 0.999)}
-_INTEGER_CAPS = ("and", "urem", "srem", "UMin", "IMin")
-_JUST_OVER_ONE = 1 + 2**-22
+_INTEGER_CAPS = ("and", "urem", "srem", "lshr", "UMin", "IMin")
+_LARGEST_FIELD = 255
 _Number = ConstantInt | ConstantFloat
 
 
@@ -97,20 +98,39 @@ class Extremes:
     def _reached_input(self, value: Instruction, block: BasicBlock) -> Input | None:
         if isinstance(value, Phi):
             trips = self._code.shared(Loops).counting(value)
-            return self._by_range(value, block, "a loop's counter") if trips and trips.is_exact else None
+            return (
+                self._by_range(value, block, "a loop's counter")
+                if trips and (trips.is_exact or self._may_finish(value))
+                else None
+            )
         if isinstance(value.type, FloatType):
-            return _float_input(value)
+            ends = reached_ends(value)
+            return ends and Input(tuple(FloatInterval(end, end) for end in ends[:2]), ends.description)
         number = thread_number(value) if is_number(value.type) else None
         return self._by_range(value, block, "the thread's number") if number and not number.is_global else None
 
+    def _may_finish(self, counter: Phi) -> bool:
+        """Whether the loop's other exits are for data, and none compares a counter with some other bound."""
+        header = counter.block
+        regions = self._code.shared(Dependences).regions(header.function)
+        loop = cast(Loop, regions.flow.innermost_loop[header.index])
+        branches = [header.function.blocks[source].instructions[-1] for source, _ in regions.exits(loop)]
+        tested = [self._code.shared(Relations).origins_of_all(branch.operands[:1]) for branch in branches]
+        return [each for each in tested if are_related(each, frozenset((header,)))] == [{header}]
+
     def _capped_input(self, value: Instruction, block: BasicBlock) -> Input | None:
         """Data that a mask, `min` or test holds below a bound. Only that bound is taken to be reached."""
+        if isinstance(value, Compare) and is_number(value.type):
+            origins = self._code.shared(Relations).origins(value)
+            return Input((TRUE, FALSE), "a test of data") if is_data(origins) else None
         if not isinstance(value.type, IntType) or not is_number(value.type) or value.type.bits == 1:
             return None
         found: Range | None = anything(value.type)
         arguments = arguments_of(value)
         if arguments and operation_name(value) in _INTEGER_CAPS and isinstance(arguments[1], ConstantInt):
             found = computed(value, {each: range_of_constant(each) for each in arguments})
+            # What is left after a shift is a field only if it is small.
+            found = anything(value.type) if value.opcode == "lshr" and found.high > _LARGEST_FIELD else found
         for predicate, other in self._code.shared(Guards).of(block).limits.get(value, ()):
             found = found and limited(found, predicate, range_of_constant(other))
         if not isinstance(found, Interval) or abs(found.high) > min(_LARGEST_BOUND, 2 ** (found.bits - 1) - 2):
@@ -182,74 +202,3 @@ def _formula(
 
 def _equal(end: Range) -> str:
     return "eq" if isinstance(end, Interval) else "oeq"
-
-
-def _float_input(value: Instruction) -> Input | None:
-    name = operation_name(value)
-    if name in _FLOAT_ENDS:
-        return _float_ends(*_FLOAT_ENDS[name], f"a result of {name}")
-    if name in ("FMin", "FMax") and (ends := _clamp_ends(value)):
-        return _float_ends(*ends, "a clamped value")
-    if _length_behind(value):
-        return _float_ends(-1.0, 1.0, "a component of a unit vector")
-    if name in DOTS:
-        half = len(value.operands) // 2 + 1
-        first, second = value.operands[1:half], value.operands[half:]
-        if first != second and _is_unit(first) and _is_unit(second):
-            return _float_ends(-1.0, _JUST_OVER_ONE, "a dot product of unit vectors")
-    return None
-
-
-def _float_ends(low: float, high: float, description: str) -> Input:
-    return Input((FloatInterval(low, low), FloatInterval(high, high)), description)
-
-
-def _clamp_ends(outer: Instruction) -> tuple[float, float] | None:
-    inner = outer.operands[1]
-    if not isinstance(inner, Instruction) or {operation_name(outer), operation_name(inner)} != {"FMin", "FMax"}:
-        return None
-    ends = sorted(each.value for each in (inner.operands[2], outer.operands[2]) if isinstance(each, ConstantFloat))
-    return (ends[0], ends[1]) if len(ends) == 2 and all(map(math.isfinite, ends)) else None
-
-
-def _is_unit(vector: list[Value]) -> bool:
-    numbers = [each.value for each in vector if isinstance(each, ConstantFloat)]
-    if len(numbers) == len(vector):
-        return math.isclose(math.hypot(*numbers), 1, rel_tol=1e-2)
-    lengths = {_length_behind(_without_sign(each)) for each in vector}
-    return len(lengths) == 1 and None not in lengths and len(set(vector)) == len(vector)
-
-
-def _without_sign(value: Value) -> Value:
-    if isinstance(value, Instruction) and value.opcode == "fsub":
-        zero, negated = value.operands
-        return negated if isinstance(zero, ConstantFloat) and zero.value == 0 else value
-    return value
-
-
-def _length_behind(value: Value) -> Value | None:
-    """For a component of `normalize(v)`, the instruction that gives `dot(v, v)`."""
-    if not isinstance(value, Instruction) or value.opcode not in ("fmul", "fdiv"):
-        return None
-    left, right = value.operands
-    root_name = "Rsqrt" if value.opcode == "fmul" else "Sqrt"
-    component, root = (right, left) if value.opcode == "fmul" and operation_name(left) == root_name else (left, right)
-    if not isinstance(root, Instruction) or operation_name(root) != root_name:
-        return None
-    return root.operands[1] if component in _squared_in(root.operands[1]) else None
-
-
-def _squared_in(total: Value) -> list[Value]:
-    """The values of whose squares this is the sum. Older compilers write it out."""
-    if isinstance(total, Instruction) and operation_name(total) in DOTS:
-        half = len(total.operands) // 2 + 1
-        return total.operands[1:half] if total.operands[1:half] == total.operands[half:] else []
-    terms, squared = [total], []
-    for term in terms:
-        if isinstance(term, Instruction) and term.opcode == "fadd" and len(terms) < 7:
-            terms += term.operands
-        elif isinstance(term, Instruction) and term.opcode == "fmul" and term.operands[0] is term.operands[1]:
-            squared.append(term.operands[0])
-        else:
-            return []
-    return squared

@@ -1,14 +1,14 @@
 """A walk through a function with the threads of the first group, as far as their numbers and constants decide it.
 
 It knows no bindings. At a branch that it cannot decide, threads go every way. It gives advice a witness: this thread
-reaches that instruction with that index.
+reaches that instruction with that index. Waves are consecutive threads, 32 unless the shader asks for a size.
 """
 
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import NamedTuple, cast
 
 from dxilkit.analysis.cfg import Loop
@@ -18,6 +18,7 @@ from dxilkit.facts.arithmetic import arguments_of, computed, is_number
 from dxilkit.facts.dependences import Dependences
 from dxilkit.facts.intervals import Interval, wrapped
 from dxilkit.facts.levels import operation_name, thread_number
+from dxilkit.facts.scope import USUAL_WAVE, Scope
 from dxilkit.ir.evaluation import integer_function
 from dxilkit.ir.instructions import BasicBlock, Compare, Instruction, Phi, Terminator
 from dxilkit.ir.module import Function
@@ -30,6 +31,7 @@ _MOST_ROUNDS, _FEWEST_ROUNDS = 16, 2
 _AMPLE_STEPS, _MOST_STEPS = 60_000, 1_500_000
 _STEPS_PER_INSTRUCTION = 16
 _LONGEST_FORMULA = 256
+_KNOWN_SOURCES = ("GroupId", "WaveGetLaneCount", "WaveGetLaneIndex", "WaveIsFirstLane")
 
 # For each of some threads; None where it is not known.
 Numbers = list[int | None]
@@ -55,6 +57,7 @@ class GroupWalk:
         self.size = group[0] * group[1] * group[2]
         self._function, self._group, self._watched = function, group, watched
         self._regions = code.shared(Dependences).regions(function)
+        self._lanes = max(launch.wave_size for launch in code.shared(Scope).of(function)) or USUAL_WAVE
         self._flow = self._regions.flow
         is_deep = any(loop.depth > DEEPEST_NEST for loop in self._flow.loops)
         self.is_complete = not (self._regions.is_tangled or is_deep or self.size > _LARGEST_GROUP)
@@ -136,7 +139,7 @@ class GroupWalk:
         branch, targets = cast(Terminator, block.instructions[-1]), self._flow.successors[block.index]
         self._steps += len(threads) + len(targets)
         is_choice = len(targets) > 1 and branch.opcode in ("br", "switch")
-        ways = self._ways(branch, threads) if is_choice else {None: threads}
+        ways: dict[int | None, list[int]] = self._ways(branch, threads) if is_choice else {None: threads}
         if None in ways and len(targets) > 1:
             self.undecided.add(branch)
             loop = self._flow.innermost_loop[block.index]
@@ -188,8 +191,16 @@ class GroupWalk:
             below = 1 if number.axis is None else (1, width, width * height)[number.axis]
             count = number.count_in(self._group)
             return [thread // below % count for thread in threads]
-        if operation_name(instruction) == "GroupId":
-            return [0] * len(threads)
+        match operation_name(instruction):
+            case "GroupId":
+                return [0] * len(threads)
+            case "WaveGetLaneCount":
+                return [self._lanes] * len(threads)
+            case "WaveGetLaneIndex":
+                return [thread % self._lanes for thread in threads]
+            case "WaveIsFirstLane":
+                waves = [thread // self._lanes for thread in threads]
+                return [int(wave != before) for before, wave in pairwise([-1, *waves])]
         arguments = arguments_of(instruction) or []
         columns = [self.numbers(each, threads) for each in arguments]
         function = _on_numbers(instruction, arguments)
@@ -229,7 +240,7 @@ def _operands(value: Value) -> list[Value] | None:
     """None for what the walk cannot compute. It works on integers alone."""
     if not isinstance(value.type, IntType) or not is_number(value.type):
         return None
-    if isinstance(value, ConstantInt) or thread_number(value) or operation_name(value) == "GroupId":
+    if isinstance(value, ConstantInt) or thread_number(value) or operation_name(value) in _KNOWN_SOURCES:
         return []
     if not isinstance(value, Instruction):
         return None

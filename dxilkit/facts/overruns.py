@@ -131,7 +131,7 @@ def _by_extremes(code: Code, suspect: Overrun) -> Overrun | None:
         return None
     number = int(witness.result.low)
     # A field of four bits that holds one of nine indices has to be masked with 15.
-    is_masked = any(value.opcode == "and" for value, _, _ in witness.inputs)
+    is_masked = any(value.opcode in ("and", "lshr") for value, _, _ in witness.inputs)
     if is_masked and 0 < number < 1 << (suspect.length - 1).bit_length():
         return None
     return suspect._replace(number=number, witness=witness)

@@ -1,7 +1,7 @@
 """Groupshared memory that one thread writes and another reads, with no sync between."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from dxilkit.facts.intervals import Interval
 from dxilkit.facts.levels import Level
 from dxilkit.facts.memory import ATOMICS
 from dxilkit.facts.ranges import Ranges
-from dxilkit.facts.relations import ANYTHING, IN_DISPATCH, IN_GROUP, Relations, are_related
+from dxilkit.facts.relations import Relations, are_related, is_data
 from dxilkit.facts.scope import Scope
 from dxilkit.facts.uniformity import EvidentUniformity
 from dxilkit.ir.instructions import BasicBlock, Instruction, MemoryAccess
@@ -55,9 +55,11 @@ class _Touch:
 
 
 class RaceSearch:
-    """`syncs` are the function's group syncs, with the calls that may hold one."""
+    """`syncs` has the function's group syncs and the calls that may hold one, and whether each fences this memory."""
 
-    def __init__(self, code: Code, function: Function, accesses: list[MemoryAccess], syncs: list[Instruction]) -> None:
+    def __init__(
+        self, code: Code, function: Function, accesses: list[MemoryAccess], syncs: dict[Instruction, bool]
+    ) -> None:
         self.is_complete = True
         self._code, self._function, self._syncs = code, function, syncs
         self._accesses = accesses
@@ -78,7 +80,9 @@ class RaceSearch:
         pairs = 0
         for visit in walk:
             if visit is None or not isinstance(visit.instruction, MemoryAccess):
-                since_sync.clear()
+                since_sync = defaultdict(
+                    list, {key: since_sync[key] for key in self._unsettled(since_sync, visit and visit.instruction)}
+                )
                 continue
             touch = _touch(walk, visit.instruction, addresses[visit.instruction], visit.threads)
             root, kind = touch.address.root, _kind(touch.access)
@@ -92,6 +96,10 @@ class RaceSearch:
             if pairs > _MOST_PAIRS:
                 break
         self.is_complete = walk.is_complete and pairs <= _MOST_PAIRS
+
+    def _unsettled(self, kinds: Iterable[tuple[Value, str]], sync: Instruction | None) -> list[tuple[Value, str]]:
+        """Past a sync that fences only other memory, loads are done but writes need not be visible."""
+        return [] if sync is None or self._syncs[sync] else [each for each in kinds if each[1] != "load"]
 
     def _suspects(self) -> list[MemoryAccess]:
         """The accesses to each variable that has conflicting ones between two syncs, whatever their places."""
@@ -112,7 +120,7 @@ class RaceSearch:
             seen: set[tuple[Value, str]] = set()
             for event in sequence:
                 if not isinstance(event, MemoryAccess):
-                    seen.clear()
+                    seen = set(self._unsettled(seen, event))
                     continue
                 root, kind = root_of(event.pointer), _kind(event)
                 if any((root, other) in seen for other in _CONFLICTS[kind]):
@@ -148,8 +156,7 @@ class RaceSearch:
         """An index that is data can hit any place in its range. One made from the thread's number may be its own."""
         low = high = touch.address.offset
         for value, stride, _ in touch.address.subscripts:
-            origins = self._code.shared(Relations).origins(value)
-            if any(each in (IN_GROUP, IN_DISPATCH, ANYTHING) or isinstance(each, BasicBlock) for each in origins):
+            if not is_data(self._code.shared(Relations).origins(value)):
                 return {}
             found = self._code.shared(Ranges).at(value, touch.access.block) if isinstance(value.type, IntType) else None
             if not isinstance(found, Interval):
@@ -162,8 +169,6 @@ class RaceSearch:
         relations = self._code.shared(Relations)
         first, second = (self._undecided_guards(each.access.block) for each in (earlier, later))
         if any(map(self._is_uniform, first - second)) and any(map(self._is_uniform, second - first)):
-            return True
-        if any(relations.is_for_one_wave_size(each.access.block) for each in (earlier, later)):
             return True
         tested = [
             relations.origins_of_all(guard.condition for guard in guards if not self._is_uniform(guard))

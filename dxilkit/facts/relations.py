@@ -26,6 +26,11 @@ def are_related(first: Origins, second: Origins) -> bool:
     return bool(first and second) and (ANYTHING in first or ANYTHING in second or not first.isdisjoint(second))
 
 
+def is_data(origins: Origins) -> bool:
+    """Whether neither a thread's number nor a loop's counter is among them."""
+    return not any(each in (IN_GROUP, IN_DISPATCH, ANYTHING) or isinstance(each, BasicBlock) for each in origins)
+
+
 class Relations:
     def __init__(self, code: Code) -> None:
         self._code = code

@@ -13,7 +13,7 @@ from dxilkit.ir.module import Function
 from dxilkit.ir.values import Argument
 from dxilkit.spec.enums import NodeLaunchType
 
-_SMALLEST_WAVE = 4
+_SMALLEST_WAVE, USUAL_WAVE = 4, 32
 
 
 class Launch(NamedTuple):
@@ -21,7 +21,12 @@ class Launch(NamedTuple):
 
     stage: str
     group: Triple | None = None
-    smallest_wave: int = _SMALLEST_WAVE
+    # The least that the entry point asks for, if it does.
+    wave_size: int = 0
+
+    @property
+    def smallest_wave(self) -> int:
+        return self.wave_size or _SMALLEST_WAVE
 
     @property
     def threads(self) -> int:
@@ -85,4 +90,4 @@ def _has_exits(function: Function) -> bool:
 
 def _launch_of(entry: Entry) -> Launch:
     has_group = all(entry.thread_group) and entry.node.launch != NodeLaunchType.Thread
-    return Launch(entry.stage, entry.thread_group if has_group else None, entry.wave_size.minimum or _SMALLEST_WAVE)
+    return Launch(entry.stage, entry.thread_group if has_group else None, entry.wave_size.minimum)

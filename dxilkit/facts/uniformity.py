@@ -15,7 +15,7 @@ from dxilkit.facts.dependences import Dependences, Node, identity
 from dxilkit.facts.levels import Level, operation_name, run_length, thread_number
 from dxilkit.facts.memory import ATOMICS, Memory, Variable, address_space, is_declared_here
 from dxilkit.facts.regions import Regions
-from dxilkit.facts.scope import Scope
+from dxilkit.facts.scope import USUAL_WAVE, Scope
 from dxilkit.ir.instructions import BasicBlock, Call, Instruction, Phi, Terminator
 from dxilkit.ir.module import Function, GlobalVariable
 from dxilkit.ir.values import Argument, Value, int_value
@@ -31,7 +31,6 @@ _OF_THE_NODE_GROUP = ("CreateNodeInputRecordHandle", "GetRemainingRecursionLevel
 _OF_THE_PRIMITIVE = ("PrimitiveID", "AttributeAtVertex", "SampleIndex")
 _WITH_SHADER_RECORDS = frozenset(("closesthit", "anyhit", "intersection", "miss", "callable", "lib"))
 _SHARED_SPACES = (AddressSpace.GroupShared, AddressSpace.NodeRecord)
-_USUAL_WAVE = 32
 _MOST_ARMS_COMPARED = 16
 
 # A level is that of the inputs, but at least the first of these and at most the second.
@@ -247,7 +246,7 @@ class EvidentUniformity(Uniformity):
         )
         if proved < Level.VARYING or (length == 1 and not divides_by_lanes):
             return proved
-        if thread_number(instruction.operands[0]) and (divides_by_lanes or length % _USUAL_WAVE == 0):
+        if thread_number(instruction.operands[0]) and (divides_by_lanes or length % USUAL_WAVE == 0):
             return Level.WAVE
         return Level.QUAD if length % 2 == 0 and self._is_position(instruction.operands[0]) else Level.VARYING
 

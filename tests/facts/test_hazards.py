@@ -22,6 +22,7 @@ PIXEL = """float4 main(float4 at : SV_Position, float2 uv : UV, float3 n : N, fl
 READ_BACK = "SYNC; data[id] = tile[63 - lane];"
 FILLED = "tile[lane] = data[id]; SYNC;"
 TABLE = "float t[8]; for (uint j = 0; j < 8; j++) t[j] = uv.x * j;"
+WAVE_SUMS = "float s = WaveActiveSum(data[id]); if (WaveIsFirstLane()) tile[lane / WaveGetLaneCount()] = s;"
 UNIT = "float d = dot(normalize(n), normalize(v));"
 
 # By rule and stage: the bodies that it fires on, and those that it must leave alone.
@@ -69,11 +70,12 @@ CASES = {
     ("DivergentDerivative", "ps"): (
         [
             "if (uv.x < gain) return 0; c = map.Sample(wrap, map.Load(int3(at.xy, 0)).xy);",
-            "[branch] if (uv.x > gain) c = ddx(sin(map.Load(int3(at.xy, 0))));",
+            "float z = map.Load(int3(at.xy, 0)).x; [branch] if (z > gain) c = ddx(z);",
             "[loop] for (uint i = 0; i < uv.y * 8; i++) c += map.SampleBias(wrap, uv + i * gain, 1);",
         ],
         [
             "[branch] if (uv.x > gain) c = map.Sample(wrap, uv);",
+            "float2 moved = map.Load(int3(at.xy, 0)).xy; [branch] if (moved.x > moved.y) c = map.Sample(wrap, moved);",
             "[branch] if (k) c = map.Sample(wrap, map.Load(int3(at.xy, 0)).xy);",
             "[branch] if (WaveActiveAnyTrue(uv.x > gain)) c = map.Sample(wrap, map.Load(int3(at.xy, 0)).xy);",
             "[loop] for (uint i = 0; i < keys[(uint)at.x / 16]; i++) c += map.Sample(wrap, uv + i * gain);",
@@ -89,6 +91,8 @@ CASES = {
             "bins[lane] = 0; InterlockedAdd(bins[keys[id] & 63], 1); SYNC; data[id] = bins[lane];",
             "if (lane == 0) total = 0; SYNC; InterlockedAdd(total, 1); if (lane == 0) data[group] = total;",
             "if (id < count) tile[lane] = data[id]; for (uint i = 0; i < count; i++) data[id] += tile[i];",
+            f"{WAVE_SUMS} if (lane == 0) data[group] = tile[0] + tile[1];",
+            "tile[lane] = data[id]; DeviceMemoryBarrierWithGroupSync(); data[id] = tile[63 - lane];",
             "if (lane == 0) total = 0; SYNC; total += keys[id]; SYNC; data[id] = total;",
         ],
         [
@@ -99,6 +103,8 @@ CASES = {
             f"{FILLED} [loop] for (uint s = 1; s < 64; s *= 2) {{ if (lane % (2 * s) == 0)"
             "tile[lane] += tile[lane + s]; SYNC; }",
             f"{FILLED} if (count) data[id] = tile[63 - lane]; else tile[lane] = 0; {READ_BACK}",
+            f"{WAVE_SUMS} SYNC; if (lane == 0) data[group] = tile[0] + tile[1];",
+            f"{FILLED} float x = QuadReadAcrossX(tile[lane]); if (lane % 4 == 0) tile[lane + 1] = x; {READ_BACK}",
             f"{FILLED} if (lane == keys[0]) total += 1; SYNC; data[id] = total;",
             "tile[lane] = data[id]; for (uint i = 0; i < count; i++) SYNC; data[id] = tile[63 - lane];",
             f"{FILLED} if (lane < 32 && data[id] > 0) tile[lane + 32] = tile[lane]; {READ_BACK}",
@@ -124,6 +130,8 @@ CASES = {
             f"{FILLED} data[id] = tile[lane - 1];",
             f"{FILLED} [loop] for (uint i = 0; i <= 64; i++) data[id] += tile[i];",
             f"{FILLED} [loop] for (uint s = 64; s; s /= 2) if (lane < s) data[id] += tile[lane + s];",
+            f"{FILLED} data[id] = tile[lane + (count > 0)];",
+            f"{FILLED} for (uint i = 0; i < 65; i++) {{ if (data[i] > 0) break; data[id] += tile[i]; }}",
             f"if (id < count) tile[lane * 2] = 1; {READ_BACK}",
         ],
         [
@@ -131,6 +139,7 @@ CASES = {
             f"{FILLED} data[id] = lane < 63 ? tile[lane + 1] : 0;",
             f"{FILLED} [loop] for (uint s = 1; s < 32; s *= 2) if (lane < 32)"
             "data[id] += tile[2 * lane - (lane & (s - 1))];",
+            f"{FILLED} [loop] for (uint i = 0; i < 99; i++) {{ if (i >= count) break; data[id] += tile[i]; }}",
             f"{FILLED} [branch] if (lane == 0 || lane == 5) data[id] = tile[lane + 40];",
             f"{FILLED} [loop] for (uint i = 0; i < min(count, 100); i++) data[id] += tile[i];",
         ],

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from dxilkit.common.phrases import listed
 from dxilkit.ir.instructions import Call, Instruction
 from dxilkit.ir.module import Function
-from dxilkit.ir.types import FloatType
+from dxilkit.ir.types import I1, FloatType
 from dxilkit.ir.values import Constant
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Example, check, rule
@@ -113,8 +113,8 @@ def _is_plainly_not_negative(value: Instruction) -> bool:
 
 
 def _inputs_text(ctx: Context, witness: "Witness") -> str:
-    words = [
-        f"{named(ctx, value)}{f', {found.description},' if found.description else ''} is {end.low:.8g}"
-        for value, found, end in witness.inputs
-    ]
+    words = []
+    for value, found, end in witness.inputs:
+        number = str(bool(end.low)).lower() if value.type is I1 else f"{end.low:.8g}"
+        words.append(f"{named(ctx, value)}{f', {found.description},' if found.description else ''} is {number}")
     return f"when {listed(words)}"

@@ -2,13 +2,15 @@
 
 from typing import cast
 
-from dxilkit.ir.instructions import Instruction, MemoryAccess
+from dxilkit.dxil.barriers import BARRIERS
+from dxilkit.ir.instructions import Call, Instruction, MemoryAccess
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import PointerType
-from dxilkit.spec.enums import AddressSpace
+from dxilkit.ir.values import int_value
+from dxilkit.spec.enums import AddressSpace, BarrierMode, MemoryTypeFlag
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Example, check, rule
-from dxilkit.validation.rules.code.common import by_function
+from dxilkit.validation.rules.code.common import by_function, name_of
 from dxilkit.validation.rules.hazards.divergence import group_syncs
 from dxilkit.validation.rules.hazards.wording import on_line, variable_name
 
@@ -48,9 +50,18 @@ def _accesses(ctx: Context) -> list[tuple[Function, list[MemoryAccess]]]:
     return list(found.items())
 
 
-def _syncs(ctx: Context) -> dict[Function, list[Instruction]]:
+def _fences_groupshared(barrier: Call) -> bool:
+    flags = {"Barrier": BarrierMode.TGSMFence, "BarrierByMemoryType": MemoryTypeFlag.GroupSharedMemory}
+    return bool((int_value(barrier.operands[1]) or 0) & int(flags.get(name_of(barrier), 0)))
+
+
+def _syncs(ctx: Context) -> dict[Function, dict[Instruction, bool]]:
     """With the calls of functions that have one, or that may have one in another library."""
-    syncs = by_function(group_syncs(ctx))
+    own = group_syncs(ctx)
+    has_separate_fence = any(map(_fences_groupshared, set(ctx.index.calls(*BARRIERS)).difference(own)))
+    syncs: dict[Function, dict[Instruction, bool]] = {}
+    for sync in own:
+        syncs.setdefault(sync.block.function, {})[sync] = has_separate_fence or _fences_groupshared(sync)
     imported = [
         each for each in ctx.index.by_callee if each.is_declaration and not each.name.startswith(("dx.op.", "llvm."))
     ]
@@ -58,7 +69,7 @@ def _syncs(ctx: Context) -> dict[Function, list[Instruction]]:
     for callee in syncing:
         for caller, calls in by_function(ctx.index.by_callee.get(callee, ())).items():
             syncing += [] if caller in syncs else [caller]
-            syncs.setdefault(caller, []).extend(calls)
+            syncs.setdefault(caller, {}).update(dict.fromkeys(calls, True))
     return syncs
 
 
@@ -73,7 +84,7 @@ def sync_parts_write_and_read(ctx: Context, subject: tuple[Function, list[Memory
     if not groups:
         ctx.leave_unchecked("the size of the thread group is not known")
         return
-    search = RaceSearch(ctx.code, function, accesses, ctx.shared(_syncs).get(function, []))
+    search = RaceSearch(ctx.code, function, accesses, ctx.shared(_syncs).get(function, {}))
     reported = set()
     for race in search.races(max(groups)):
         # The components of a vector, and the rounds of an unrolled loop, lack the same sync.
@@ -85,7 +96,7 @@ def sync_parts_write_and_read(ctx: Context, subject: tuple[Function, list[Memory
         place = f"byte {race.offset:,} of {variable_name(ctx, race.variable)}"
         message = (
             f"thread {race.threads[0]} {first} {place}{on_line(ctx, race.earlier)}, "
-            f"and thread {race.threads[1]} {second} it here with no group sync between"
+            f"and thread {race.threads[1]} {second} it here with no sync of groupshared memory between"
         )
         ctx.report(MISSING_BARRIER, message, at=race.later)
     if not search.is_complete:
