@@ -64,18 +64,19 @@ def is_only_live(data: dict[str, str]) -> bool:
 
 def store_as_picture(data: dict[str, str], page: Page) -> None:
     if VIEW_ROOT in data.get("text/html", ""):
-        page.set_content(PAGE + data.pop("text/html"))
-        data["image/png"] = compact(page.locator("body").screenshot())
-    elif "image/png" in data:
-        data["image/png"] = compact(base64.b64decode(data["image/png"]))
+        markup = data.pop("text/html")
+        page.set_content(PAGE + markup)
+        png = page.locator("body").screenshot()
+        # A palette would draw bands across what a shader rendered.
+        data["image/png"] = base64.b64encode(png if "<img" in markup else with_palette(png)).decode("ascii")
 
 
-def compact(png: bytes) -> str:
-    """A palette makes it several times smaller."""
+def with_palette(png: bytes) -> bytes:
+    """That makes it several times smaller."""
     packed = io.BytesIO()
     picture = Image.open(io.BytesIO(png)).convert("RGB")
     picture.quantize(COLOURS, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(packed, "PNG", optimize=True)
-    return base64.b64encode(packed.getvalue()).decode("ascii")
+    return packed.getvalue()
 
 
 def main() -> None:

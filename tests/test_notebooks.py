@@ -1,86 +1,16 @@
-"""Each notebook runs once, as it is, and then with every solution and some wrong answers added to its end."""
+"""Each notebook runs once, as it is, and then with every solution and other answers added to its end."""
 
-import os
 import re
-import shutil
-from pathlib import Path
 
-import nbformat
 import pytest
-from nbclient import NotebookClient
 
+import dxilkit
+from tests.course.answers import RIGHT, WRONG
+from tests.course.running import NOTEBOOKS, as_written, copy_helpers, fenced, read, run, tagged
 from tests.support import dxc
 
-NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 PATHS = sorted(NOTEBOOKS.glob("*.ipynb"))
-MOST_BYTES = 400_000
-
-# For each exercise's last line: likely mistakes, and words from the hint that each should get.
-WRONG = {
-    "bitcode_offset(answer)": {
-        "pbr.parts['offset'].max()": "44 58 49 4c",
-        "pbr.to_bytes().index(b'BC\\xc0')": "another part",
-        "-1": "file has",
-    },
-    "stripped_part(answer)": {"'HASH'": "still there", "'ILDB'": "either"},
-    "harmless_change(answer)": {
-        "data": "0 bytes differ",
-        "data[:-1]": "length",
-        "data[:4] + b'x' + data[5:]": "header",
-        "data.replace(b'TEXCOORD', b'TEXCOORE', 1)": "Container.",
-    },
-    "texture_alpha(answer)": {"'%15'": "extractvalue", "'99'": "No instruction defines `%99`"},
-    "cosine_opcode(answer)": {"93": "ThreadId", "13": "No call"},
-    "loaded_input(answer, 3, 3)": {"'NORMAL.w'": "element", "'tangent.z'": "component"},
-    "thread_group(answer)": {"(8, 8, 1)": "@main"},
-    "cost_outside(answer)": {"14": "every block", "7": "Follow"},
-    "steps_phi(answer)": {"'%18'": "phi double"},
-    'dominators(answer, "%57")': {"['%41', '%43']": "`%43` does not", "['%0', '%41']": "2 more"},
-    "vanished_division(answer)": {"8": "still has", "16": "no `fdiv`"},
-    'element_binding(answer, "decals", 5)': {
-        "'t5'": "another space",
-        "'u5, space1'": "SRV",
-        "'t0, space1'": "each element",
-        "'five'": "register()",
-    },
-    "non_uniform_handles(answer)": {"['%13']": "`%13` is not", "['%28']": "1 more"},
-    "root_cost(answer)": {"6": "Too many", "3": "Too few"},
-    "unsupplied_resources(answer)": {"['Frame']": "`Frame` is not", "['probe']": "3 more"},
-    'offsets(answer, "billboard")': {"dict(viewProj=0, right=64, up=76)": "cross", "dict(viewProj=0)": "`right` too"},
-    'offsets(answer, "scalar_array_stride")': {"dict(tint=0, taps=16, radius=48)": "116 bytes"},
-    'offsets(answer, "matrix_tail")': {"dict(basis=0, exposure=48)": "No gap", "dict(basis=4, exposure=48)": "at 0"},
-    "best_order(answer, declared)": {"'time tint wind sun scale depth foam'.split()": "`tint`", "['time']": "once"},
-    'host_struct(answer, "matrix_tail")': {
-        "'struct Grade { float basis[9]; float exposure; };'": "`basis`",
-        "'struct Grade { Unknown basis; };'": "Unknown",
-    },
-    'breaks_only(answer, "Instr.CBufferOutOfBound")': {"text": "still valid", "edited": "Instr.TextureOffset"},
-    'breaks_only(answer, "Instr.ResourceCoordinateMiss")': {"'nonsense'": "That breaks"},
-    "mended(answer)": {"damaged": "fails", "text.replace('%12, %7', '%12, %8')": "does not do"},
-    "valid_but_wrong(answer)": {"text": "unchanged", "edited": "notices"},
-    'record_size(answer, "%11")': {"58": "Too few", "100": "Too many", "90": "4 bits"},
-    'relative_operands(answer, "%8")': {"(7, 4)": "Count back", "(4, 1)": "order"},
-    "bit_to_flip(answer)": {"13912": "fails", "13914": "That gives", "0": "runs from"},
-    "lifetime_argument(answer)": {"'%5'": "alloca"},
-    "stray_flag(answer)": {"'EnableRawAndStructuredBuffers'": "Both", "'Doubles'": "no such flag"},
-    "dropped_row(answer)": {"'%3'": "flattenedThreadId"},
-    "readable_module(answer)": {"listing": "only its name", "listing.replace('%Particles', ';')": "has to remain"},
-    "most_resources(answer, fleet)": {"'blur.dxil'": "declares 2", "'Blur cbuffer'": "declares 0"},
-    "unread_fields(answer, fleet)": {"['lightCount']": "`lightCount` is not", "[]": "more to find"},
-    "barrier_users(answer, fleet)": {"[r'shaders\\pbr.dxil']": "`pbr` has no", "['blur']": "more to find"},
-}
-
-
-def read(path):
-    return nbformat.read(path, as_version=4)
-
-
-def tagged(notebook, tag):
-    return [cell.source for cell in notebook.cells if tag in cell.metadata.get("tags", ())]
-
-
-def fenced(markdown):
-    return re.search(r"```\w+\n(.*?)\n```", markdown, re.DOTALL)[1]
+MOST_BYTES = 600_000
 
 
 def check_line(source):
@@ -94,34 +24,50 @@ def attempts(notebook):
         assert check_line(fenced(solution)) == line
         yield exercise, r"Not answered yet\."
         yield fenced(solution), r"Right\.$"
-        for wrong, hint in {**WRONG[line], "None": "should be"}.items():
+        for right in RIGHT[line]:
+            yield f"answer = {right}\ncheck.{line}", r"Right\.$"
+        for wrong, hint in {**WRONG[line], "None": "should be", "True": "should be"}.items():
             yield f"answer = {wrong}\ncheck.{line}", rf"Not yet\..*{re.escape(hint)}"
     for extra in tagged(notebook, "needs-compiler") if dxc.LIBRARY else ():
-        yield "%reload_ext dxilkit\n'loaded'", "'loaded'"
-        yield fenced(extra), "<Shader"
+        # The tests' compiler warns that it cannot sign.
+        yield "%reload_ext dxilkit\nimport warnings\nwarnings.filterwarnings('ignore', '.*DXIL.dll not found')", None
+        yield fenced(extra), "<Shader|Runs of .*: the same"
 
 
 @pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
 def test_notebook_runs_and_judges_answers(path, tmp_path):
-    shutil.copytree(NOTEBOOKS / "course", tmp_path / "course")
+    copy_helpers(tmp_path)
     notebook = read(path)
-    added = [(nbformat.v4.new_code_cell(source), pattern) for source, pattern in attempts(notebook)]
-    notebook.cells += [cell for cell, _ in added]
     compiler = {"DXILKIT_DXC": str(dxc.launcher(tmp_path))} if dxc.LIBRARY else {}
-
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute(env=os.environ | compiler)
-
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
-    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
-    results = [(cell.source, cell.outputs[-1].data["text/plain"], pattern) for cell, pattern in added]
-    assert [result for result in results if not re.match(result[2], result[1], re.DOTALL)] == []
+    run([*as_written(notebook), *attempts(notebook)], tmp_path, compiler)
 
 
-def test_every_check_has_an_exercise_and_wrong_answers():
+def test_the_audit_only_reads_a_folder_of_ones_own_and_tells_its_files_apart(tmp_path):
+    copy_helpers(tmp_path)
+    files = {"clean/a.cso": "fullscreen", "twins/new/x.cso": "blur", "twins/old/x.cso": "pbr"}
+    for name, sample in files.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        dxilkit.sample(sample).save(tmp_path / name)
+    lesson = as_written(read(NOTEBOOKS / "09_audit.ipynb"))
+    steps = [
+        *((source.replace("build.of_samples()", "'clean'"), None) for source, _ in lesson),
+        ("fleet = dxilkit.scan('twins')", None),
+        ("check.most_resources('old/x.cso', fleet)", "Right"),
+        ("check.most_resources('new/x.cso', fleet)", "Not yet"),
+        ("check.most_resources('x.cso', fleet)", "Not yet.*could be"),
+        ("check.barrier_users(['twins/new/x.cso'], fleet)", "Right"),
+        ("check.barrier_users(['twins/old/x.cso'], fleet)", "Not yet"),
+    ]
+    run(steps, tmp_path)
+    found = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*") if path.is_file()}
+    assert {name for name in found if not name.startswith("course/")} == set(files)
+
+
+def test_every_check_has_an_exercise_and_other_answers():
     lines = {check_line(source) for path in PATHS for source in tagged(read(path), "exercise")}
-    checks = re.findall(r"^def ([a-z]\w+)", (NOTEBOOKS / "course/check.py").read_text(encoding="utf-8"), re.MULTILINE)
-    assert lines == set(WRONG)
-    assert {line.partition("(")[0] for line in lines} == set(checks)
+    code = "".join(path.read_text(encoding="utf-8") for path in NOTEBOOKS.glob("course/checks/*.py"))
+    assert lines == set(WRONG) == set(RIGHT)
+    assert {line.partition("(")[0] for line in lines} == set(re.findall(r"^@exercise.*\ndef (\w+)", code, re.MULTILINE))
 
 
 @pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)

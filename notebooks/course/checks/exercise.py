@@ -3,9 +3,8 @@
 import functools
 import html
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, Literal
 
 import dxilkit
@@ -30,10 +29,8 @@ class Verdict:
         return f'<div class="mathjax_ignore" style="{style}"><b>{title}</b> {hint}</div>'
 
 
-def exercise(
-    has_form: Callable[[Any], bool], form: str
-) -> Callable[[Callable[..., str | None]], Callable[..., Verdict]]:
-    """The judge gets only answers of the right form, and returns a hint, or None if the answer is right."""
+def exercise(read: Callable[[Any], Any], form: str) -> Callable[[Callable[..., str | None]], Callable[..., Verdict]]:
+    """`read` is one of `forms`. The judge gets what it made of the answer, and gives a hint, or None if it is right."""
 
     def decorate(judge: Callable[..., str | None]) -> Callable[..., Verdict]:
         @functools.wraps(judge)
@@ -41,10 +38,10 @@ def exercise(
             parts = answer.values() if isinstance(answer, Mapping) else [answer]
             if any(part is ... for part in parts):
                 return Verdict("open", f"Replace the `...` with {form}.")
-            if not has_form(answer):
+            if (given := read(answer)) is None:
                 return Verdict("wrong", f"The answer should be {form}.")
             try:
-                hint = judge(answer, *context)
+                hint = judge(given, *context)
             except dxilkit.DxilError as error:
                 hint = str(error)
             return Verdict("right") if hint is None else Verdict("wrong", hint)
@@ -54,40 +51,12 @@ def exercise(
     return decorate
 
 
-def is_text(answer: object) -> bool:
-    return isinstance(answer, str)
-
-
-def is_bytes(answer: object) -> bool:
-    return isinstance(answer, bytes | bytearray)
-
-
-def is_number(answer: object) -> bool:
-    return isinstance(answer, Integral)
-
-
-def is_numbers(answer: object) -> bool:
-    return isinstance(answer, list | tuple) and all(map(is_number, answer))
-
-
-def is_texts(answer: object) -> bool:
-    """A list or a set, or a column of a table."""
-    return isinstance(answer, Collection) and not is_text(answer) and all(map(is_text, answer))
-
-
-def is_numbers_by_name(answer: object) -> bool:
-    return isinstance(answer, Mapping) and all(map(is_number, answer.values()))
-
-
-def value_name(text: str) -> str:
-    """With its `%`, which is easy to leave out."""
-    return "%" + text.strip().removeprefix("%")
-
-
-def compare_sets(given: Iterable[str], wanted: Iterable[str], *, if_extra: str, if_missing: str) -> str | None:
-    """Names an item that does not belong, but only counts the missing ones."""
+def compare_sets(
+    given: Iterable[Any], wanted: Iterable[Any], *, if_extra: Callable[[Any], str], if_missing: str
+) -> str | None:
+    """Names an item that does not belong, with the reason that `if_extra` gives, but only counts the missing ones."""
     given, wanted = set(given), set(wanted)
     extra, missing = given - wanted, wanted - given
     if extra:
-        return f"`{min(extra)}` {if_extra}"
+        return f"`{min(extra)}` {if_extra(min(extra))}"
     return f"{len(missing)} more to find. {if_missing}" if missing else None
