@@ -10,6 +10,7 @@ dependencies:
   - loky>=3.4
   - matplotlib-base>=3.8
   - pandas>=2.2
+  - pygments>=2.15
   - python-graphviz>=0.20
   - rapidfuzz>=3.5
   - tqdm>=4.66

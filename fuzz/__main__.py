@@ -12,7 +12,8 @@ from pathlib import Path
 
 import atheris
 
-_NAMES = ("container", "bitcode", "text", "header", "hlsl")
+_NAMES = ("container", "bitcode", "text", "header", "hlsl", "run", "analyses", "decompile")
+_INSTRUMENTED = ("validation", "assembly", "loading", "cbuffer", "facts", "execution", "decompiler", "tables", "shader")
 _LONGEST_INPUT = 30_000
 _SECONDS_PER_INPUT = 30
 
@@ -33,7 +34,7 @@ def _import_instrumented() -> None:
     with atheris.instrument_imports(include=["dxilkit"]):
         package = importlib.import_module("dxilkit")
         for found in pkgutil.walk_packages(package.__path__, "dxilkit."):
-            if found.name.split(".")[1] in ("validation", "assembly", "loading", "cbuffer", "tables", "shader"):
+            if found.name.split(".")[1] in _INSTRUMENTED:
                 importlib.import_module(found.name)
 
 

@@ -2,14 +2,16 @@
 
 import contextlib
 import random
+import re
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import dxilkit
 from dxilkit.container.file import read_container, write_container
 from tests.support import bitcode, corpus
-from tests.support.damage import survive
+from tests.support.damage import CAPABILITIES, survive, survive_use
 
 _LARGEST_SEED = 9000
 # pandas is slow, so only some inputs, chosen by their content, go through the tables and views.
@@ -87,6 +89,24 @@ def _mutate_text(data: bytes, chance: random.Random, mutate: ByteMutator) -> byt
     return b" ".join(words)
 
 
+def _code() -> list[bytes]:
+    """Modules that compute something, as bitcode and as text."""
+    containers = _small(_files("run/*.dxil") + _files("hazards/*.dxil") + _files("valid/demo_*.dxil"))
+    listings = [re.sub(r"(?m)\s+; .*", "", dxilkit.load(data).disassemble()).encode() for data in containers[::2]]
+    return [*map(bitcode.bitcode_of, containers), *listings]
+
+
+def _mutate_code(data: bytes, chance: random.Random, mutate: ByteMutator) -> bytes:
+    """In text, mostly a value or a number takes the place of another, which leaves code that can be run."""
+    if data.startswith(b"BC"):
+        return _mutate_module(data, chance, mutate)
+    words = list(re.finditer(chance.choice((rb"%\d+", rb"(?<= )-?\d+\b")), data))
+    if not words or chance.random() < 0.2:
+        return _mutate_text(data, chance, mutate)
+    old, new = chance.choices(words, k=2)
+    return data[: old.start()] + new[0] + data[old.end() :]
+
+
 def _headers() -> list[bytes]:
     data = min(_containers(), key=len)
     hexadecimal, decimal = ", ".join(f"0x{byte:02x}" for byte in data), ",".join(map(str, data))
@@ -116,4 +136,5 @@ TARGETS = {
     "text": Target(_listings, _mutate_text),
     "header": Target(_headers),
     "hlsl": Target(lambda: _small(_files("valid/cb_*.hlsl")), _mutate_text, _lay_out),
+    **{name: Target(_code, _mutate_code, partial(survive_use, name)) for name in CAPABILITIES},
 }

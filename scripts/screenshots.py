@@ -12,6 +12,7 @@ from tests.browser.window import Window
 from tests.support import corpus
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
+GAPPY = "cbuffer Light { float2 jitter; float3 colour; float weights[3]; float3x3 basis; float range; float4 tint; };"
 
 
 def save(locator, name):
@@ -39,7 +40,9 @@ def source(notebook):
 def static_views(notebook):
     cells = {
         "cfg": "dxilkit.sample('prefix_sum').cfg()",
-        "cbuffer": "dxilkit.sample('shadow_pcf').cbuffer()",
+        "cbuffer": f"dxilkit.layout({GAPPY!r}).cbuffer()",
+        "run": "dxilkit.sample('raymarch').run()",
+        "decompile": "dxilkit.sample('raymarch').decompile()",
         "validation": f"dxilkit.validate({str(corpus.path('rules/InstrNoUDivByZero-a'))!r})",
     }
     for name, cell in cells.items():

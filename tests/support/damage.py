@@ -30,3 +30,30 @@ def _use(shader, with_tables):
     for use in uses:
         with contextlib.suppress(dxilkit.DxilError):
             use()
+
+
+def _run(shader):
+    run = shader.run(max_steps=5000, progress=False, **_SMALL_RUNS.get(shader.stage, {}))
+    return run._repr_html_(), run.blocks, run.trace(0)
+
+
+def _analyse(shader):
+    tables = shader.validate().findings, shader.values, shader.loops, shader.globals, shader.costs, shader.line_costs
+    return tables, shader.slice(value=0, forward=True)
+
+
+def _decompile(shader):
+    source = shader.decompile()
+    return source._repr_html_(), source.lines
+
+
+_SMALL_RUNS = {"cs": {"groups": 1}, "ps": {"size": (4, 4)}, "vs": {"vertices": 3}}
+CAPABILITIES = {"run": _run, "analyses": _analyse, "decompile": _decompile}
+
+
+def survive_use(capability, data):
+    """As `survive`, for one of `CAPABILITIES`."""
+    survive(data, with_tables=False)
+    with warnings.catch_warnings(), contextlib.suppress(dxilkit.DxilError):
+        warnings.simplefilter("ignore", dxilkit.DxilWarning)
+        CAPABILITIES[capability](dxilkit.load(data))
