@@ -168,10 +168,12 @@ class Explorer(WithFallback, OpenedWhenShown, WithRun, anywidget.AnyWidget):
         self._spotlight = slice_of(self._references, self._linked, is_forward)
 
     def _on_request(self, _widget: object, request: dict[str, Any], _buffers: object) -> None:
-        name, arguments = request["name"], request["arguments"]
-        own: dict[str, Callable[..., object]] = {"select": self.select, "slice": self._slice, "undim": self.spotlight}
-        method = (own | self._run_requests()).get(name) or attrgetter(name)(self._panes)
-        self._reply(request["id"], partial(method, **arguments))
+        self._reply(request["id"], partial(self._handler(request["name"]), **request["arguments"]))
+
+    def _handler(self, name: str) -> Callable[..., object]:
+        changes = {"select": self.select, "slice": self._slice, "undim": self.spotlight, **self._run_requests()}
+        handler: Callable[..., object] = changes.get(name) or attrgetter(name)(self._panes)
+        return handler
 
     def _reply(self, request_id: str, work: Callable[[], object]) -> None:
         """The browser always gets an answer. Work that gives a function has left the slow part for another thread."""

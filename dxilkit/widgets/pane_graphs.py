@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import filterfalse
 from typing import Any
 
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.instruction_kinds import KINDS, kind_of
 from dxilkit.facts.liveness import Liveness
+from dxilkit.ir.intrinsics import is_debug_call
 from dxilkit.ir.module import Function
 from dxilkit.views.function_facts import function_facts
 from dxilkit.views.graphs.blocks import BlockGraph, Style
@@ -29,7 +31,7 @@ def control_flow(code: Code, function: Function, style: Style) -> Drawing:
     heat: dict[str, Counter[int]] = {kind: Counter() for kind in ("all", *KINDS)}
     for block, stand_in in zip(function.blocks, blocks.stand_ins, strict=True):
         if stand_in in graph.nodes:
-            for kind, amount in Counter(map(kind_of, block.instructions)).items():
+            for kind, amount in Counter(map(kind_of, filterfalse(is_debug_call, block.instructions))).items():
                 heat[kind][stand_in] += amount
                 heat["all"][stand_in] += amount
     extras = {

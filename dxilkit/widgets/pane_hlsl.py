@@ -7,40 +7,48 @@ from typing import Any
 from dxilkit.common.phrases import counted
 from dxilkit.common.spans import Span
 from dxilkit.common.text import visible
-from dxilkit.ir.instructions import Instruction
+from dxilkit.ir.instructions import Instruction, Phi
 from dxilkit.ir.types import VOID
-from dxilkit.views.html import coloured, shorten
+from dxilkit.views.html import Html, coloured, shorten
 from dxilkit.widgets.cross_references import CrossReferences
 from dxilkit.widgets.links import name_of, selection_of
+from dxilkit.widgets.listing_lines import LINES_PER_PAGE
 
 
-def hlsl_document(references: CrossReferences) -> dict[str, Any]:
-    """A line's `results` are the line and name of each value whose number a run shows beside it."""
+class HlslPane:
+    def __init__(self, references: CrossReferences) -> None:
+        self._references = references
 
-    def attributes(span: Span) -> dict[str, object]:
+    def document(self) -> dict[str, Any]:
+        """A line's `results` are the line and name of each value whose number a run shows beside it."""
+        references, gaps = self._references, self._references.hlsl.gaps
+        lines = [
+            {
+                "text": visible(line.text),
+                "listed": [references.line_of(each) for each in line.instructions],
+                "results": [
+                    (references.line_of(each), visible(shorten(name_of(references, each), 30)))
+                    for each in _results(line.instructions)
+                ],
+            }
+            for line in references.hlsl.lines
+        ]
+        remark = f"Incomplete, with {counted(len(gaps), 'gap')}: {gaps[0].reason}" if gaps else ""
+        return {"lines": lines, "gaps": visible(remark)}
+
+    def page(self, number: int) -> list[Html]:
+        lines = self._references.hlsl.lines[number * LINES_PER_PAGE : (number + 1) * LINES_PER_PAGE]
+        return [coloured(line.spans, describe=self._attributes) for line in lines]
+
+    def _attributes(self, span: Span) -> dict[str, object]:
+        """A variable leads to the instruction that defines it."""
         if span.kind != "value" or not isinstance(span.subject, Instruction):
             return {}
-        return {"data_select": json.dumps(selection_of(references, span.subject))}
-
-    result = references.hlsl
-    lines = [
-        {
-            "text": visible(line.text),
-            "html": coloured(line.spans, describe=attributes),
-            "listed": [references.line_of(each) for each in line.instructions],
-            "results": [
-                (references.line_of(each), visible(shorten(name_of(references, each), 30)))
-                for each in _results(line.instructions)
-            ],
-        }
-        for line in result.lines
-    ]
-    gaps = f"Incomplete, with {counted(len(result.gaps), 'gap')}: {result.gaps[0].reason}" if result.gaps else ""
-    return {"lines": lines, "gaps": visible(gaps)}
+        return {"data_select": json.dumps(selection_of(self._references, span.subject))}
 
 
 def _results(instructions: Sequence[Instruction]) -> list[Instruction]:
-    """The values that no other value of the line is computed from."""
-    values = [each for each in instructions if each.type is not VOID]
+    """The values that no other value of the line is computed from. A phi's value may come from another line."""
+    values = [each for each in instructions if each.type is not VOID and not isinstance(each, Phi)]
     inner = {operand for each in values for operand in each.operands}
     return [each for each in values if each not in inner]

@@ -14,7 +14,7 @@ from dxilkit.widgets.links import name_of, selection_of
 
 _MOST_LOOPS = 1000
 _DEEPEST_INDENT = 8
-_HEADER = ("loop", "trips", "blocks", "instr.", "samples", "")
+_HEADER = ("loop", "trips", "blocks", "instr.", "samples")
 
 
 def loops_html(references: CrossReferences) -> Html:
@@ -35,16 +35,16 @@ def loops_html(references: CrossReferences) -> Html:
 def _row(references: CrossReferences, header: BasicBlock, loop: dict[Any, Any]) -> Html:
     place = next(filter(None, map(references.source_line, reversed(header.instructions))), None)
     file = references.sources[place.file].name.replace("\\", "/").rpartition("/")[2] if place else ""
+    is_divergent = pd.notna(loop["is_divergent"]) and loop["is_divergent"]
     name = [
         code(shorten(name_of(references, header), 24)),
+        [" ", badge("divergent", "warn", "Lanes of a wave may leave it at different times")] if is_divergent else None,
         tag("div", muted(f"{shorten(file, 24)}:{place.line}")) if place else None,
     ]
-    is_divergent = pd.notna(loop["is_divergent"]) and loop["is_divergent"]
     cells = [
         tag("div", name, style=f"padding-left:{12 * min(loop['depth'] - 1, _DEEPEST_INDENT)}px"),
         _trips(loop["trip_count"], loop["max_trip_count"]),
         *(f"{loop[column]:,}" for column in ("blocks", "instructions", "samples")),
-        badge("divergent", "warn", "Lanes of a wave may leave it at different times") if is_divergent else None,
     ]
     return tag("tr", (tag("td", cell) for cell in cells), data_select=json.dumps(selection_of(references, header)))
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from dxilkit.common.phrases import counted
 from dxilkit.common.text import visible
 from dxilkit.errors import DxilError
 from dxilkit.execution.findings import Finding
@@ -10,7 +9,7 @@ from dxilkit.execution.grid import Thread
 from dxilkit.execution.recording import last_writer
 from dxilkit.views.html import Html, badge, escape, muted, prose, tag
 from dxilkit.views.run.exhibits import exhibits_of
-from dxilkit.views.run.page import made_up_html, size_text, thread_text
+from dxilkit.views.run.page import made_up_html, occurrence_text, size_text, thread_text, verdict
 from dxilkit.views.run.pictures import Picture
 from dxilkit.views.run.run import Run, results_of
 from dxilkit.widgets.cross_references import CrossReferences
@@ -70,14 +69,10 @@ class RunPage:
         return self.job.grid.stage == "ps" and exhibit < len(self._results.outputs)
 
     def _html(self) -> Html:
-        if self._results.findings is None:
-            verdict = badge("not checked")
-        else:
-            verdict = badge(counted(len(self.findings), "finding"), "warn" if self.findings else "good")
         rest = len(self.findings) - _MOST_FINDINGS
         return escape(
             [
-                tag("div", muted(size_text(self.job.grid)), " ", verdict),
+                tag("div", muted(size_text(self.job.grid)), " ", badge(*verdict(self._results.findings))),
                 tag("div", map(self._picture, range(len(self._exhibits))), class_="dk-run-pictures"),
                 map(self._finding, range(_MOST_FINDINGS), self.findings),
                 muted(f"\u2026 {rest:,} more in explorer.run.findings") if rest > 0 else None,
@@ -96,7 +91,6 @@ class RunPage:
         return tag("div", picture.html(), **pickable)
 
     def _finding(self, number: int, finding: Finding) -> Html:
-        first = thread_text(self.job.grid, finding.thread)
-        who = first if finding.count == 1 else f"{finding.count:,} times, first in {first}"
+        who = occurrence_text(finding, self.job.grid)
         words = [badge(finding.kind, "warn"), " ", prose(finding.message), " ", muted(f"({who})")]
         return tag("div", words, data_run_finding=number)

@@ -16,7 +16,7 @@ from dxilkit.widgets import pane_graphs
 from dxilkit.widgets.cross_references import CrossReferences
 from dxilkit.widgets.listing_lines import ListingLines
 from dxilkit.widgets.pane_bitstream import BitstreamPages
-from dxilkit.widgets.pane_hlsl import hlsl_document
+from dxilkit.widgets.pane_hlsl import HlslPane
 from dxilkit.widgets.pane_resources import ResourcePanes
 from dxilkit.widgets.pane_source import SourcePane
 
@@ -72,6 +72,7 @@ class Panes:
     def __init__(self, references: CrossReferences) -> None:
         self._references, self._content = references, references.content
         self.resources, self.source = ResourcePanes(references), SourcePane(references)
+        self.hlsl = HlslPane(references)
 
     def ping(self) -> bool:
         return True
@@ -90,9 +91,6 @@ class Panes:
 
     def signatures(self) -> str:
         return signatures_html(self._content.runtime_code.program)
-
-    def hlsl(self) -> dict[str, Any]:
-        return hlsl_document(self._references)
 
     def loops(self) -> str:
         # It needs pandas, which takes longer to import than the explorer to open.

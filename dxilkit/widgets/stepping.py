@@ -87,6 +87,6 @@ class Stepper:
                 [badge("helper lane", "info"), " "] if step.is_helper else None,
                 tag("b", held(step.instruction, step.result)) if step.result else None,
                 [muted("from " if step.result else "with "), used] if used else None,
-                muted(repeat),
+                badge(repeat) if repeat else None,
             ]
         )

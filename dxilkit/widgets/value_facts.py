@@ -7,7 +7,7 @@ from dxilkit.facts.ranges import Ranges
 from dxilkit.facts.scope import Scope
 from dxilkit.facts.uniformity import Uniformity
 from dxilkit.ir.instructions import BasicBlock, Instruction, Terminator
-from dxilkit.ir.types import VOID
+from dxilkit.ir.types import I1, VOID
 from dxilkit.views.html import Html, badge, muted, tag
 from dxilkit.widgets.cross_references import CrossReferences
 from dxilkit.widgets.links import link_to, name_of
@@ -34,6 +34,8 @@ def uniformity_html(references: CrossReferences, subject: Instruction | BasicBlo
     word = _AGREEING.get(level, "varying" if subject.type is not VOID and subject is not block else "divergent")
     steps = shown.shared(Causes).chain(subject) if level > Level.DISPATCH else []
     bounds = _range_text(*shown.shared(Ranges).bounds(subject)) if isinstance(subject, Instruction) else ""
+    if subject.type is I1 and bounds == "0 to 1":
+        bounds = ""
     badges = [badge(word, "plain" if level in _AGREEING else "warn"), " ", [badge(bounds), " "] if bounds else None]
     return tag("div", badges, _chain(references, steps))
 
@@ -49,7 +51,8 @@ def _range_text(low: float | None, high: float | None) -> str:
 
 def _chain(references: CrossReferences, steps: list[Step]) -> list[object]:
     def worded(step: Step) -> list[object]:
-        return [link_to(references, step.instruction, _step_name(references, step.instruction)), f" {step.reason} "]
+        name = link_to(references, step.instruction, _step_name(references, step.instruction))
+        return [name, " " if step is steps[0] else ", which ", step.reason, " "]
 
     skipped = len(steps) - _FIRST_STEPS - _LAST_STEPS
     if skipped < 2:

@@ -99,7 +99,7 @@ def test_a_resource_opens_its_buffer_and_heap_resources_are_listed(notebook):
 def test_a_value_says_why_it_varies_and_a_slice_dims_the_rest(notebook):
     window = Window.of_sample(notebook, "triangle_ps")
     window.line("%16 = fmul").locator("i").click()
-    expect(window.details).to_contain_text("is the input TEXCOORD.x, which may differ between threads")
+    expect(window.details).to_contain_text("%4, which is the input TEXCOORD.x")
     window.details.get_by_text("What feeds it").click()
     expect(window.root.locator(".dk-spotlight")).to_contain_text("What feeds %16: 10 instructions")
     bright = window.listing.locator(".dk-row:not(.dk-dimmed)")

@@ -70,3 +70,10 @@ def test_a_line_of_decompiled_hlsl_stands_for_its_instructions():
     assert "Sample" in set(explorer.selected_instructions.dx_op)
     with pytest.raises(dxilkit.DxilError, match="there is no HLSL line"):
         explorer.select(hlsl_line=len(lines) + 1)
+
+
+def test_a_texel_leads_to_the_thread_that_wrote_it():
+    explorer = dxilkit.sample("mandelbrot").explore()
+    explorer.run = explorer.shader.run()
+    explorer._pick_pixel(0, 11, 5)
+    assert explorer.thread == (11, 5)

@@ -8,6 +8,7 @@ from dxilkit.common.phrases import counted
 from dxilkit.common.spans import Span, Spans, shortened, sliced, text_of
 from dxilkit.dxil.code import Code
 from dxilkit.ir.instructions import Instruction
+from dxilkit.ir.intrinsics import is_debug_call
 from dxilkit.ir.module import Function
 from dxilkit.views.graphs.model import Graph, Group, Link, Node, Row, add_links, nearest
 from dxilkit.views.html import shorten
@@ -137,7 +138,7 @@ class BlockGraph:
         kind = kind if self._flow.is_reachable(block) else "unreachable"
         role = {"plain": "", "header": "loop header"}.get(kind, kind)
         if self._style.is_compact:
-            size = f"{len(self._function.blocks[block].instructions):,} instr."
+            size = f"{sum(not is_debug_call(each) for each in self._function.blocks[block].instructions):,} instr."
             return Node(block, self._name(block), size, kind=kind, group=group)
         return Node(block, self._name(block), role, self._rows(block, most_instructions), kind, group)
 

@@ -18,7 +18,7 @@ class Editor {
   constructor(model) {
     this.model = model;
     const oninput = () => this.#onInput();
-    const plain = { spellcheck: "false", autocomplete: "off", oninput };
+    const plain = { spellcheck: "false", autocomplete: "off", oninput, onblur: () => this.#send() };
     this.args = element("input", {
       ...plain,
       "aria-label": "Arguments",
@@ -75,12 +75,16 @@ class Editor {
   #onInput() {
     this.#numberLines();
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => {
-      this.#timer = 0;
-      this.model.set("source", this.text.value);
-      this.model.set("args", this.args.value);
-      this.model.save_changes();
-    }, TYPING_PAUSE_MS);
+    this.#timer = setTimeout(() => this.#send(), TYPING_PAUSE_MS);
+  }
+
+  #send() {
+    if (!this.#timer) return;
+    clearTimeout(this.#timer);
+    this.#timer = 0;
+    this.model.set("source", this.text.value);
+    this.model.set("args", this.args.value);
+    this.model.save_changes();
   }
 
   #numberLines() {

@@ -1,7 +1,7 @@
 // The decompiled HLSL. Each line knows its lines of the listing, and so their marks, findings and values.
 
 import { element, handleKey, setStates } from "./dom.js";
-import { VirtualRows } from "./rows.js";
+import { LazyPages, VirtualRows } from "./rows.js";
 import { RowSearch } from "./search.js";
 
 const MOST_VALUES = 4;
@@ -15,6 +15,7 @@ export class HlslPane {
   constructor(store) {
     this.store = store;
     this.rows = new VirtualRows("Decompiled HLSL", (row) => this.#row(row));
+    this.colours = new LazyPages(this.rows, (number) => store.ask("hlsl.page", { number }));
     this.search = new RowSearch(this.rows, {
       texts: () => this.#lines.map(({ text }) => text),
       cursor: () => this.#cursor,
@@ -61,7 +62,7 @@ export class HlslPane {
   }
 
   async #load() {
-    const source = await this.store.ask("hlsl");
+    const source = await this.store.ask("hlsl.document");
     this.about.textContent = source ? "decompiled" : "It could not be decompiled.";
     if (!source) return;
     this.#lines = source.lines;
@@ -72,11 +73,13 @@ export class HlslPane {
   }
 
   #row(row) {
-    const { html, listed, results } = this.#lines[row];
+    const { text, listed, results } = this.#lines[row];
     const { bright } = this.store;
+    const { linesPerPage } = this.store.shader;
+    const code = this.colours.code(Math.floor(row / linesPerPage), row % linesPerPage, text);
     const finding = listed.map((line) => this.store.findingAt(line)).find(Boolean);
     const number = element("i", { class: finding && `dk-${finding.severity}`, title: finding?.text }, String(row + 1));
-    return setStates(element("div", { class: "dk-row" }, number, element("span", { html }), this.#values(results)), {
+    return setStates(element("div", { class: "dk-row" }, number, code, this.#values(results)), {
       current: row === this.#cursor,
       linked: this.#linked.has(row),
       match: this.search.has(row),
