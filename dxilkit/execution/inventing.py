@@ -31,7 +31,9 @@ def made_up_resource(declaration: Declaration, label: str, grid: Grid) -> tuple[
 
 
 def made_up_constants(declaration: Declaration, grid: Grid) -> Array:
-    size = max(declaration.size, declaration.layout.size if declaration.layout else 0)
+    # An inferred layout has whatever the code reads, even beyond the buffer's end.
+    members = declaration.layout.members if declaration.layout else ()
+    size = max([declaration.size, *(member.end for member in members)])
     if size > 256 * MAX_BUFFER_BYTES:
         raise LimitError(f"it is declared with {size:,} bytes")
     data = np.zeros(round_up(size, ROW_BYTES), np.uint8)

@@ -15,6 +15,8 @@ from dxilkit.views.run.pictures import INFINITY_COLOUR, NAN_COLOUR, Picture
 from tests.support import corpus
 from tests.support.executing import INF, NAN
 
+FAULTS_ON_PURPOSE = {"shiny_ball": {"NaN"}, "neighbour_sum": {"DivergentBarrier"}}
+
 
 def edited(name, *replacements):
     text = dxilkit.sample(name).disassemble()
@@ -28,7 +30,7 @@ def edited(name, *replacements):
 def test_a_samples_own_inputs_fit_it(name):
     shader = dxilkit.sample(name)
     run = shader.run(**({"size": (24, 16)} if shader.stage == "ps" else {}))
-    assert run.findings.empty
+    assert set(run.findings["kind"]) == FAULTS_ON_PURPOSE.get(name, set())
     assert "made up" in run._repr_html_()
 
 
