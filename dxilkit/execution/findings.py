@@ -1,6 +1,6 @@
 """What went wrong during a run, gathered by instruction."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -38,6 +38,9 @@ class Findings:
         found.count += len(threads)
         if thread < found.thread:
             found.thread, found.message = thread, describe(first)
+
+    def extend(self, findings: Iterable[Finding]) -> None:
+        self._found |= {(each.kind, each.instruction): each for each in findings}
 
     def in_order(self) -> list[Finding]:
         """That of the listing, within each function."""

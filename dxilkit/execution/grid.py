@@ -113,6 +113,7 @@ class Threads:
         self.grid = grid
         self.units = units
         self.width = len(units) * grid.unit_width
+        self.first_lane = units.start * grid.unit_width
 
     @cached_property
     def exists(self) -> Array:
@@ -179,8 +180,7 @@ class Threads:
 
     @cached_property
     def _lane_in_run(self) -> Array:
-        first = self.units.start * self.grid.unit_width
-        return np.arange(first, first + self.width, dtype=np.uint32)
+        return np.arange(self.first_lane, self.first_lane + self.width, dtype=np.uint32)
 
     @cached_property
     def _group_ids(self) -> list[Array]:

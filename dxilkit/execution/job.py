@@ -4,7 +4,7 @@ A run always gives the same results. So it records nothing as it goes, and a que
 it again with an observer.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NoReturn
 
 import numpy as np
@@ -13,6 +13,7 @@ from tqdm.auto import tqdm
 from dxilkit.dxil.code import Code
 from dxilkit.errors import LimitError
 from dxilkit.execution.bindings import Bindings
+from dxilkit.execution.births import Witness
 from dxilkit.execution.descriptors import Descriptors
 from dxilkit.execution.findings import Findings
 from dxilkit.execution.grid import Threads
@@ -69,14 +70,19 @@ class Job:
         findings, watch = Findings(), _NonFiniteWatch()
         shared = self.execute(watch, findings=findings)
         if watch.has_seen_any:
-            self.execute(Origins(findings))
+            origins = Origins()
+            self.execute(origins)
+            if origins.births:
+                witness = Witness(self.plan, origins.births)
+                self.execute(witness, units={birth.lane // self.grid.unit_width for birth in origins.births.values()})
+                findings.extend(witness.findings())
         return shared
 
     def execute(
-        self, observer: Observer | None = None, *, findings: Findings | None = None, thread: int | None = None
+        self, observer: Observer | None = None, *, findings: Findings | None = None, units: Collection[int] = ()
     ) -> Shared:
-        """With `thread`, only as much runs as that one depends on."""
-        batches = self._batches() if thread is None else self._batches_for(thread)
+        """With `units`, only as much runs as those groups or waves depend on."""
+        batches = self._batches_for(units) if units else self._batches()
         _keep_freed_memory()
         with np.errstate(all="ignore"):
             descriptors = Descriptors(self.plan, self.grid, self.bindings, self._descriptors)
@@ -84,9 +90,9 @@ class Job:
             outputs = Outputs(self.plan.entry.outputs, self.grid)
             shared = Shared(self.plan, descriptors, self.inputs, outputs, findings)
             with _progress_bar(self.grid.lane_count, self.options.progress) as bar:
-                for units in batches:
-                    self._run_batch(shared, Threads(self.grid, units), observer, lambda: bar.update(0))
-                    bar.update(len(units) * self.grid.unit_width)
+                for batch in batches:
+                    self._run_batch(shared, Threads(self.grid, batch), observer, lambda: bar.update(0))
+                    bar.update(len(batch) * self.grid.unit_width)
         return shared
 
     def _run_batch(
@@ -116,14 +122,13 @@ class Job:
         for start in range(first, grid.unit_count, most):
             yield range(start, min(start + most, grid.unit_count))
 
-    def _batches_for(self, thread: int) -> list[range]:
-        unit = self.grid.unit_of(thread)
+    def _batches_for(self, wanted: Collection[int]) -> list[range]:
         if self.plan.may_read_its_writes:
-            return [units for units in self._batches() if units.start <= unit]
-        if self.plan.body.uses_quads or self.plan.body.uses_waves:
-            # What a lane reads from an idle neighbour is undefined, and depends on the rest of the batch.
-            return [units for units in self._batches() if unit in units]
-        return [range(unit, unit + 1)]
+            return [units for units in self._batches() if units.start <= max(wanted)]
+        if len(wanted) == 1 and not (self.plan.body.uses_quads or self.plan.body.uses_waves):
+            return [range(unit, unit + 1) for unit in wanted]
+        # What a lane reads from an idle neighbour is undefined, and depends on the rest of its batch.
+        return [units for units in self._batches() if any(unit in units for unit in wanted)]
 
 
 def _progress_bar(total: int, is_shown: bool) -> "tqdm[NoReturn]":

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -75,7 +76,7 @@ class Lanes:
         self.mask = ALL
         self._positions = positions
 
-    @property
+    @cached_property
     def positions(self) -> Array:
         return np.arange(self.width) if self._positions is None else self._positions
 

@@ -46,6 +46,9 @@ class Observer:
     def after_instruction(self, instruction: Instruction, lanes: Lanes, values: Values) -> None:
         """`values` has its operands, except a phi's, and its result unless it is a terminator."""
 
+    def forget(self, value: Value) -> None:
+        """Nothing uses it again."""
+
     def finish_batch(self, batch: Batch) -> None:
         pass
 
@@ -169,6 +172,8 @@ class Machine:
                     observer.after_instruction(instruction, lanes, values)
                 for value in last_uses:
                     del values[value]
+                    if observer:
+                        observer.forget(value)
             instruction = block.terminator
             if observer:
                 observer.after_instruction(instruction, lanes, values)

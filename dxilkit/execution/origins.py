@@ -1,36 +1,50 @@
 """Where each NaN or infinity that leaves the shader was born.
 
-Beside each value that is not finite goes its origin: the instruction that first gave such a number, the lane that it
-did so in, and the instruction where an infinity turned into NaN. An origin is read only where its value is not finite
-now, so one that is out of date does no harm.
+Beside each value goes its origin in each lane, which is 0 while the value is finite. It packs three numbers: the
+instruction that first gave NaN, if any has; the one that first gave a number that was not finite; and the lane that
+this happened in. They are in that order, so that of two operands' origins the greater is a NaN's.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from dataclasses import dataclass
+from functools import reduce
+from typing import TypeVar
 
 import numpy as np
 
 from dxilkit.dxil.operations import operation_of
 from dxilkit.execution.constants import offsets_of
-from dxilkit.execution.findings import Findings
+from dxilkit.execution.findings import Kind
 from dxilkit.execution.grid import QUAD
 from dxilkit.execution.lanes import Batch, Lanes, Written, as_floats
 from dxilkit.execution.machine import Observer, Values
 from dxilkit.execution.operations.variables import accesses
-from dxilkit.execution.spelling import spell
-from dxilkit.execution.values import DTYPES, NONE, Array, Data, at, both, pick, spread, unwrap
+from dxilkit.execution.values import DTYPES, Array, Data, any_row, blend, both, compress, spread, uniform, unwrap
 from dxilkit.ir.instructions import BasicBlock, Call, Instruction, Phi, Terminator
-from dxilkit.ir.values import Undef, Value
+from dxilkit.ir.values import Value
 
-# The rows of an array of origins. Instructions are numbered from 1, and 0 is none.
-_BORN_AT, _LANE, _NAN_AT = range(3)
-_FINITE, _INFINITE, _NAN = range(3)
+_Key = TypeVar("_Key")
+_FIELD_BITS = 21
+_FIELD = (1 << _FIELD_BITS) - 1
+_BORN_SHIFT, _NAN_SHIFT = _FIELD_BITS, 2 * _FIELD_BITS
+_FINITE = uniform(0, np.int64)
+
+
+@dataclass
+class Birth:
+    """`count` is of threads. The rest is of the lowest: `lane` counts over the run, and `place` is what it reached."""
+
+    count: int
+    thread: int
+    lane: int
+    nan_at: Instruction | None
+    place: str
 
 
 class Origins(Observer):
-    def __init__(self, findings: Findings) -> None:
-        self._findings = findings
-        self._instructions: list[Instruction] = []
+    def __init__(self) -> None:
+        self.births: dict[tuple[Kind, Instruction], Birth] = {}
+        # Instructions are numbered from 1, as they first give a number that is not finite.
         self._numbers: dict[Instruction, int] = {}
 
     def start_batch(self, batch: Batch) -> None:
@@ -38,208 +52,155 @@ class Origins(Observer):
         self._came_from = np.zeros(self._width, np.int64)
         self._origins: dict[Value, Array] = {}
         self._in_memory: dict[int, Array] = {}
-        self._births: dict[Instruction, _Births] = {}
-        # By the place written, the origins that reached it from each lane.
+        # An output has the origins of what it holds now, and a resource those of all that a store wrote to it.
         self._arrived: dict[tuple[str, Instruction | None], Array] = {}
         self._written: list[Written] = []
         batch.shared.on_written = lambda lanes, written: self._written.append(written)
 
     def enter_block(self, block: BasicBlock, lanes: Lanes, values: Values) -> None:
-        found = []
-        for phi in block.instructions:
-            if isinstance(phi, Phi) and len(bad := lanes.where(both(lanes.mask, _state(phi, values[phi]) > 0))):
-                places = lanes.positions[bad]
-                origins = np.zeros((3, len(bad)), np.int32)
-                for source, operand in zip(phi.sources, phi.operands, strict=True):
-                    if isinstance(source, BasicBlock):
-                        origins = np.where(self._came_from[places] == source.index, self._of(operand, places), origins)
-                found.append((phi, bad, origins))
-        for phi, bad, origins in found:
-            self._keep(phi, lanes.positions[bad], self._completed(phi, lanes, values, bad, origins, values[phi]))
+        phis = [each for each in block.instructions if isinstance(each, Phi)]
+        found = [self._completed(phi, lanes, values[phi], self._incoming(phi, lanes)) for phi in phis]
+        for phi, origins in zip(phis, found, strict=True):
+            self._keep(self._origins, phi, lanes, lanes.mask, origins)
 
     def enter_call(self, call: Call, parameters: Sequence[Value], lanes: Lanes) -> None:
         for parameter, argument in zip(parameters, call.operands, strict=True):
-            self._keep(parameter, lanes.positions, self._of(argument, lanes.positions))
+            self._keep(self._origins, parameter, lanes, lanes.mask, self._of(argument, lanes))
 
     def after_instruction(self, instruction: Instruction, lanes: Lanes, values: Values) -> None:
         if isinstance(instruction, Terminator):
-            places = lanes.positions[lanes.where(lanes.mask)]
-            self._came_from[places] = instruction.block.index
+            self._came_from[lanes.positions[lanes.where(lanes.mask)]] = instruction.block.index
             if instruction.opcode == "ret" and instruction.operands:
-                self._keep(instruction.block.function, places, self._of(instruction.operands[0], places))
+                returned = self._of(instruction.operands[0], lanes)
+                self._keep(self._origins, instruction.block.function, lanes, lanes.mask, returned)
         elif instruction.opcode == "store":
-            self._store(instruction, lanes, values)
+            stored = instruction.operands[0]
+            for shadow, grains, mask in self._in_variables(instruction, stored, lanes, values):
+                places, origins = compress(mask, grains, self._of(stored, lanes))
+                shadow[places] = origins
         elif not isinstance(instruction, Phi):
-            bad = lanes.where(both(lanes.mask, _state(instruction, values[instruction]) > 0))
-            if len(bad):
-                origins = self._inherited(instruction, lanes, values, bad)
-                origins = self._completed(instruction, lanes, values, bad, origins, values[instruction])
-                self._keep(instruction, lanes.positions[bad], origins)
+            origins = self._completed(
+                instruction, lanes, values[instruction], self._inherited(instruction, lanes, values)
+            )
+            self._keep(self._origins, instruction, lanes, lanes.mask, origins)
         while self._written:
-            self._arrive(instruction, lanes, values, self._written.pop())
+            self._arrive(instruction, lanes, self._written.pop())
+
+    def forget(self, value: Value) -> None:
+        self._origins.pop(value, None)
 
     def finish_batch(self, batch: Batch) -> None:
-        reached: dict[int, list[tuple[str, Array, Array]]] = {}
-        for (place, store), origins in self._arrived.items():
+        places, pieces = [], []
+        for (place, store), held in self._arrived.items():
+            origins = spread(held, self._width)
             # An output does not count if its pixel was discarded later.
-            born_at = origins[_BORN_AT] if store else np.where(batch.is_helper, 0, origins[_BORN_AT])
-            for number in np.unique(born_at[born_at > 0]).tolist():
-                lanes = np.flatnonzero(born_at == number)
-                reached.setdefault(number, []).append((place, lanes, origins[:, lanes]))
-        for number, arrivals in reached.items():
-            places = np.repeat([place for place, _, _ in arrivals], [len(lanes) for _, lanes, _ in arrivals])
-            lanes, origins = (np.concatenate([each[part] for each in arrivals], axis=-1) for part in (1, 2))
-            # A helper has no number, and the thread that took the value from it stands in.
-            threads = batch.threads.number[origins[_LANE]]
-            threads = np.where(threads < 0, batch.threads.number[lanes], threads)
-            is_nan = origins[_NAN_AT] > 0
-            for kind, chosen in (("NaN", is_nan), ("Infinity", ~is_nan & ~np.isin(threads, threads[is_nan]))):
-                if chosen.any():
-                    distinct, first = np.unique(threads[chosen], return_index=True)
-                    describe = partial(self._describe, batch, origins[:, chosen][:, first], places[chosen][first])
-                    self._findings.add(kind, self._instructions[number - 1], distinct, describe)  # type: ignore[arg-type]
+            lanes = np.flatnonzero(origins if store else np.where(batch.is_helper, 0, origins))
+            pieces.append(np.stack([origins[lanes], lanes, np.full(len(lanes), len(places))]))
+            places.append(place)
+        origins, lanes, reached = np.concatenate(pieces, axis=1) if pieces else np.zeros((3, 0), np.int64)
+        threads = batch.threads.number[origins & _FIELD]
+        # A helper has no number, and the thread that took the value from it stands in.
+        threads = np.where(threads < 0, batch.threads.number[lanes], threads)
+        born_at, nan_at, instructions = origins >> _BORN_SHIFT & _FIELD, origins >> _NAN_SHIFT, list(self._numbers)
+        for number in np.unique(born_at).tolist():
+            own = np.flatnonzero(born_at == number)
+            nans = own[nan_at[own] > 0]
+            kinds: dict[Kind, Array] = {"NaN": nans, "Infinity": own[~np.isin(threads[own], threads[nans])]}
+            for kind, chosen in kinds.items():
+                if len(chosen):
+                    first = chosen[threads[chosen].argmin()]
+                    lane = batch.threads.first_lane + int(origins[first] & _FIELD)
+                    turned = instructions[nan_at[first] - 1] if nan_at[first] not in (0, number) else None
+                    birth = Birth(
+                        len(np.unique(threads[chosen])), int(threads[first]), lane, turned, places[reached[first]]
+                    )
+                    self._add((kind, instructions[number - 1]), birth)
 
-    def _describe(self, batch: Batch, origins: Array, places: Array, position: int) -> str:
-        born_at, lane, nan_at = origins[:, position].tolist()
-        instruction, plan = self._instructions[born_at - 1], batch.shared.plan
-        result, *operands = self._births[instruction].values_in(lane)
-        operation = operation_of(instruction)
-        pairs = list(zip(instruction.operands, operands, strict=False))[bool(operation) :]
-        texts = [spell(plan, value, data) for value, data in pairs if not isinstance(value, Undef)]
-        what = f"{operation.name if operation else instruction.opcode}({', '.join(texts)})"
-        if operation and operation.name == "LoadInput":
-            what = f"the input {plan.entry.inputs.elements[operands[1]].label}"
-        gives = (
-            "is given a constant that is not finite" if result is None else f"gives {spell(plan, instruction, result)}"
-        )
-        turned = ""
-        if nan_at not in (0, born_at):
-            turned = f"becomes NaN at {plan.code.printer.value(self._instructions[nan_at - 1])} and "
-        return f"{what} {gives}, which {turned}reaches {places[position]}"
+    def _add(self, key: tuple[Kind, Instruction], birth: Birth) -> None:
+        if earlier := self.births.get(key):
+            count, birth = earlier.count + birth.count, min(earlier, birth, key=lambda each: each.thread)
+            birth.count = count
+        self.births[key] = birth
 
-    def _of(self, value: Value, places: Array) -> Array:
-        return self._origins[value][:, places] if value in self._origins else np.zeros((3, len(places)), np.int32)
+    def _of(self, value: Value, lanes: Lanes) -> Array:
+        return lanes.of(self._origins.get(value, _FINITE))
 
-    def _keep(self, value: Value, places: Array, origins: Array) -> None:
-        if value in self._origins or origins.any():
-            self._origins.setdefault(value, np.zeros((3, self._width), np.int32))[:, places] = origins
+    def _keep(self, table: dict[_Key, Array], key: _Key, lanes: Lanes, mask: Array, origins: Array) -> None:
+        """Tables have a lane for the whole batch, so that a value that leaves a loop keeps each lane's last origin."""
+        if key not in table and origins is _FINITE:
+            return
+        if lanes.width == self._width:
+            table[key] = blend(mask, origins, table.get(key, _FINITE))
+        else:
+            table[key] = spread(table.get(key, _FINITE), self._width).copy()
+            places, origins = compress(mask, lanes.positions, origins)
+            table[key][places] = origins
 
-    def _inherited(self, instruction: Instruction, lanes: Lanes, values: Values, bad: Array) -> Array:
-        places = lanes.positions[bad]
-        if instruction.opcode == "select" and values[instruction.operands[0]].ndim == 1:
-            condition, first, second = instruction.operands
-            return np.where(pick(values[condition], bad), self._of(first, places), self._of(second, places))
-        if isinstance(instruction, Call) and instruction.callee in lanes.shared.plan.bodies:
-            return self._of(instruction.callee, places)
-        origins, worst = np.zeros((3, len(bad)), np.int32), np.zeros(len(bad), np.int8)
-        if instruction.opcode == "load":
-            for shadow, grains, mask in self._in_variables(instruction, instruction, lanes, values, bad):
-                origins = np.where(mask, shadow[:, grains], origins)
-            return origins
-        for operand in instruction.operands:
-            if operand in self._origins:
-                state = spread(_state(operand, values[operand]), lanes.width)
-                sources = _sources(instruction, lanes, state, bad)
-                origins = np.where(state[sources] > worst, self._of(operand, lanes.positions[sources]), origins)
-                worst = np.maximum(worst, state[sources])
-        return origins
+    def _incoming(self, phi: Phi, lanes: Lanes) -> Iterator[Array]:
+        for source, operand in zip(phi.sources, phi.operands, strict=True):
+            if isinstance(source, BasicBlock) and operand in self._origins:
+                yield np.where(lanes.of(self._came_from) == source.index, self._of(operand, lanes), 0)
 
-    def _completed(
-        self, instruction: Instruction, lanes: Lanes, values: Values, bad: Array, origins: Array, data: Data
-    ) -> Array:
+    def _inherited(self, instruction: Instruction, lanes: Lanes, values: Values) -> Iterator[Array]:
+        operands, operation = instruction.operands, operation_of(instruction)
+        if instruction.opcode == "select" and values[operands[0]].ndim == 1:
+            yield blend(values[operands[0]], self._of(operands[1], lanes), self._of(operands[2], lanes))
+        elif isinstance(instruction, Call) and instruction.callee in lanes.shared.plan.bodies:
+            yield self._of(instruction.callee, lanes)
+        elif instruction.opcode == "load":
+            for shadow, grains, mask in self._in_variables(instruction, instruction, lanes, values):
+                origins = np.where(mask, shadow.take(grains, mode="clip"), 0)
+                yield origins.reshape(-1, origins.shape[-1]).max(axis=0)
+        else:
+            for origins in (self._of(operand, lanes) for operand in operands if operand in self._origins):
+                if operation and operation.flags & {"wave", "gradient"}:
+                    origins = _from_neighbours(origins, lanes, operation.name)
+                yield origins
+
+    def _completed(self, instruction: Instruction, lanes: Lanes, data: Data, inherited: Iterator[Array]) -> Array:
         """What has no origin yet is born here."""
-        if instruction not in self._numbers:
-            self._instructions.append(instruction)
-            self._numbers[instruction] = len(self._instructions)
-        number, is_new = self._numbers[instruction], origins[_BORN_AT] == 0
-        if is_new.any():
-            born, operands = bad[is_new], [] if isinstance(instruction, Phi) else instruction.operands
-            births = self._births.setdefault(instruction, _Births(self._width))
-            births.add(lanes, born, [values.get(value) for value in (instruction, *operands)])
-            origins[_BORN_AT, is_new], origins[_LANE, is_new] = number, lanes.positions[born]
-        is_nan = pick(_state(instruction, data), bad) == _NAN
-        origins[_NAN_AT] = np.where(is_nan, np.where(origins[_NAN_AT] > 0, origins[_NAN_AT], number), 0)
-        return origins
-
-    def _store(self, store: Instruction, lanes: Lanes, values: Values) -> None:
-        stored = store.operands[0]
-        bad = lanes.where(both(lanes.mask, _state(stored, values[stored]) > 0))
-        if len(bad):
-            origins = self._of(stored, lanes.positions[bad])
-            for shadow, grains, mask in self._in_variables(store, stored, lanes, values, bad):
-                shadow[:, grains[mask]] = origins[:, mask]
+        floats = floats_in(instruction, data)
+        if all(np.isfinite(each).all() for each in floats):
+            return _FINITE
+        is_nan = reduce(np.logical_or, (any_row(np.isnan(each)) for each in floats))
+        is_infinite = reduce(np.logical_or, (any_row(np.isinf(each)) for each in floats))
+        number = min(self._numbers.setdefault(instruction, len(self._numbers) + 1), _FIELD)
+        origins = reduce(np.maximum, inherited, _FINITE)
+        origins = np.where(origins > 0, origins, lanes.positions | number << _BORN_SHIFT)
+        as_nan = np.where(origins >> _NAN_SHIFT, origins, origins | number << _NAN_SHIFT)
+        return np.where(is_nan, as_nan, (origins & (1 << _NAN_SHIFT) - 1) * is_infinite)
 
     def _in_variables(
-        self, access: Instruction, moved: Value, lanes: Lanes, values: Values, bad: Array
+        self, access: Instruction, moved: Value, lanes: Lanes, values: Values
     ) -> Iterator[tuple[Array, Array, Array]]:
-        """For each number that these lanes move: its variable's origins, its place there, and if it is not finite."""
-        if unwrap(moved.type)[0] not in DTYPES:
+        """For each variable: its origins, the places in it, and which of the numbers moved are not finite."""
+        floats = floats_in(moved, values[moved]) if unwrap(moved.type)[0] in DTYPES else []
+        if not floats or np.isfinite(floats[0]).all():
             return
-        offsets, data = offsets_of(moved.type, lanes.shared.plan.code.sizes), as_floats(moved, values[moved])
-        for each in accesses(lanes, access, values[access.operands[-1]], offsets, data.itemsize):
-            copies = each.copies
-            if copies.variable.number not in self._in_memory:
-                self._in_memory[copies.variable.number] = np.zeros((3, len(copies.is_written)), np.int32)
-            is_bad = spread(both(each.mask, ~np.isfinite(data)) & (offsets >= 0), lanes.width)[..., bad]
-            grains = np.where(is_bad, spread(copies.grains(each.addresses), lanes.width)[..., bad], 0)
-            for row, mask in zip(grains.reshape(-1, len(bad)), is_bad.reshape(-1, len(bad)), strict=True):
-                yield self._in_memory[copies.variable.number], row, mask
+        offsets = offsets_of(moved.type, lanes.shared.plan.code.sizes)
+        for each in accesses(lanes, access, values[access.operands[-1]], offsets, floats[0].itemsize):
+            number = each.copies.variable.number
+            if number not in self._in_memory:
+                self._in_memory[number] = np.zeros(len(each.copies.is_written), np.int64)
+            yield self._in_memory[number], each.copies.grains(each.addresses), both(each.mask, ~np.isfinite(floats[0]))
 
-    def _arrive(self, store: Instruction, lanes: Lanes, values: Values, written: Written) -> None:
-        is_output, bad = written.addresses is None, lanes.where(written.non_finite())
-        key = written.place, None if is_output else store
-        if key in self._arrived and is_output:
-            self._arrived[key][:, lanes.positions[lanes.where(written.mask)]] = 0
-        if len(bad):
-            places = lanes.positions[bad]
-            origins = self._completed(
-                store,
-                lanes,
-                values,
-                bad,
-                self._of(written.operand, places),
-                as_floats(written.operand, written.numbers),
-            )
-            self._arrived.setdefault(key, np.zeros((3, self._width), np.int32))[:, places] = origins
+    def _arrive(self, store: Instruction, lanes: Lanes, written: Written) -> None:
+        floats, is_output = as_floats(written.operand, written.numbers), written.addresses is None
+        origins = self._completed(store, lanes, floats, iter([self._of(written.operand, lanes)]))
+        mask = written.mask if is_output else written.non_finite()
+        self._keep(self._arrived, (written.place, None if is_output else store), lanes, mask, origins)
 
 
-class _Births:
-    """An instruction's result and operands, the first time that it gave each lane a number that is not finite."""
-
-    def __init__(self, width: int) -> None:
-        self._is_known = np.zeros(width, bool)
-        self._pieces: list[tuple[Array, list[Data]]] = []
-
-    def add(self, lanes: Lanes, born: Array, values: list[Data]) -> None:
-        born = born[~self._is_known[lanes.positions[born]]]
-        if len(born):
-            self._is_known[lanes.positions[born]] = True
-            self._pieces.append(
-                (lanes.positions[born], [None if each is None else pick(each, born) for each in values])
-            )
-
-    def values_in(self, lane: int) -> list[Data]:
-        places, values = next(piece for piece in self._pieces if lane in piece[0])
-        return [None if each is None else at(each, int(np.searchsorted(places, lane))) for each in values]
-
-
-def _state(value: Value, data: Data) -> Array:
-    """For each lane, the worst of a value's numbers."""
+def floats_in(value: Value, data: Data) -> list[Array]:
     if isinstance(data, tuple):
-        return np.max(np.broadcast_arrays(NONE, *(_state(value, member) for member in data)), axis=0)
-    data = None if data is None else as_floats(value, data)
-    if data is None or data.dtype.kind != "f" or np.isfinite(data).all():
-        return np.full(1, _FINITE, np.int8)
-    states = np.isinf(data) * np.int8(_INFINITE) + np.isnan(data) * np.int8(_NAN)
-    return states.reshape(-1, data.shape[-1]).max(axis=0)
+        return [each for member in data for each in floats_in(value, member)]
+    numbers = None if data is None else as_floats(value, data)
+    return [numbers] if numbers is not None and numbers.dtype.kind == "f" else []
 
 
-def _sources(instruction: Instruction, lanes: Lanes, states: Array, bad: Array) -> Array:
-    """The lane that each bad one has an operand from: itself, or else the worst in its wave or quad."""
-    operation = operation_of(instruction)
-    if operation is None or not {"wave", "gradient"} & operation.flags:
-        return bad
-    is_wave = operation.name.startswith("Wave")
+def _from_neighbours(origins: Array, lanes: Lanes, operation: str) -> Array:
+    """A lane whose own operand is finite got its NaN from another in its wave or quad."""
+    is_wave = operation.startswith("Wave")
     together = lanes.threads.grid.wave_size if is_wave else QUAD
-    worst = (states * lanes.mask if is_wave else states).reshape(-1, together).argmax(axis=1)
-    return np.where(states[bad] > 0, bad, bad // together * together + worst[bad // together])
+    candidates = spread(origins * lanes.mask if is_wave else origins, lanes.width)
+    return np.where(origins > 0, origins, np.repeat(candidates.reshape(-1, together).max(axis=1), together))

@@ -26,7 +26,7 @@ class TraceStep(NamedTuple):
 
 def trace(job: Job, thread: int) -> list[TraceStep]:
     tracer = _Tracer(thread)
-    job.execute(tracer, thread=thread)
+    job.execute(tracer, units=[job.grid.unit_of(thread)])
     return tracer.steps
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import dxilkit
+from dxilkit.execution import job
 from dxilkit.ir import types
 from tests.support import runs, snippets
 from tests.support.dxc import needs_dxc
@@ -126,14 +127,14 @@ def test_an_index_that_varies_within_a_wave_needs_the_mark(indices, is_marked, e
     assert found(run_lines(call, i=("i32", indices))) == expected
 
 
-def writing(*lines, value="%out", **columns):
+def writing(*lines, value="%out", head=SHARED, **columns):
     """Each thread stores the bits of a float."""
     end = [
         snippets.handle("u", "StructuredBuffer", 1 << 12, 4),
         f"%bits = bitcast float {value} to i32",
         snippets.call("BufferStore", types.I32, uav="%u", coord0="%id", coord1=0, value0="%bits", mask=1),
     ]
-    return run_lines(*lines, *end, head=SHARED, bindings={"heap[0]": np.zeros(4, "f4")}, **columns)
+    return run_lines(*lines, *end, head=head, bindings={"heap[0]": np.zeros(4, "f4")}, **columns)
 
 
 def messages(run):
@@ -188,6 +189,27 @@ def test_a_nan_is_followed_through_phis_memory_and_other_lanes(way):
     run = writing(ROOT, way, x=("float", [1, -2, 1, 1]))
     assert messages(run) == ["Sqrt(-2.0) gives NaN, which reaches heap[0]"]
     assert ("NaN", 1, 1) in found(run)
+
+
+def test_a_nan_is_followed_into_a_call_and_out_of_it():
+    callee = "define float @twice(float %a) {\n%b = fadd float %a, %a\nret float %b\n}"
+    run = writing(ROOT, "%out = call float @twice(float %bad)", head=callee, x=("float", [1, -2]))
+    assert messages(run) == ["Sqrt(-2.0) gives NaN, which reaches heap[0]"]
+
+
+@needs_dxc
+def test_births_in_a_loop_are_counted_over_all_batches(monkeypatch):
+    monkeypatch.setattr(job, "BATCH_LANES", 1024)
+    shader = compiled("""
+        RWStructuredBuffer<float> result;
+        [numthreads(64, 1, 1)] void main(uint id : SV_DispatchThreadID) {
+          float x = 2;
+          [loop] for (uint i = 0; i < (id % 100 == 77 ? 9 : 1); i++) x *= x;
+          result[id] = x;
+        }""")
+    run = shader.run(groups=40)
+    assert found(run) == [("Infinity", len(range(77, 2560, 100)), 77)]
+    assert messages(run) == ["fmul(1.8446744e+19, 1.8446744e+19) gives inf, which reaches result"]
 
 
 def test_a_nan_that_came_in_is_blamed_on_the_input_unless_its_pixel_is_discarded():
