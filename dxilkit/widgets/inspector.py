@@ -42,7 +42,9 @@ def inspector_html(references: CrossReferences, linked: Linked) -> str:
     if not details and not related:
         return ""
     listed = tag("div", related, class_="dk-related") if related else None
-    return str(escape([tag("div", details, class_="dk-details"), listed]))
+    can_slice = linked.instruction or linked.layout or linked.resource is not None
+    slices = tag("div", _SLICE_BUTTONS, class_="dk-slices") if can_slice else None
+    return str(escape([tag("div", slices, details, class_="dk-details"), listed]))
 
 
 def _title(*children: object) -> Html:
@@ -111,7 +113,7 @@ class _Inspector:
         if linked.layout:
             return self._buffer(linked.layout, linked.usage)
         if linked.resource is not None:
-            return [_title(*self._resource(linked.resource)), tag("div", _SLICE_BUTTONS)]
+            return [_title(*self._resource(linked.resource))]
         if linked.source:
             source = self._references.sources[linked.source.file]
             text = source.text.split("\n")[linked.source.line - 1].strip()
@@ -122,14 +124,13 @@ class _Inspector:
         return []
 
     def _buffer(self, layout: Layout, usage: FieldUsage | None) -> list[Html]:
-        slices = tag("div", _SLICE_BUTTONS)
         if usage is None:
-            return [_title(tag("b", code(layout.name)), muted(layout.kind)), slices]
+            return [_title(tag("b", code(layout.name)), muted(layout.kind))]
         field = usage.field
         register = f" (c{field.offset // 16}.{'xyzw'[field.offset % 16 // 4]})" if layout.has_rows else ""
         state = _STATES[usage.state] + (", written" if usage.is_written else "")
         title = _title(tag("b", code(f"{layout.name}.{field.path}")), code(field.type_text), muted(state))
-        return [title, facts(("offset", f"{field.offset}{register}"), ("size", counted(field.size, "byte"))), slices]
+        return [title, facts(("offset", f"{field.offset}{register}"), ("size", counted(field.size, "byte")))]
 
     def _resource(self, number: int) -> list[Html]:
         runtime, label = self._content.runtime_code, tag("b", code(self._references.resource_labels[number]))
@@ -147,7 +148,6 @@ class _Inspector:
             ("instruction", str(instruction.index)),
             ("bit", instruction.bit),
             ("source", shorten(f"{location.file}:{location.line}", 80) if location else None),
-            ("slice", None if self._linked.layout or self._linked.resource is not None else _SLICE_BUTTONS),
         )
         title = _title(tag("b", code(name)), prose(meaning_of(name)))
         varies = uniformity_html(self._references, instruction)

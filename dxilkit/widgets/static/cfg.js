@@ -30,7 +30,7 @@ export class CfgPane {
     this.store = store;
     this.canvas = new GraphCanvas("Control flow graph", (target) => this.#pick(target));
     const redraw = () => this.update();
-    this.code = toggle("Code", "Show the instructions in each block", !store.isBesideListing, () => {
+    this.code = toggle("Code", "Show the instructions in each block", !store.isCramped, () => {
       this.hasChosenCode = true;
       redraw();
     });
@@ -57,7 +57,7 @@ export class CfgPane {
     if (this.store.function?.blocks && (selected !== undefined || !this.#function))
       this.#function = this.store.function;
     if (this.#isDrawing || !this.#function) return;
-    if (!this.hasChosenCode) setPressed(this.code, !this.store.isBesideListing);
+    if (!this.hasChosenCode) setPressed(this.code, !this.store.isCramped);
     const number = this.#function.number;
     const style = {
       is_compact: !isPressed(this.code),

@@ -80,7 +80,7 @@ class ExplorerWindow {
     const tab = this.#tab;
     const wantsListing = this.#besideListing.get(tab) ?? (!this.#isNarrow && BESIDE_LISTING.includes(tab));
     const isBeside = this.hasListing && tab !== "listing" && wantsListing;
-    this.store.isBesideListing = isBeside;
+    this.store.isCramped = isBeside || this.#isNarrow;
     this.#visible = (isBeside ? ["listing", tab] : [tab]).map((name) => this.#pane(name));
     for (const pane of this.#panes.values()) pane.root.hidden = !this.#visible.includes(pane);
     this.tabs.show(tab);

@@ -32,7 +32,7 @@ export class StepBar {
       button("\u00d7", "Stop following this thread", () => store.ask("pick_thread", { text: "" })),
     );
     this.root = element("div", { class: "dk-steps", role: "group", "aria-label": "Thread" }, tools, this.values);
-    store.on("step", () => this.#show());
+    for (const event of ["step", "marks"]) store.on(event, () => this.#show());
     this.#show();
   }
 
@@ -61,7 +61,9 @@ export class StepBar {
     this.tally.textContent = `step ${step.step.toLocaleString("en")} of ${(thread.count - 1).toLocaleString("en")}`;
     this.lastTime.disabled = step.lastTime === null;
     this.nextTime.disabled = step.nextTime === null;
-    this.values.innerHTML = step.html;
+    const { selection, line } = this.store.marks;
+    const isNeverRun = selection.instruction !== undefined && !this.store.valueAt(line);
+    this.values.innerHTML = isNeverRun ? "This thread does not run the selected line." : step.html;
     this.values.title = this.values.textContent;
   }
 }

@@ -26,7 +26,7 @@ export class Store {
     this.model = model;
     this.shader = shader;
     this.kernel = new Kernel(model, (text) => this.emit("status", text));
-    this.isBesideListing = false;
+    this.isCramped = false;
     this.mirrors = Object.entries({
       _marks: () => this.#isSelecting || this.emit("marks", this.marks),
       _spotlight: () => this.#onSpotlight(),
