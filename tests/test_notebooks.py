@@ -76,6 +76,8 @@ def test_stored_outputs_are_small_and_static(path):
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1)), "run scripts/refresh_notebooks.py"
     assert len(text) < MOST_BYTES
+    # A notebook that is not yet trusted loses its stylesheets, so a view has to be stored as a picture.
+    assert 'class=\\"dk' not in text
     assert not re.findall(r'vnd\.jupyter\.widget|<script|<svg|"output_type": "error"|ipykernel_\d|/tmp/|/home/', text)
 
 

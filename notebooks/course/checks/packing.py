@@ -41,7 +41,6 @@ def best_order(answer: Sequence[str], declared: str) -> str | None:
 @exercise(as_text, "the text of a C++ struct")
 def host_struct(answer: str, name: str) -> str | None:
     result = sample(name).cbuffer().check(answer)
-    if result.ok:
+    if (field := result.first_mismatch) is None:
         return None
-    field = result.first_mismatch
     return f"`{field}`: {result.fields.set_index('path')['problem'][field]}."

@@ -10,7 +10,7 @@ from course.checks.forms import A_LISTING, as_list_of, as_number, as_real, as_te
 from course.checks.shaders import first_error
 from dxilkit import Shader, sample
 
-_SIZE = (64, 64)
+_SIZE = (128, 128)
 _SCENE = {"toLight": (-0.6, -0.64, 0.48), "gloss": 40, "paint": (0.9, 0.3, 0.1)}
 # From the front, the side and behind, and with a highlight broad enough to show where it ends.
 _OTHER_SCENES = [_SCENE | {"toLight": light, "gloss": 1.5} for light in ((0, 0, 1), (1, 0, 0), (0.36, 0.48, -0.8))]
