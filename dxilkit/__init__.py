@@ -30,11 +30,11 @@ if TYPE_CHECKING:
     from dxilkit.views.cbuffer import CBufferView, Declarations
     from dxilkit.views.comparison.diff import Diff
     from dxilkit.views.comparison.folders import FolderDiff
+    from dxilkit.views.comparison.hlsl import HlslDiff
     from dxilkit.views.comparison.link import Link
     from dxilkit.views.explanation import Explanation
     from dxilkit.views.graphs.cfg import CfgView
     from dxilkit.views.graphs.view import GraphView
-    from dxilkit.views.hlsl.diff import HlslDiff
     from dxilkit.views.hlsl.source import DecompiledHlsl
     from dxilkit.views.host.check import HostCheck
     from dxilkit.views.host.rules import RulesComparison

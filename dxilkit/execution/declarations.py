@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from dxilkit.cbuffer.dtypes import field_array, scalar_dtype, to_dtype
 from dxilkit.cbuffer.elements import element_buffer
 from dxilkit.cbuffer.fields import flatten
+from dxilkit.cbuffer.host.dtypes import field_array, scalar_dtype, to_dtype
 from dxilkit.cbuffer.loads import HeapBuffer
 from dxilkit.cbuffer.model import WHOLE_ELEMENT, Layout
 from dxilkit.cbuffer.stored import buffers

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from dxilkit.cbuffer.dtypes import field_array
 from dxilkit.cbuffer.fields import Field, flatten
+from dxilkit.cbuffer.host.dtypes import field_array
 from dxilkit.cbuffer.model import Layout
 from dxilkit.common.phrases import first_few
 from dxilkit.errors import DxilError

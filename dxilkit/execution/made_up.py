@@ -6,8 +6,8 @@ from math import prod
 
 import numpy as np
 
-from dxilkit.cbuffer.dtypes import field_array
 from dxilkit.cbuffer.fields import Field, flatten
+from dxilkit.cbuffer.host.dtypes import field_array
 from dxilkit.cbuffer.model import Layout, Matrix
 from dxilkit.execution.grid import Grid
 from dxilkit.execution.resources import DIMENSIONS, FACES

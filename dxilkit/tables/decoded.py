@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dxilkit.cbuffer.dtypes import field_array
 from dxilkit.cbuffer.fields import Field, flatten
+from dxilkit.cbuffer.host.dtypes import field_array
 from dxilkit.cbuffer.model import Bits, Kind, Layout
 from dxilkit.errors import DxilError, LimitError
 from dxilkit.tables.frame import INTEGER, TEXT, from_rows

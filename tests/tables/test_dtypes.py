@@ -3,7 +3,7 @@ import struct
 import numpy as np
 import pytest
 
-from dxilkit.cbuffer.dtypes import to_dtype
+from dxilkit.cbuffer.host.dtypes import to_dtype
 from dxilkit.errors import DxilError
 from dxilkit.tables.decoded import decode
 from tests.support.declared import layout

@@ -5,8 +5,8 @@ import pytest
 import dxilkit
 from dxilkit.cbuffer.repack import repack
 from dxilkit.errors import DxilError
+from dxilkit.views.cbuffer.repack import repack_html
 from dxilkit.views.host.check import check
-from dxilkit.views.host.repack import repack_html
 from dxilkit.views.host.rules import compare_rules
 from dxilkit.widgets.editor import LayoutEditor
 from tests.support.declared import layout

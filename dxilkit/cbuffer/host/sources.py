@@ -51,7 +51,7 @@ def header_request(
 def _python_struct(host: object) -> Struct:
     if is_ctypes_struct(host):
         return read_ctypes_struct(host)
-    from dxilkit.cbuffer.dtypes import read_dtype_struct
+    from dxilkit.cbuffer.host.dtypes import read_dtype_struct
 
     struct = read_dtype_struct(host)
     if struct is None:

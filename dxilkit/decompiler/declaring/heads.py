@@ -6,8 +6,8 @@ from typing import NamedTuple
 from dxilkit.cbuffer.model import Array, Kind, Matrix, Member, Scalar, Type, Vector
 from dxilkit.common.spans import Span, joined, text_of
 from dxilkit.decompiler.declaring.module import Declarations
-from dxilkit.decompiler.declaring.names import Names
 from dxilkit.decompiler.graph.numeric import InexpressibleError, numeric, width_of
+from dxilkit.decompiler.names import Names
 from dxilkit.decompiler.writing.words import (
     INDENT,
     LINE_LENGTH,

@@ -6,10 +6,10 @@ from dxilkit.cbuffer.annotated import KIND_OF_TYPE, MIN_PRECISION, AnnotatedStru
 from dxilkit.cbuffer.elements import element_buffer
 from dxilkit.cbuffer.model import Array, Kind, Struct, Type
 from dxilkit.common.spans import Span
-from dxilkit.decompiler.declaring.names import Names
 from dxilkit.decompiler.declaring.resources import Resources
 from dxilkit.decompiler.declaring.structs import Structs, with_member_sign
 from dxilkit.decompiler.graph.numeric import InexpressibleError, kind_of_component, numeric, with_sign
+from dxilkit.decompiler.names import Names
 from dxilkit.decompiler.writing.words import keyword, words
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle

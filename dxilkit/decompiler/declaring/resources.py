@@ -23,9 +23,9 @@ from dxilkit.cbuffer.model import (
 from dxilkit.cbuffer.packing import pack_block, starts_row
 from dxilkit.cbuffer.stored import buffers
 from dxilkit.common.spans import Span
-from dxilkit.decompiler.declaring.names import Names
 from dxilkit.decompiler.declaring.structs import Structs, with_member_sign
 from dxilkit.decompiler.graph.numeric import InexpressibleError, kind_of_component, numeric
+from dxilkit.decompiler.names import Names
 from dxilkit.decompiler.writing.words import INDENT, Line, Words, comment, declarator, keyword, line, words
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.handles import Handle

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dxilkit.cbuffer.model import Array, Kind, Member, Opaque, Type, type_text
 from dxilkit.decompiler.declaring.heads import Head, Port
 from dxilkit.decompiler.declaring.module import Declarations
-from dxilkit.decompiler.declaring.names import Names, camel_case, debug_name
 from dxilkit.decompiler.declaring.packing import in_packing_order
 from dxilkit.decompiler.declaring.work_graphs import add_node_parts
 from dxilkit.decompiler.graph.numeric import UINT, InexpressibleError, float_bits, is_float, numeric
+from dxilkit.decompiler.names import Names, camel_case, debug_name
 from dxilkit.decompiler.writing.literals import literal
 from dxilkit.decompiler.writing.words import Words, attribute, modifiers, number, semantic, words
 from dxilkit.dxil.model_entries import Entry

@@ -22,8 +22,8 @@ from dxilkit.cbuffer.model import (
 )
 from dxilkit.cbuffer.packing import Position, struct_placer
 from dxilkit.common.spans import Span, text_of
-from dxilkit.decompiler.declaring.names import Names
 from dxilkit.decompiler.graph.numeric import UINT, InexpressibleError, numeric, with_sign
+from dxilkit.decompiler.names import Names
 from dxilkit.decompiler.writing.words import INDENT, Line, Words, declarator, keyword, line
 
 

@@ -2,11 +2,11 @@
 
 import re
 
-from dxilkit.decompiler.declaring.names import Names, camel_case
 from dxilkit.decompiler.flow.statements import Assign, Body, Declare, Do, Loop, Return, Statement, walk
 from dxilkit.decompiler.graph import forms
 from dxilkit.decompiler.graph.nodes import Node, Variable, tree, variables_in
 from dxilkit.decompiler.graph.numeric import BOOL
+from dxilkit.decompiler.names import Names, camel_case
 
 _COUNTERS = "ijkmn"
 # Operations whose result is still what their first operand was called.

@@ -1,10 +1,10 @@
 """The names that debug information has for values and variables."""
 
-from dxilkit.decompiler.declaring.names import debug_name
 from dxilkit.decompiler.graph import forms
 from dxilkit.decompiler.graph.nodes import Node, Variable
 from dxilkit.decompiler.lifting.addresses import Address
 from dxilkit.decompiler.lifting.state import Lifting
+from dxilkit.decompiler.names import debug_name
 from dxilkit.dxil.variables import variable_names
 from dxilkit.ir.module import Function
 

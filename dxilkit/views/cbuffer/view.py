@@ -109,7 +109,7 @@ class CBufferView(View):
 
     def to_dtype(self) -> "np.dtype[np.void]":
         """A NumPy structured dtype with every member at its offset."""
-        from dxilkit.cbuffer.dtypes import to_dtype
+        from dxilkit.cbuffer.host.dtypes import to_dtype
 
         return to_dtype(self._layout)
 
@@ -164,17 +164,17 @@ class _RepackedView(CBufferView):
 
     def _figure(self) -> "Figure":
         from dxilkit.views.cbuffer.plot import scene_figure
-        from dxilkit.views.host.repack_scene import repack_scene
+        from dxilkit.views.cbuffer.repack_scene import repack_scene
 
         return scene_figure(repack_scene(self._before, self._layout))
 
     def _html(self) -> Html:
-        from dxilkit.views.host.repack import repack_html
+        from dxilkit.views.cbuffer.repack import repack_html
 
         return repack_html(self._before, self._layout, self.to_hlsl())
 
     def _text(self) -> str:
-        from dxilkit.views.host.repack import repack_cautions
+        from dxilkit.views.cbuffer.repack import repack_cautions
 
         was = f"Before repacking it had {self._before.size:,} bytes."
         return "\n".join([super()._text(), was, *repack_cautions(self._before, self._layout), "", self.to_hlsl()])

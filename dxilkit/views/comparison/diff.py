@@ -15,7 +15,7 @@ from dxilkit.views.html import Html
 from dxilkit.views.view import View
 
 if TYPE_CHECKING:
-    from dxilkit.views.hlsl.diff import HlslDiff
+    from dxilkit.views.comparison.hlsl import HlslDiff
     from dxilkit.views.run.comparing import RunDiff
 
 _CHANGES = dict.fromkeys(Change._fields, TEXT)
@@ -64,7 +64,7 @@ class Diff(View):
 
     def decompile(self) -> "HlslDiff":
         """The change as decompiled HLSL, side by side."""
-        from dxilkit.views.hlsl.diff import HlslDiff
+        from dxilkit.views.comparison.hlsl import HlslDiff
 
         return HlslDiff(self._contents, self._names)
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import dxilkit
-from dxilkit.cbuffer.dtypes import to_dtype
 from dxilkit.cbuffer.host.cpp import to_cpp
+from dxilkit.cbuffer.host.dtypes import to_dtype
 from dxilkit.cbuffer.host.headers.request import HostStruct
 from dxilkit.cbuffer.host.matching import compare
 from dxilkit.errors import DxilError

@@ -6,8 +6,8 @@ from dxilkit.analysis.sizes import round_up
 from dxilkit.cbuffer.model import ROW_BYTES, Layout
 from dxilkit.common.phrases import counted, first_few
 from dxilkit.views.cbuffer.block import cbuffer_html
+from dxilkit.views.cbuffer.repack_scene import reordered_structs, repack_scene
 from dxilkit.views.cbuffer.svg import scene_svg
-from dxilkit.views.host.repack_scene import reordered_structs, repack_scene
 from dxilkit.views.html import Html, badge, escape, fold, heading, muted, note, tag
 
 _SHOWN_LINES = 300
