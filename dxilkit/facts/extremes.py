@@ -24,12 +24,13 @@ from dxilkit.facts.arithmetic import (
 from dxilkit.facts.dependences import Dependences
 from dxilkit.facts.float_ends import reached_ends
 from dxilkit.facts.float_intervals import FloatInterval
+from dxilkit.facts.group_walk import is_computable
 from dxilkit.facts.guards import Guards
 from dxilkit.facts.intervals import Interval, wrapped
 from dxilkit.facts.levels import operation_name, thread_number
 from dxilkit.facts.loops import Loops
 from dxilkit.facts.ranges import Ranges
-from dxilkit.facts.relations import Relations, are_related, is_data
+from dxilkit.facts.relations import IN_DISPATCH, Relations, are_related, is_data
 from dxilkit.ir.instructions import BasicBlock, Compare, Instruction, Phi
 from dxilkit.ir.types import FloatType, IntType
 from dxilkit.ir.values import ConstantFloat, ConstantInt, Value
@@ -127,7 +128,9 @@ class Extremes:
             return None
         found: Range | None = anything(value.type)
         arguments = arguments_of(value)
-        if arguments and operation_name(value) in _INTEGER_CAPS and isinstance(arguments[1], ConstantInt):
+        is_cap = arguments and operation_name(value) in _INTEGER_CAPS and isinstance(arguments[1], ConstantInt)
+        # Thread numbers and counters, unlike data, need not reach the cap.
+        if arguments and is_cap and not self._is_counted(value):
             found = computed(value, {each: range_of_constant(each) for each in arguments})
             # What is left after a shift is a field only if it is small.
             found = anything(value.type) if value.opcode == "lshr" and found.high > _LARGEST_FIELD else found
@@ -136,6 +139,9 @@ class Extremes:
         if not isinstance(found, Interval) or abs(found.high) > min(_LARGEST_BOUND, 2 ** (found.bits - 1) - 2):
             return None
         return Input((wrapped(found.high, found.high, found.bits),), "")
+
+    def _is_counted(self, value: Instruction) -> bool:
+        return IN_DISPATCH not in self._code.shared(Relations).origins(value) and is_computable(value)
 
     def _by_range(self, value: Instruction, block: BasicBlock, description: str) -> Input | None:
         found = self._code.shared(Ranges).at(value, block)
