@@ -128,10 +128,12 @@ class _Judge:
         at_offset: dict[int, list[Component]] = {}
         for part in named:
             at_offset.setdefault(part.offset, []).append(part)
-        for index, part in enumerate(wanted):
+        for part in wanted:
             offered = at_offset.get(part.offset) or self._continuation(part, wanted, named, chain)
             if not offered and len(named) == len(wanted):
-                return _misplaced(part, named[index].field, named[index].offset, is_same_name=True)
+                # An earlier number is misplaced too if a later one of the host's stands at its offset.
+                ours, theirs = next((a, b) for a, b in zip(wanted, named, strict=True) if a.offset != b.offset)
+                return _misplaced(ours, theirs.field, theirs.offset, is_same_name=True)
             if problem := self._serve(part, offered):
                 return problem
         return Match(wanted[0].field, "ok", first.offset, first.field, first.offset)

@@ -193,3 +193,9 @@ def test_generated_structs_have_the_stride(element):
     view = dxilkit.layout(f"{types} RWStructuredBuffer<{element}> items;").buffer()
     assert f"== {view.size});" in view.to_cpp() and "Strided" not in view.to_cpp()
     assert view.check(view.to_cpp()).ok and view.check(view.to_dtype()).ok
+
+
+def test_the_first_misplaced_element_is_blamed_though_a_later_one_stands_at_its_offset():
+    taps = dxilkit.layout("cbuffer Blur { float taps[8]; };").cbuffer()
+    (problem,) = taps.check("struct Blur { float taps[8]; };").fields["problem"]
+    assert problem == "the shader reads taps[1] at byte 16, but the host writes it at byte 4"
