@@ -31,14 +31,14 @@ def flags_match_the_code(ctx: Context, program: Program) -> None:
         f"For validator {version_text(program.validator_version)} the flags must be {program.flags ^ wrong}, "
         f"not {program.flags}. They follow tag 0 in the properties of the first record of !dx.entryPoints."
     )
+    record = program.library_record or program.entry
+    stated = record.property_nodes.get(EntryTag.FLAGS, record.record) if record else None
     for flag in ShaderFlag(wrong):
         name = f"{flag.name} (bit {flag.bit_length() - 1})"
         if cause := ctx.requirements.causes.get(flag):
             message = f"the flag {name} is not declared, but {cause.text} needs it"
-            ctx.report(FLAGS_USAGE, message, hint=hint, at=cause.instruction)
+            ctx.report(FLAGS_USAGE, message, hint=hint, at=cause.instruction or stated)
         else:
-            record = program.library_record or program.entry
-            stated = record.property_nodes.get(EntryTag.FLAGS) if record else None
             is_outdated = flag is ShaderFlag.UAVsAtEveryStage and program.stage in _FREED_STAGES
             history = f"{provenance(ctx)} {_UAV_FLAG_HISTORY}" if is_outdated else ""
             message = f"the flag {name} is declared, but nothing in the shader needs it"
