@@ -6,6 +6,7 @@ from typing import Any
 
 from dxilkit.common.text import visible
 from dxilkit.dxil.demangle import demangle
+from dxilkit.ir.intrinsics import is_debug_call
 from dxilkit.loading.content import Content
 from dxilkit.views.graphs.calls import is_built_in
 from dxilkit.views.html import shorten
@@ -43,7 +44,7 @@ def _functions(content: Content) -> list[dict[str, Any]]:
             "line": content.listing.function_lines[function],
             "stage": entry.stage if (entry := code.program.entry_of(function)) else "",
             "blocks": len(function.blocks),
-            "instructions": len(function.instructions),
+            "instructions": sum(not is_debug_call(each) for each in function.instructions),
         }
         for number, function in enumerate(code.module.functions)
         if not is_built_in(function)

@@ -7,13 +7,12 @@ from dxilkit.common.spans import shortened, text_of
 from dxilkit.dxil.demangle import demangle
 from dxilkit.dxil.operations import complete_operation_of
 from dxilkit.ir.instructions import BasicBlock, Call, Instruction
-from dxilkit.ir.intrinsics import is_debug_call
 from dxilkit.ir.metadata import DINode, MDNode, MDTuple
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import VOID
 from dxilkit.ir.values import Undef, Value
 from dxilkit.spec.meanings import meaning_of
-from dxilkit.views.function_facts import function_facts
+from dxilkit.views.function_facts import function_facts, size_text
 from dxilkit.views.graphs.calls import is_built_in
 from dxilkit.views.html import Html, badge, code, escape, muted, prose, shorten, tag
 from dxilkit.views.listings.exact import ExactText
@@ -177,9 +176,7 @@ class _Inspector:
     def _block(self, block: BasicBlock) -> list[Html | None]:
         flow, blocks = self._content.shown_code.control_flow(block.function), block.function.blocks
         dominator, loop = flow.dominators.immediate[block.index], flow.innermost_loop[block.index]
-        debug_calls = sum(map(is_debug_call, block.instructions))
-        size = f"block {block.index}, {counted(len(block.instructions) - debug_calls, 'instruction')}"
-        size += f" and {counted(debug_calls, 'debug call')}" if debug_calls else ""
+        size = f"block {block.index}, {size_text(block.instructions)}"
         state = None if flow.is_reachable(block.index) else badge("unreachable", "warn")
         ways = facts(
             ("from", self._links([blocks[each] for each in flow.predecessors[block.index]])),

@@ -82,3 +82,9 @@ def test_static_listing_has_the_hlsl_and_is_bounded():
     assert any(re.search(r"dbg\.value %\d+ «colour»", line) for line in lines)
     long = repr(dxilkit.parse(chain(1000)).listing("f")).splitlines()
     assert len(long) < 700 and "explore()" in long[-1]
+
+
+def test_debug_calls_are_counted_apart_from_instructions():
+    shader = dxilkit.sample("loop_o3")
+    calls = shader.disassemble().count("call void @llvm.dbg.")
+    assert f"{len(shader.instructions) - calls} instructions and {calls} debug calls" in repr(shader.listing())
