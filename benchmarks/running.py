@@ -40,7 +40,7 @@ def main():
             seconds, megabytes = pool.apply(measure, (name, size))
         is_over = seconds > (most_seconds or seconds) or megabytes > (most_megabytes or megabytes)
         is_missed |= is_over
-        print(f"{name:10} {size[0]:4} x {size[1]:<4} {seconds:6.2f} s {megabytes:5} MB", "MISSED" * is_over)
+        print(f"{name:10} {size[0]:4} x {size[1]:<4} {seconds:6.2f} s {megabytes:5} MB", "MISSED" if is_over else "")
     return is_missed
 
 

@@ -1,47 +1,29 @@
-"""Constants and variables, as the executor holds them.
-
-A pointer is a pair of arrays: the number of a variable, and an offset into it in bytes.
-"""
+"""The values of constants, and the variables that they point to."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from math import prod
 from typing import Literal
 
 import numpy as np
 
-from dxilkit.analysis.sizes import DataLayout
 from dxilkit.common.limits import MAX_NESTING_DEPTH
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
-from dxilkit.dxil.overloads import is_handle_type
 from dxilkit.dxil.variables import variable_names
 from dxilkit.errors import DxilError, LimitError
+from dxilkit.execution.layout import Variable, laid_out, zero_of
 from dxilkit.execution.operations.instructions import computation_of
 from dxilkit.execution.storage import Storage
-from dxilkit.execution.values import ALL, DTYPES, Array, Data, dtype_of, uniform, unwrap
+from dxilkit.execution.values import ALL, DTYPES, Data, dtype_of, uniform, unwrap
 from dxilkit.ir.instructions import Alloca
 from dxilkit.ir.module import GlobalVariable
-from dxilkit.ir.types import ArrayType, PointerType, StructType, Type, array
+from dxilkit.ir.types import PointerType, StructType, Type, array
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, ConstantFloat, ConstantInt, Undef, Value, Zero, int_value
+from dxilkit.spec.enums import AddressSpace
 
 MAX_VARIABLE_BYTES = 16 << 20
 # Of one value: its numbers, and the members of its structs.
 MAX_VALUE_PARTS = 1 << 16
-NOWHERE = -1
-_GROUPSHARED = 3
-
-
-@dataclass(eq=False)
-class Variable:
-    """`scope` says who shares one copy. `grain` is the size of its smallest number."""
-
-    number: int
-    name: str
-    size: int
-    grain: int
-    scope: Literal["thread", "group", "run"]
-    initial: Array | None = None
 
 
 class Constants:
@@ -96,7 +78,7 @@ class Constants:
 
     def _global(self, value: GlobalVariable, depth: int) -> Data:
         name = demangle(value.name) or self._code.printer.value(value)
-        if value.type.address_space == _GROUPSHARED:
+        if value.type.address_space == AddressSpace.GroupShared:
             return self._declare(name, value.value_type, "group")
         if value.initializer is None:
             raise DxilError(f"the variable {name} is defined outside this module")
@@ -118,38 +100,6 @@ class Constants:
             raise LimitError(f"{name} takes {size:,} bytes, and a run allows a variable {MAX_VARIABLE_BYTES:,}")
         self.variables.append(Variable(len(self.variables), name, size, min(grain, 4), scope))
         return uniform(len(self.variables) - 1, np.int64), uniform(0, np.int64)
-
-
-def zero_of(type_: Type) -> Data:
-    """Also what `undef` is."""
-    if is_handle_type(type_):
-        return uniform(NOWHERE, np.int64)
-    if isinstance(type_, PointerType):
-        return uniform(NOWHERE, np.int64), uniform(0, np.int64)
-    element, shape = unwrap(type_)
-    if element in DTYPES:
-        return np.zeros((*shape, 1), DTYPES[element])
-    if isinstance(type_, ArrayType):
-        return (zero_of(type_.element),) * type_.count
-    return tuple(map(zero_of, type_.children))
-
-
-def laid_out(type_: Type, value: Data, sizes: DataLayout, start: int = 0) -> Iterator[tuple[Array, Array]]:
-    """Each array of a value, after the offsets in memory of its numbers."""
-    if not isinstance(value, tuple):
-        yield offsets_of(type_, sizes) + start, value
-    elif isinstance(type_, ArrayType):
-        for position, element in enumerate(value):
-            yield from laid_out(type_.element, element, sizes, start + position * sizes.size(type_.element))
-    else:
-        for member, data, offset in zip(type_.children, value, sizes.extent(type_).member_offsets, strict=True):
-            yield from laid_out(member, data, sizes, start + offset)
-
-
-def offsets_of(type_: Type, sizes: DataLayout) -> Array:
-    """For a number, a vector or an array of them; shaped like a uniform value of the type."""
-    element, shape = unwrap(type_)
-    return np.arange(prod(shape), dtype=np.int64).reshape(*shape, 1) * sizes.size(element)
 
 
 def _numbers_in(type_: Type) -> Iterator[tuple[Type, int]]:

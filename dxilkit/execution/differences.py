@@ -66,7 +66,7 @@ class Comparer:
             if unlike.any():
                 thread, component = divmod(int(unlike.argmax()), first.shape[-1])
                 own, other = (spell_number(each.flat[unlike.argmax()]) for each in (first, second))
-                mask = unlike.any(axis=-1)
+                mask = np.logical_or.reduce(unlike, axis=-1)
                 yield Difference(name, int(mask.sum()), f"{name}.{'xyzw'[component]}", thread, own, other, mask)
 
     def _in_resource(self, own: Descriptor, twin: Descriptor | None) -> Iterator[Difference]:
@@ -95,7 +95,7 @@ class Comparer:
             number = columns[name][(*place, ...)]
             address = number.ctypes.data - first.storage.bytes.ctypes.data
             path = f"[{element}]" if own.range.properties.stride else f" at byte {address:,}"
-            path += f".{name}" * bool(name) + "".join(f"[{index}]" for index in place[1:])
+            path += (f".{name}" if name else "") + "".join(f"[{index}]" for index in place[1:])
             thread = self._writer(own, twin, address)
             texts = spell_number(number[()]), spell_number(others[name][place])
             yield Difference(own.label, int(mask.sum()), own.label + path, thread, *texts)

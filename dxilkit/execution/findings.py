@@ -7,8 +7,9 @@ from typing import Literal
 from dxilkit.execution.values import Array
 from dxilkit.ir.instructions import Instruction
 
+# The gravest first.
 Kind = Literal[
-    "NaN", "Infinity", "OutOfBounds", "UnwrittenRead", "GroupSharedRace", "DivergentBarrier", "NonUniformIndex"
+    "NaN", "Infinity", "GroupSharedRace", "DivergentBarrier", "NonUniformIndex", "UnwrittenRead", "OutOfBounds"
 ]
 
 

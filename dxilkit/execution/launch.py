@@ -9,6 +9,7 @@ import numpy as np
 
 from dxilkit.common.limits import MAX_RUN_STEPS
 from dxilkit.common.phrases import listed
+from dxilkit.dxil.resource_properties import ResourceProperties
 from dxilkit.errors import DxilError, LimitError
 from dxilkit.execution.bindings import Bindings
 from dxilkit.execution.grid import QUAD, Grid
@@ -85,7 +86,7 @@ def groups_covering(plan: Plan, bindings: Bindings) -> tuple[int, ...] | None:
         array, properties = bindings.values.get(each.slot(each.first)), each.properties
         if not properties.is_uav or not isinstance(array, np.ndarray) or not array.ndim or not array.size:
             continue
-        if properties.kind == ResourceKind.Texture2D and array.ndim >= 2:
+        if _is_image(properties) and array.ndim >= 2:
             return -(-array.shape[1] // x), -(-array.shape[0] // y)
         if y == z == 1 and (properties.stride or properties.kind == ResourceKind.TypedBuffer):
             count = -(-array.nbytes // properties.stride) if properties.stride else len(array)
@@ -114,13 +115,18 @@ def _dispatch(plan: Plan, given: object, wave_size: int) -> Grid:
         raise DxilError(f"a group of {x} \u00d7 {y} \u00d7 {z} threads is not allowed", hint="validate() says what is.")
     if given is None:
         side = IMAGE_SIDE if z == 1 else IMAGE_SIDE // 4
-        given = (max(_USUAL_THREADS // x, 1),) if y == z == 1 else (-(-side // x), -(-side // y))
+        is_line = y == z == 1 and not any(_is_image(each.properties) for each in plan.ranges.all)
+        given = (max(_USUAL_THREADS // x, 1),) if is_line else (-(-side // x), -(-side // y))
     across, down, deep = (*_whole_numbers("groups", given, (1, 2, 3), MAX_GROUPS), 1, 1)[:3]
     body = plan.body
     lanes_in_step = wave_size if body.uses_waves else QUAD if body.uses_quads else 1
     # From 6.6 a quad in a group that is not a line is two by two threads.
     has_square_quads = body.uses_quads and plan.code.program.model_at_least(6, 6) and x % 2 == y % 2 == 0
     return Grid("cs", (across * x, down * y, deep * z), wave_size, group, lanes_in_step, has_square_quads)
+
+
+def _is_image(properties: ResourceProperties) -> bool:
+    return properties.is_uav and properties.kind == ResourceKind.Texture2D
 
 
 def _wave_size(plan: Plan, given: int | None) -> int:

@@ -15,9 +15,9 @@ from dxilkit.common.limits import MAX_NESTING_DEPTH
 from dxilkit.dxil.debug import source_location
 from dxilkit.errors import DxilError, LimitError
 from dxilkit.execution.admission import error_at
-from dxilkit.execution.constants import zero_of
 from dxilkit.execution.grid import QUAD
 from dxilkit.execution.lanes import Batch, Lanes
+from dxilkit.execution.layout import zero_of
 from dxilkit.execution.plan import RETURN, Block, Region
 from dxilkit.execution.values import ALL, Array, Data, assemble, blend, both, distinct, pick
 from dxilkit.ir.instructions import BasicBlock, Call, Instruction

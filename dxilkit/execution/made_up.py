@@ -34,8 +34,8 @@ def chance_for(name: str) -> np.random.Generator:
 
 
 def image_size(grid: Grid) -> tuple[int, int]:
-    width, height, _ = grid.extent if len(grid.shape) > 1 else (IMAGE_SIDE, IMAGE_SIDE, 1)
-    return width, height
+    width, height, _ = grid.extent
+    return (width, height) if len(grid.shape) > 1 else (max(width, IMAGE_SIDE), IMAGE_SIDE)
 
 
 def numbers(chance: np.random.Generator, shape: tuple[int, ...], is_float: bool) -> Array:

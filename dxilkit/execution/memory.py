@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dxilkit.analysis.sizes import round_up
-from dxilkit.execution.constants import Variable
 from dxilkit.execution.grid import Threads
+from dxilkit.execution.layout import Variable
 from dxilkit.execution.storage import Storage
 from dxilkit.execution.values import Array, uniform
 

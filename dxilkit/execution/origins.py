@@ -13,11 +13,12 @@ from typing import TypeVar
 import numpy as np
 
 from dxilkit.dxil.operations import operation_of
-from dxilkit.execution.constants import offsets_of
 from dxilkit.execution.findings import Kind
 from dxilkit.execution.grid import QUAD
 from dxilkit.execution.lanes import Batch, Lanes, Written, as_floats
+from dxilkit.execution.layout import offsets_of
 from dxilkit.execution.machine import Observer, Values
+from dxilkit.execution.operations.table import ACROSS_QUAD, ACROSS_WAVE
 from dxilkit.execution.operations.variables import accesses
 from dxilkit.execution.values import DTYPES, Array, Data, any_row, blend, both, compress, spread, uniform, unwrap
 from dxilkit.ir.instructions import BasicBlock, Call, Instruction, Phi, Terminator
@@ -90,7 +91,8 @@ class Origins(Observer):
         self._origins.pop(value, None)
 
     def finish_batch(self, batch: Batch) -> None:
-        places, pieces = [], []
+        places: list[str] = []
+        pieces = []
         for (place, store), held in self._arrived.items():
             origins = spread(held, self._width)
             # An output does not count if its pixel was discarded later.
@@ -153,8 +155,8 @@ class Origins(Observer):
                 yield origins.reshape(-1, origins.shape[-1]).max(axis=0)
         else:
             for origins in (self._of(operand, lanes) for operand in operands if operand in self._origins):
-                if operation and operation.flags & {"wave", "gradient"}:
-                    origins = _from_neighbours(origins, lanes, operation.name)
+                if operation and (operation.name in ACROSS_WAVE or operation.name in ACROSS_QUAD):
+                    origins = _from_neighbours(origins, lanes, is_wave=operation.name in ACROSS_WAVE)
                 yield origins
 
     def _completed(self, instruction: Instruction, lanes: Lanes, data: Data, inherited: Iterator[Array]) -> Array:
@@ -198,9 +200,8 @@ def floats_in(value: Value, data: Data) -> list[Array]:
     return [numbers] if numbers is not None and numbers.dtype.kind == "f" else []
 
 
-def _from_neighbours(origins: Array, lanes: Lanes, operation: str) -> Array:
+def _from_neighbours(origins: Array, lanes: Lanes, is_wave: bool) -> Array:
     """A lane whose own operand is finite got its NaN from another in its wave or quad."""
-    is_wave = operation.startswith("Wave")
     together = lanes.threads.grid.wave_size if is_wave else QUAD
     candidates = spread(origins * lanes.mask if is_wave else origins, lanes.width)
     return np.where(origins > 0, origins, np.repeat(candidates.reshape(-1, together).max(axis=1), together))

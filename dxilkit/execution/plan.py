@@ -14,7 +14,7 @@ from dxilkit.execution.constants import Constants
 from dxilkit.execution.operations.floats import FLUSHED_ON_REQUEST, flushing
 from dxilkit.execution.operations.instructions import computation_of
 from dxilkit.execution.operations.registry import Handler
-from dxilkit.execution.operations.table import PURE, STATEFUL
+from dxilkit.execution.operations.table import ACROSS_QUAD, ACROSS_WAVE, PURE, STATEFUL
 from dxilkit.execution.ranges import Ranges
 from dxilkit.execution.values import unwrap
 from dxilkit.ir.instructions import AggregateAccess, Alloca, BasicBlock, Call, Instruction, Phi, Terminator
@@ -29,7 +29,6 @@ _READS = (
     "BufferLoad", "RawBufferLoad", "RawBufferVectorLoad", "TextureLoad",
     "AtomicBinOp", "AtomicCompareExchange", "BufferUpdateCounter",
 )  # fmt: skip
-_PER_LANE_WAVE_OPERATIONS = ("WaveGetLaneIndex", "WaveGetLaneCount")
 
 
 class Step(NamedTuple):
@@ -172,9 +171,7 @@ class Plan:
             return Step(instruction, lambda: pointer, True, [], [])
         if operation := operation_of(instruction):
             name = operation.name
-            is_quad = "gradient" in operation.flags or name.startswith("Quad") or name == "EvalSnapped"
-            is_wave = name.startswith("Wave") and name not in _PER_LANE_WAVE_OPERATIONS
-            _note_needs(region, is_quad, is_wave)
+            _note_needs(region, name in ACROSS_QUAD, name in ACROSS_WAVE)
             compute = self._in_denormal_mode(name, PURE.get(name) or STATEFUL[name])
             return Step(instruction, compute, name in PURE, operands[1:], [])
         callee = instruction.callee if isinstance(instruction, Call) else None

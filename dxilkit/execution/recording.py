@@ -1,7 +1,7 @@
 """Observers that answer a question about a run: one thread's steps, one value for all, and how blocks were used."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -97,13 +97,15 @@ def _taken(value: Data, width: int, lanes: Array) -> Data:
 class ValueRecorder:
     """Keeps each thread's last value, or that of the execution numbered `occurrence`, and counts the executions."""
 
-    def __init__(self, grid: Grid, empty: Array, occurrence: int | None) -> None:
+    def __init__(self, grid: Grid, empty: Array, members: Sequence[int], occurrence: int | None) -> None:
+        """Of a struct, the `members` make a vector."""
+        self._members = members
         self.values = np.zeros((grid.thread_count, *empty.shape), empty.dtype)
         self.counts = np.zeros(grid.thread_count, np.int64)
         self._occurrence = occurrence
 
     def __call__(self, seen: Observation) -> None:
-        value = np.stack(seen.value[: self.values.shape[1]]) if isinstance(seen.value, tuple) else seen.value
+        value = np.stack([seen.value[member] for member in self._members]) if self._members else seen.value
         is_wanted = slice(None) if self._occurrence is None else self.counts[seen.threads] == self._occurrence
         self.values[seen.threads[is_wanted]] = np.moveaxis(value, -1, 0)[is_wanted]
         self.counts[seen.threads] += 1

@@ -15,6 +15,10 @@ from dxilkit.spec.enums import ComponentType, ResourceKind
 
 FACES = 6
 _UNORM_MAX = 255
+_BOUNDS = {
+    **dict.fromkeys((ComponentType.UNormF16, ComponentType.UNormF32, ComponentType.UNormF64), (0, 1)),
+    **dict.fromkeys((ComponentType.SNormF16, ComponentType.SNormF32, ComponentType.SNormF64), (-1, 1)),
+}
 
 
 class Dimensions(NamedTuple):
@@ -107,7 +111,7 @@ class Texture(Resource):
         self._shapes, self._is_list = [level.shape for level in levels], is_list
         self._given_dtype = levels[0].dtype
         self.is_unorm = element.is_float and levels[0].dtype == np.uint8
-        self._bounds = _bounds_of(element)
+        self._bounds = _BOUNDS.get(element)
         full = [self._with_channels(level) for level in levels]
         self._check_mips(full)
         dtype = _format_of(levels[0].dtype, element)
@@ -207,7 +211,7 @@ class Texture(Resource):
             is_right = is_right and full.shape[-4] == FACES and full.shape[-3] == full.shape[-2]
         if not is_right or (not full.size and self.kind != ResourceKind.TypedBuffer):
             axes = ("n",) if self.kind == ResourceKind.TypedBuffer else self.dimensions.axes
-            hint = "c is 1 to 4, and may be left out." + " The faces are square." * self.kind.is_cube
+            hint = "c is 1 to 4, and may be left out." + (" The faces are square." if self.kind.is_cube else "")
             raise DxilError(f"expected numbers of shape ({', '.join(axes)}, c), not {level.shape}", hint=hint)
         return full
 
@@ -233,10 +237,6 @@ def _format_of(given: DType, element: ComponentType) -> DType:
         raise DxilError(f"expected integers, not {given}")
     is_signed = element in (ComponentType.I16, ComponentType.I32)
     return given if given.kind != "b" and given.itemsize <= 4 else np.dtype(np.int32 if is_signed else np.uint32)
-
-
-def _bounds_of(element: ComponentType) -> tuple[int, int] | None:
-    return {"UNorm": (0, 1), "SNorm": (-1, 1)}.get(element.label[:5])
 
 
 def _as_integers(values: Array, dtype: DType) -> Array:

@@ -70,7 +70,7 @@ class Results:
         self.descriptors = shared.descriptors
         for doubt in shared.descriptors.doubts:
             warnings.warn(visible(doubt), DxilWarning, stacklevel=4)
-        self.findings: list[Finding] | None = shared.findings.in_order() if shared.findings else None
+        self.findings: list[Finding] | None = None if shared.findings is None else shared.findings.in_order()
         self.made_up = job.made_up | shared.descriptors.made_up
         shape = job.grid.shape
         self.discarded = shared.outputs.is_discarded.reshape(shape) if job.grid.stage == "ps" else np.zeros(shape, bool)

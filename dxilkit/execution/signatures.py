@@ -118,7 +118,7 @@ class Inputs:
             return "", x[None]
         if element.kind == SemanticKind.Position and grid.stage == "ps":
             return "", np.array([x + 0.5, y + 0.5, np.zeros(len(x)), np.ones(len(x))])[: element.columns]
-        if row.dtype.kind != "f":
+        if row.dtype.kind != "f" and element.kind != SemanticKind.Arbitrary:
             number = int(element.kind == SemanticKind.IsFrontFace)
             return str(number), np.full((element.columns, 1), number)
         width, height, _ = grid.extent
@@ -126,6 +126,8 @@ class Inputs:
             width = height = isqrt(grid.thread_count - 1) + 1
             x, y = x % width, x // width
         u, v = (x.astype(np.float32) + 0.5) / width, (y.astype(np.float32) + 0.5) / height
+        if row.dtype.kind != "f":
+            return "0, 1 and 2, from left to right", np.tile(np.minimum(u * 3, 2), (element.columns, 1))
         return made_up.attribute(element.name, element.columns, u, v)
 
 

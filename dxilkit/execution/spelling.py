@@ -4,7 +4,7 @@ import numpy as np
 
 from dxilkit.common.phrases import first_few
 from dxilkit.dxil.overloads import is_handle_type
-from dxilkit.execution.constants import NOWHERE
+from dxilkit.execution.layout import NOWHERE
 from dxilkit.execution.plan import Plan
 from dxilkit.execution.ranges import RANGE_SHIFT, REGISTER_MASK
 from dxilkit.execution.values import Array, Data, signed, unwrap

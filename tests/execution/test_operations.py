@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from dxilkit.execution.admission import STAGES, can_run
+from dxilkit.execution.operations.table import ACROSS_QUAD
 from dxilkit.shader import content_of
 from dxilkit.spec.operations import operations_by_name
 from tests.support import runs
@@ -30,6 +31,11 @@ def test_the_manual_lists_exactly_the_operations_that_do_not_run():
     patterns = re.findall(r"`([\w*]+)`", section)
     listed = {name for name in allowed() if any(fnmatchcase(name, pattern) for pattern in patterns)}
     assert listed == {name for name in allowed() if not can_run(name)}
+
+
+def test_each_operation_that_takes_derivatives_keeps_quads_whole():
+    gradients = {name for name in filter(can_run, allowed()) if "gradient" in operations_by_name()[name].flags}
+    assert gradients <= ACROSS_QUAD
 
 
 def test_each_operation_that_runs_is_in_a_test():

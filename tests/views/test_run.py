@@ -71,6 +71,19 @@ def test_a_buffer_is_decoded_and_its_rows_with_nan_are_shown():
     assert "\n  60       NaN, " in text
 
 
+def test_the_page_folds_findings_that_are_alike():
+    run = dxilkit.sample("skinning").run({"bones": bytes(48)}, vertices=1, inputs={"BLENDINDICES": (1, 1, 1, 1)})
+    assert (run.findings["kind"] == "OutOfBounds").sum() == 12
+    lines = [line for line in repr(run).splitlines() if line.startswith(("NaN", "OutOfBounds"))]
+    assert [line.partition(":")[0] for line in lines] == ["NaN", "OutOfBounds"]
+    assert lines[1].endswith("(vertex 0; 11 more instructions like it)")
+
+
+def test_a_loads_value_is_the_components_that_are_used():
+    shader = dxilkit.sample("debug_fog")
+    assert shader.run({"Fog": {"density": 2}}, size=(1, 1)).value("%8").tolist() == [[[2]]]
+
+
 def test_names_from_a_shader_stay_text():
     shader = edited("triangle_ps", ('!"TEXCOORD"', '!"<b>$x$"'))
     html = shader.run(size=(2, 2))._repr_html_()

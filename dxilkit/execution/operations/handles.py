@@ -10,8 +10,8 @@ import numpy as np
 from dxilkit.dxil.model_resources import Resource
 from dxilkit.dxil.resource_properties import binding_of_constant
 from dxilkit.errors import DxilError
-from dxilkit.execution.constants import zero_of
 from dxilkit.execution.lanes import Lanes
+from dxilkit.execution.layout import zero_of
 from dxilkit.execution.operations.registry import stateful
 from dxilkit.execution.ranges import RANGE_SHIFT, REGISTER_MASK, Range
 from dxilkit.execution.values import Array, Data, at, blend, both, is_uniform, spread, uniform

@@ -14,6 +14,9 @@ _Choice = TypeVar("_Choice")
 PURE: dict[str, Handler] = {}
 # A function of the lanes, the instruction and then the operands, by DXIL operation or LLVM opcode.
 STATEFUL: dict[str, Handler] = {}
+# The operations that read other lanes, which must then stay beside one another.
+ACROSS_WAVE: set[str] = set()
+ACROSS_QUAD: set[str] = set()
 
 
 def pure(*names: str) -> Callable[[_Handler], _Handler]:
@@ -22,6 +25,16 @@ def pure(*names: str) -> Callable[[_Handler], _Handler]:
 
 def stateful(*names: str) -> Callable[[_Handler], _Handler]:
     return _adding_to(STATEFUL, names)
+
+
+def across_wave(name: str) -> Callable[[_Handler], _Handler]:
+    ACROSS_WAVE.add(name)
+    return stateful(name)
+
+
+def across_quad(*names: str) -> Callable[[_Handler], _Handler]:
+    ACROSS_QUAD.update(names)
+    return stateful(*names)
 
 
 def _adding_to(table: dict[str, Handler], names: tuple[str, ...]) -> Callable[[_Handler], _Handler]:

@@ -10,7 +10,7 @@ from dxilkit.errors import DxilError
 from dxilkit.execution.filtering import Footprint
 from dxilkit.execution.lanes import Lanes
 from dxilkit.execution.operations.handles import combined, targets, with_status
-from dxilkit.execution.operations.registry import chosen, stateful
+from dxilkit.execution.operations.registry import across_quad, chosen, stateful
 from dxilkit.execution.operations.waves import coarse_x, coarse_y
 from dxilkit.execution.resources import Texture
 from dxilkit.execution.sampler import Sampler
@@ -142,9 +142,8 @@ def _looking_up(method: Callable[[_Lookup], Data]) -> Callable[..., Data]:
     return lambda lanes, call, *values: combined(lanes, call, results(lanes, call, values))
 
 
-stateful(
-    "Sample", "SampleBias", "SampleLevel", "SampleGrad",
-    "SampleCmp", "SampleCmpBias", "SampleCmpLevel", "SampleCmpLevelZero", "SampleCmpGrad",
-)(_looking_up(_Lookup.sample))  # fmt: skip
-stateful("TextureGather", "TextureGatherCmp", "TextureGatherRaw")(_looking_up(_Lookup.gather))
-stateful("CalculateLOD")(_looking_up(_Lookup.level_of_detail))
+_sample, _gather = _looking_up(_Lookup.sample), _looking_up(_Lookup.gather)
+across_quad("Sample", "SampleBias", "SampleCmp", "SampleCmpBias")(_sample)
+across_quad("CalculateLOD")(_looking_up(_Lookup.level_of_detail))
+stateful("SampleLevel", "SampleGrad", "SampleCmpLevel", "SampleCmpLevelZero", "SampleCmpGrad")(_sample)
+stateful("TextureGather", "TextureGatherCmp", "TextureGatherRaw")(_gather)

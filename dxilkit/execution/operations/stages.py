@@ -8,7 +8,7 @@ from dxilkit.errors import DxilError
 from dxilkit.execution.grid import QUAD
 from dxilkit.execution.lanes import Lanes, Written
 from dxilkit.execution.operations.handles import combined
-from dxilkit.execution.operations.registry import PURE, chosen, stateful
+from dxilkit.execution.operations.registry import PURE, across_quad, chosen, stateful
 from dxilkit.execution.operations.waves import fine_x, fine_y
 from dxilkit.execution.signatures import Row
 from dxilkit.execution.values import Array, Data, both, compress, distinct, dtype_of, signed, spread, uniform
@@ -70,7 +70,7 @@ def load_input(lanes: Lanes, call: Call, element: Array, row: Array, column: Arr
     return combined(lanes, call, results)
 
 
-@stateful("EvalSnapped")
+@across_quad("EvalSnapped")
 def load_input_off_centre(
     lanes: Lanes, call: Call, element: Array, row: Array, column: Array, x: Array, y: Array
 ) -> Data:

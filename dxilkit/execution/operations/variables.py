@@ -7,8 +7,8 @@ import numpy as np
 
 from dxilkit.errors import DxilError
 from dxilkit.execution import atomics
-from dxilkit.execution.constants import NOWHERE, laid_out, offsets_of
 from dxilkit.execution.lanes import Lanes
+from dxilkit.execution.layout import NOWHERE, laid_out, offsets_of
 from dxilkit.execution.memory import Access, Copies
 from dxilkit.execution.operations.registry import stateful
 from dxilkit.execution.races import AccessChecks

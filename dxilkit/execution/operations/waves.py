@@ -6,7 +6,7 @@ import numpy as np
 
 from dxilkit.execution.grid import QUAD
 from dxilkit.execution.lanes import Lanes
-from dxilkit.execution.operations.registry import chosen, stateful
+from dxilkit.execution.operations.registry import across_quad, across_wave, chosen, stateful
 from dxilkit.execution.values import NONE, Array, DType, signed, spread, uniform, unsigned
 from dxilkit.ir.instructions import Call
 
@@ -78,43 +78,43 @@ def lane_count(lanes: Lanes, call: Call) -> Array:
     return uniform(lanes.threads.grid.wave_size)
 
 
-@stateful("WaveIsFirstLane")
+@across_wave("WaveIsFirstLane")
 def is_first_lane(lanes: Lanes, call: Call) -> Array:
     return _to_every_lane(lanes, _voters(lanes).argmax(axis=-1)) == lane_index(lanes, call)
 
 
-@stateful("WaveAnyTrue")
+@across_wave("WaveAnyTrue")
 def any_true(lanes: Lanes, call: Call, condition: Array) -> Array:
     return _reduce(lanes, np.bitwise_or, condition)
 
 
-@stateful("WaveAllTrue")
+@across_wave("WaveAllTrue")
 def all_true(lanes: Lanes, call: Call, condition: Array) -> Array:
     return _reduce(lanes, np.bitwise_and, condition)
 
 
-@stateful("WaveActiveAllEqual")
+@across_wave("WaveActiveAllEqual")
 def all_equal(lanes: Lanes, call: Call, value: Array) -> Array:
     return all_true(lanes, call, value == read_first_lane(lanes, call, value))
 
 
-@stateful("WaveActiveBallot")
+@across_wave("WaveActiveBallot")
 def ballot(lanes: Lanes, call: Call, condition: Array) -> tuple[Array, ...]:
     return tuple(_to_every_lane(lanes, _ballot_words(_votes(lanes, np.bitwise_or, condition))))
 
 
-@stateful("WaveReadLaneAt")
+@across_wave("WaveReadLaneAt")
 def read_lane(lanes: Lanes, call: Call, value: Array, lane: Array) -> Array:
     size = lanes.threads.grid.wave_size
     return spread(value, lanes.width).take((np.arange(lanes.width) & -size) + (lane & (size - 1)), axis=-1)
 
 
-@stateful("WaveReadLaneFirst")
+@across_wave("WaveReadLaneFirst")
 def read_first_lane(lanes: Lanes, call: Call, value: Array) -> Array:
     return read_lane(lanes, call, value, _to_every_lane(lanes, _voters(lanes).argmax(axis=-1)))
 
 
-@stateful("WaveActiveOp")
+@across_wave("WaveActiveOp")
 def active_arithmetic(lanes: Lanes, call: Call, value: Array, kind: Array, sign: Array) -> Array:
     operator = chosen(kind, np.add, np.multiply, np.fmin, np.fmax)
     if value.dtype.kind == "u":
@@ -122,27 +122,27 @@ def active_arithmetic(lanes: Lanes, call: Call, value: Array, kind: Array, sign:
     return _reduce(lanes, operator, value)
 
 
-@stateful("WaveActiveBit")
+@across_wave("WaveActiveBit")
 def active_bits(lanes: Lanes, call: Call, value: Array, kind: Array) -> Array:
     return _reduce(lanes, chosen(kind, np.bitwise_and, np.bitwise_or, np.bitwise_xor), value)
 
 
-@stateful("WavePrefixOp")
+@across_wave("WavePrefixOp")
 def prefix_arithmetic(lanes: Lanes, call: Call, value: Array, kind: Array, sign: Array) -> Array:
     return _prefix(lanes, chosen(kind, np.add, np.multiply), value)
 
 
-@stateful("WaveAllBitCount")
+@across_wave("WaveAllBitCount")
 def count_true(lanes: Lanes, call: Call, condition: Array) -> Array:
     return _reduce(lanes, np.add, condition.astype(np.uint32))
 
 
-@stateful("WavePrefixBitCount")
+@across_wave("WavePrefixBitCount")
 def count_true_before(lanes: Lanes, call: Call, condition: Array) -> Array:
     return _prefix(lanes, np.add, condition.astype(np.uint32))
 
 
-@stateful("WaveMatch")
+@across_wave("WaveMatch")
 def match(lanes: Lanes, call: Call, value: Array) -> tuple[Array, ...]:
     is_same = _voters(lanes)[:, None, :]
     for component in _by_wave(lanes, unsigned(value).reshape(-1, value.shape[-1])):
@@ -150,14 +150,14 @@ def match(lanes: Lanes, call: Call, value: Array) -> tuple[Array, ...]:
     return tuple(_by_lane(_ballot_words(is_same)))
 
 
-@stateful("WaveMultiPrefixOp")
+@across_wave("WaveMultiPrefixOp")
 def multi_prefix(lanes: Lanes, call: Call, value: Array, *masks_and_modes: Array) -> Array:
     *masks, kind, _ = masks_and_modes
     operator = chosen(kind, np.add, np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.multiply)
     return _prefix_among(lanes, operator, value, masks)
 
 
-@stateful("WaveMultiPrefixBitCount")
+@across_wave("WaveMultiPrefixBitCount")
 def multi_prefix_count(lanes: Lanes, call: Call, condition: Array, *masks: Array) -> Array:
     return _prefix_among(lanes, np.add, condition.astype(np.uint32), list(masks))
 
@@ -179,29 +179,29 @@ def _from_corners(lanes: Lanes, value: Array, corners: Array) -> Array:
     return value.take(np.add.outer(np.arange(0, lanes.width, QUAD), corners).ravel(), axis=-1)
 
 
-@stateful("QuadReadLaneAt")
+@across_quad("QuadReadLaneAt")
 def read_corner(lanes: Lanes, call: Call, value: Array, corner: Array) -> Array:
     return spread(value, lanes.width).take((np.arange(lanes.width) & -QUAD) + (corner & 3), axis=-1)
 
 
-@stateful("QuadOp")
+@across_quad("QuadOp")
 def read_across(lanes: Lanes, call: Call, value: Array, direction: Array) -> Array:
     return _from_corners(lanes, value, _CORNERS ^ chosen(direction, 1, 2, 3))
 
 
-@stateful("QuadVote")
+@across_quad("QuadVote")
 def quad_vote(lanes: Lanes, call: Call, condition: Array, kind: Array) -> Array:
     operator = chosen(kind, np.bitwise_or, np.bitwise_and)
     votes = spread(np.where(lanes.mask, condition, _identity(operator, condition.dtype)), lanes.width)
     return np.repeat(operator.reduce(votes.reshape(-1, QUAD), axis=-1), QUAD)
 
 
-@stateful("DerivCoarseX")
+@across_quad("DerivCoarseX")
 def coarse_x(lanes: Lanes, call: Call, value: Array) -> Array:
     return _coarse(value, 1)
 
 
-@stateful("DerivCoarseY")
+@across_quad("DerivCoarseY")
 def coarse_y(lanes: Lanes, call: Call, value: Array) -> Array:
     return _coarse(value, 2)
 
@@ -213,11 +213,11 @@ def _coarse(value: Array, corner: int) -> Array:
     return np.repeat(value[..., corner::QUAD] - value[..., ::QUAD], QUAD, axis=-1)
 
 
-@stateful("DerivFineX")
+@across_quad("DerivFineX")
 def fine_x(lanes: Lanes, call: Call, value: Array) -> Array:
     return _from_corners(lanes, value, _CORNERS | 1) - _from_corners(lanes, value, _CORNERS & 2)
 
 
-@stateful("DerivFineY")
+@across_quad("DerivFineY")
 def fine_y(lanes: Lanes, call: Call, value: Array) -> Array:
     return _from_corners(lanes, value, _CORNERS | 2) - _from_corners(lanes, value, _CORNERS & 1)

@@ -130,7 +130,7 @@ class RunDiff(View):
         lines = [f"Runs of {self._names[0]} and {self._names[1]}: {self._verdict}"]
         for first, who, a, b, count in map(self._cells, self._differences):
             details = ", ".join(filter(None, (who, count and f"{count} in all")))
-            lines.append(f"{first}: {a} against {b}" + f" ({details})" * bool(details))
+            lines.append(f"{first}: {a} against {b}" + (f" ({details})" if details else ""))
         if self.same:
             lines.append(_ONLY_THESE)
         if self._made_up:

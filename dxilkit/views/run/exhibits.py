@@ -16,7 +16,6 @@ from dxilkit.views.html import Html, badge, code, muted, table, tag
 from dxilkit.views.run.pictures import Picture
 
 _FIRST_ROWS, _MARKED_ROWS, _MOST_COLUMNS, _MOST_NUMBERS, _MOST_RESOURCES = 6, 4, 8, 4, 12
-_WORDS_IN_ROW = 4
 
 
 @dataclass
@@ -106,13 +105,9 @@ def exhibit_of(results: Results, descriptor: Descriptor) -> Exhibit:
     counter = f"counter {bound.counter:,}" if descriptor.range.properties.has_counter else ""
     decoded = Declaration(results.job.plan.code, descriptor.range).columns(bound.storage.bytes)
     columns = {name or "value": column for name, column in decoded.items()}
-    if descriptor.range.properties.kind != ResourceKind.RawBuffer:
-        return Records(label, "element", columns, counter)
-    (words,) = columns.values()
-    if len(words) % _WORDS_IN_ROW:
-        return Records(label, "word", columns)
-    rows = words.reshape(-1, _WORDS_IN_ROW)
-    return Records(label, "row", {"value": rows}, f"{bound.size:,} bytes, {rows.strides[0]} to a row")
+    if descriptor.range.properties.kind == ResourceKind.RawBuffer:
+        return Records(label, "number", columns, counted(bound.size, "byte"))
+    return Records(label, "element", columns, counter)
 
 
 def picture_of_slices(title: str, slices: Array, missing: Array | None = None, why_missing: str = "") -> Picture:

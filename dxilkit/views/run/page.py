@@ -1,9 +1,10 @@
 """A run's page: what it wrote, what it found and what was made up."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 from dxilkit.common.phrases import counted, first_few
-from dxilkit.execution.findings import Finding
+from dxilkit.execution.findings import Finding, Kind
 from dxilkit.execution.grid import Grid
 from dxilkit.execution.results import Results
 from dxilkit.loading.content import Content
@@ -52,11 +53,10 @@ def occurrence_text(finding: Finding, grid: Grid) -> str:
 
 def _source(content: Content, finding: Finding) -> str:
     location = content.source_location(finding.instruction)
-    return (
-        f"line {location.line}: {shorten((content.source_line(location) or '').strip(), 110)}".rstrip(": ")
-        if location
-        else ""
-    )
+    if location is None:
+        return ""
+    text = (content.source_line(location) or "").strip()
+    return f"line {location.line}: {shorten(text, 110)}" if text else f"line {location.line}"
 
 
 def run_html(content: Content, results: Results, exhibits: Sequence[Exhibit]) -> Html:
@@ -73,18 +73,32 @@ def run_html(content: Content, results: Results, exhibits: Sequence[Exhibit]) ->
     )
 
 
+def _summarised(content: Content, findings: list[Finding], grid: Grid) -> list[tuple[Finding, str]]:
+    """One of each kind for each resource, the gravest first, with how often it happened and how many are like it."""
+    alike: dict[tuple[object, ...], list[Finding]] = {}
+    for finding in sorted(findings, key=lambda each: get_args(Kind).index(each.kind)):
+        handle = content.shown_code.handles.used_by(finding.instruction)
+        subject = finding.instruction if finding.kind in ("NaN", "Infinity") else handle and handle.name
+        alike.setdefault((finding.kind, subject), []).append(finding)
+    summaries = []
+    for first, *rest in alike.values():
+        others = f"; {counted(len(rest), 'more instruction')} like it" if rest else ""
+        summaries.append((first, occurrence_text(first, grid) + others))
+    return summaries
+
+
 def _findings_html(content: Content, findings: list[Finding], grid: Grid) -> Html:
     plain = content.shown_code.shared(PlainText)
     rows = [
         [
             badge(finding.kind, "warn"),
             [
-                tag("div", finding.message, " ", muted(f"({occurrence_text(finding, grid)})")),
+                tag("div", finding.message, " ", muted(f"({how_often})")),
                 tag("div", code(coloured(plain.spans(finding.instruction))), class_="dk-run-line"),
                 tag("div", muted(code(source))) if (source := _source(content, finding)) else None,
             ],
         ]
-        for finding in findings
+        for finding, how_often in _summarised(content, findings, grid)
     ]
     return tag("div", table([], rows, _MOST_FINDINGS, "run.findings"), class_="dk-run-findings")
 
@@ -99,11 +113,12 @@ def made_up_html(made_up: dict[str, str]) -> Html | None:
 
 
 def run_text(content: Content, results: Results, exhibits: Sequence[Exhibit]) -> str:
-    grid, findings = results.job.grid, results.findings or []
+    grid = results.job.grid
+    findings = _summarised(content, results.findings or [], grid)
     lines = [f"{_title(content, results)}: {size_text(grid)}; {verdict(results.findings)[0]}"]
     lines += [each.text() for each in exhibits] or [_NOTHING_WRITTEN]
-    for finding in findings[:_MOST_FINDINGS]:
-        lines.append(f"{finding.kind}: {finding.message} ({occurrence_text(finding, grid)})")
+    for finding, how_often in findings[:_MOST_FINDINGS]:
+        lines.append(f"{finding.kind}: {finding.message} ({how_often})")
         places = content.shown_code.shared(PlainText).text(finding.instruction), _source(content, finding)
         lines += [f"  {place}" for place in places if place]
     if len(findings) > _MOST_FINDINGS:

@@ -68,11 +68,7 @@ class Picture:
 
     @property
     def caption(self) -> str:
-        return f"{self._shape_text} \u00b7 {self._values_text}"
-
-    @property
-    def _shape_text(self) -> str:
-        return " \u00b7 ".join(filter(None, (by(self.numbers.shape[1::-1]), self.remark)))
+        return " \u00b7 ".join(filter(None, (by(self.numbers.shape[1::-1]), self.remark, self._values_text)))
 
     @property
     def _values_text(self) -> str:
@@ -124,11 +120,7 @@ class Picture:
             "img", src=source, alt=self.title, width=round(width * zoom) or 1, height=max(round(height * zoom), 16)
         )
         keys = [tag("span", tag("i", style=f"background:rgb{colour}"), f"{text} ") for colour, text in self.marks]
-        words = (
-            tag("div", code(self.title), " ", muted(self._shape_text)),
-            tag("div", muted(self._values_text)),
-            tag("div", keys, class_="dk-run-marks"),
-        )
+        words = tag("div", code(self.title)), tag("div", muted(self.caption)), tag("div", keys, class_="dk-run-marks")
         return tag("div", image, words, class_="dk-run-picture")
 
     def text(self) -> str:

@@ -58,7 +58,8 @@ class _Page:
             here = (
                 line if pd.isna(row.source_line) else f"{row.source_line}: {'' if pd.isna(row.source) else row.source}"
             )
-            remarks += [here] * (here != line)
+            if here != line:
+                remarks.append(here)
             line, is_helper = here, row.is_helper
             yield " \u00b7 ".join(remarks), row
 
@@ -79,7 +80,8 @@ class _Page:
     def text(self) -> str:
         lines = [f"{self._title}: {counted(len(self._steps), 'step')}"]
         for remark, row in self._shown():
-            lines += [f"       // {remark}"] * bool(remark)
+            if remark:
+                lines.append(f"       // {remark}")
             details = (row.operands and f"[{row.operands}]", row.result and f"-> {row.result}", row.variable)
             lines.append("  ".join(filter(None, (f"{row.Index:5}", row.text, *details))))
         return "\n".join(map(visible, lines))

@@ -9,11 +9,12 @@ import numpy as np
 
 from dxilkit.common.phrases import first_few
 from dxilkit.dxil.lookup import find_function
+from dxilkit.dxil.overloads import is_resource_result
 from dxilkit.dxil.variables import variable_names
 from dxilkit.errors import DxilError
-from dxilkit.execution.constants import zero_of
 from dxilkit.execution.grid import Grid
 from dxilkit.execution.job import Job
+from dxilkit.execution.layout import zero_of
 from dxilkit.execution.recording import ValueRecorder, observe
 from dxilkit.execution.spelling import as_listed
 from dxilkit.execution.values import DTYPES, Array, unwrap
@@ -47,13 +48,15 @@ class ThreadValues(np.ndarray[Any, Any]):
         instruction, shape = _find(job, name, function), job.grid.shape
         if occurrence is not None and occurrence < 0:
             raise DxilError("`occurrence` counts from 0", hint="Leave it out for each thread's last value.")
-        recorder = ValueRecorder(job.grid, _empty_value(job, instruction), occurrence)
+        empty, members = _form(job, instruction)
+        recorder = ValueRecorder(job.grid, empty, members, occurrence)
         observe(job, recorder, only=instruction)
         numbers, is_missing = as_listed(recorder.values), recorder.counts <= (occurrence or 0)
         found = numbers.reshape(*shape, *numbers.shape[1:]).view(cls)
         found.counts = recorder.counts.reshape(shape)
         remark = "each thread's last value" if occurrence is None and recorder.counts.max() > 1 else ""
-        found._exhibits = _exhibits(job.plan.code.printer.value(instruction), remark, job.grid, numbers, is_missing)
+        title = job.plan.code.printer.value(instruction) + (f" {members}" if members else "")
+        found._exhibits = _exhibits(title, remark, job.grid, numbers, is_missing)
         return found
 
 
@@ -94,14 +97,18 @@ def _find(job: Job, name: str | int, function_name: str | None) -> Instruction:
     raise DxilError(f"{code.printer.value(function)} has no value {name!r}", hint=hint)
 
 
-def _empty_value(job: Job, instruction: Instruction) -> Array:
-    """What a load or a sample returns counts as a vector, without its status."""
+def _form(job: Job, instruction: Instruction) -> tuple[Array, list[int]]:
+    """One thread's value as zeros and, if it is a struct, the members that count as its components."""
     type_ = instruction.type
     if unwrap(type_)[0] in DTYPES:
-        return zero_of(type_)[..., 0]
-    members = type_.members if isinstance(type_, StructType) else ()
-    members = members[:4] if len(members) == 5 else members
-    if len(set(members)) == 1 and members[0] in DTYPES:
-        return np.zeros(len(members), DTYPES[members[0]])
-    what = "gives no value" if type_ is VOID else f"gives a {type_}, which is not made of numbers of one type"
+        return zero_of(type_)[..., 0], []
+    types = type_.members if isinstance(type_, StructType) else ()
+    members = [member for member, each in enumerate(types) if each is types[0]]
+    if job.plan.code.handles.used_by(instruction):
+        # A load fetches only what the code uses, and its status is no component.
+        status = len(types) - 1 if is_resource_result(type_) else None
+        members = [member for member in job.plan.used_members(instruction) if member in members and member != status]
+    if members and unwrap(types[0])[0] in DTYPES:
+        return np.stack([zero_of(types[0])[..., 0]] * len(members)), members
+    what = "gives no value" if type_ is VOID else f"gives a {type_}, which is not made of numbers"
     raise DxilError(f"instruction {instruction.index} {what}", hint="run.trace(thread) shows it for one thread.")
