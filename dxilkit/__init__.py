@@ -80,7 +80,7 @@ _HOMES = {
     "widgets.selection": ("Selection",),
     "widgets.start": ("StartPage",),
     "views.bitstream_record": ("RecordView",),
-    "views.hlsl.diff": ("HlslDiff",),
+    "views.comparison.hlsl": ("HlslDiff",),
     "views.hlsl.source": ("DecompiledHlsl",),
     "views.host.check": ("HostCheck",),
     "views.host.rules": ("RulesComparison",),

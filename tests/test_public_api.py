@@ -23,13 +23,16 @@ SAMPLES_OF_EVERY_PART = (
 @cache
 def public_objects():
     shader = dxilkit.sample("pbr")
-    cbuffer = shader.cbuffer()
+    cbuffer, run, diff = shader.cbuffer(), shader.run(size=(4, 4)), dxilkit.diff(shader, shader)
+    folder = Path(__file__).parent / "loading" / "files"
     return [
         *(shader, shader.validate(), shader.cfg(), shader.call_graph(), shader.part("HASH"), shader.listing()),
         *(shader.bitstream(), shader.bitstream().record(instruction=0), shader.explore(), cbuffer, cbuffer.repack()),
         *(cbuffer.check("struct F { float eye[3]; };"), cbuffer.compare_rules(), dxilkit.explain("wave")),
         *(dxilkit.layout("float4 x;"), dxilkit.layout("float4 x;").edit(), dxilkit.explore()),
-        *(dxilkit.diff(shader, shader), dxilkit.link(dxilkit.sample("triangle_vs"), shader), dxilkit.scan([])),
+        *(diff, dxilkit.link(dxilkit.sample("triangle_vs"), shader), dxilkit.scan([])),
+        *(run, run.value(40), diff.run(size=(4, 4)), shader.decompile(), diff.decompile(), dxilkit.Sampler()),
+        dxilkit.diff(folder, folder),
     ]
 
 
@@ -38,7 +41,7 @@ def members():
     """Each public name, with what defines it and its value if it is a property."""
     found = {name: (getattr(dxilkit, name), None) for name in dxilkit.__all__}
     for made in public_objects():
-        for owner in (each for each in type(made).__mro__ if each.__module__.startswith("dxilkit")):
+        for owner in (each for each in type(made).__mro__ if each.__name__ in dxilkit.__all__):
             for name, member in vars(owner).items():
                 is_property = isinstance(member, property | cached_property)
                 if name[0] != "_" and (is_property or inspect.isfunction(member)):
