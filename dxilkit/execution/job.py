@@ -136,5 +136,5 @@ def _progress_bar(total: int, is_shown: bool) -> "tqdm[NoReturn]":
 
 
 def _keep_freed_memory() -> None:
-    """glibc returns each freed array to the system, which doubles a run's time, until it has freed a larger one."""
+    """glibc returns each freed array to the system, which slows a run, until it has freed a larger one."""
     np.empty(16 << 20, np.uint8)
