@@ -113,6 +113,8 @@ def _to_integer(name: str, value: FloatInterval, bits: int) -> Interval:
     """NaN becomes 0."""
     if not value.is_finite:
         return every(bits)
-    ends = [math.trunc(value.low), math.trunc(value.high), *[0] * value.may_be_nan]
+    ends = [math.trunc(value.low), math.trunc(value.high)]
+    if value.may_be_nan:
+        ends.append(0)
     least, most = every(bits).signed if name == "fptosi" else every(bits).unsigned
     return wrapped(min(ends), max(ends), bits) if least <= min(ends) and max(ends) <= most else every(bits)

@@ -99,11 +99,8 @@ class Extremes:
     def _reached_input(self, value: Instruction, block: BasicBlock) -> Input | None:
         if isinstance(value, Phi):
             trips = self._code.shared(Loops).counting(value)
-            return (
-                self._by_range(value, block, "a loop's counter")
-                if trips and (trips.is_exact or self._may_finish(value))
-                else None
-            )
+            reaches_its_end = trips and (trips.is_exact or self._may_finish(value))
+            return self._by_range(value, block, "a loop's counter") if reaches_its_end else None
         if isinstance(value.type, FloatType):
             ends = reached_ends(value)
             return ends and Input(tuple(FloatInterval(end, end) for end in ends[:2]), ends.description)

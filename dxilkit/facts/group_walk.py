@@ -93,7 +93,8 @@ class GroupWalk:
             threads = sorted(arrived)
             loop = self._flow.innermost_loop[block]
             if loop and loop.header == block and self._is_enough(loop):
-                yield from [None] * self._has_visits(loop)
+                if self._has_visits(loop):
+                    yield None
                 self._skip(loop, threads)
                 continue
             for instruction in self._work.get(block, ()):

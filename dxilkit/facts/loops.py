@@ -110,7 +110,7 @@ class Loops:
         repeats, block, is_whole = min(limits)
         ranges = {phi: counter.range_over(repeats + 1) for phi, counter in counters.items()}
         # A test before the body runs once more than the body does.
-        most = repeats + (block == latches[0])
+        most = repeats + 1 if block == latches[0] else repeats
         return Trips(most, is_whole and regions.has_one_exit(loop), {phi: each for phi, each in ranges.items() if each})
 
 

@@ -6,16 +6,17 @@ from typing import NamedTuple, cast
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.model_entries import Triple
 from dxilkit.facts.addresses import address_of
-from dxilkit.facts.arithmetic import is_number
+from dxilkit.facts.arithmetic import Range, arguments_of, computed, is_number, limited, range_of_constant
 from dxilkit.facts.dependences import Dependences
 from dxilkit.facts.extremes import Extremes, Witness
 from dxilkit.facts.group_walk import GroupWalk, is_computable
-from dxilkit.facts.intervals import wrapped
+from dxilkit.facts.guards import Guards
+from dxilkit.facts.intervals import Interval, wrapped
 from dxilkit.facts.levels import operation_name
 from dxilkit.facts.ranges import Ranges
 from dxilkit.facts.relations import Relations, are_related
 from dxilkit.facts.scope import Scope
-from dxilkit.ir.instructions import Alloca, Call, Instruction, MemoryAccess
+from dxilkit.ir.instructions import Alloca, BasicBlock, Call, Instruction, MemoryAccess
 from dxilkit.ir.module import Function, GlobalVariable
 from dxilkit.ir.types import IntType
 from dxilkit.ir.values import Value
@@ -23,6 +24,7 @@ from dxilkit.spec.enums import AddressSpace
 
 # Direct3D makes these give a number for NaN.
 _ABSORB_NAN = ("Saturate", "FMin", "FMax")
+_MOST_NEARBY_VALUES = 5
 _TEST_FOR_NAN = ("IsNaN", "IsFinite")
 
 
@@ -125,11 +127,43 @@ def _may_be_guarded(code: Code, suspect: Overrun, undecided: set[Instruction]) -
     return are_related(tested, relations.origins(suspect.value))
 
 
+def _witness(code: Code, value: Value, block: BasicBlock, low: float, high: float) -> Witness | None:
+    """One without inputs says that the whole range lies outside."""
+    if witness := code.shared(Extremes).witness(value, block, low, high):
+        return witness
+    found = _nearby_range(code, value, block)
+    if found is None or not (found.high < low or found.low > high):
+        return None
+    # An interval of integers may wrap round into the array again.
+    return None if isinstance(found, Interval) and found.unsigned[0] <= high else Witness(found, [])
+
+
+def _nearby_range(code: Code, value: Value, block: BasicBlock) -> Range | None:
+    """From the last few instructions and the tests against constants alone, which costs next to nothing."""
+    limits = code.shared(Guards).of(block).limits
+    order = [value]
+    for each in order:
+        if isinstance(each, Instruction) and len(order) < _MOST_NEARBY_VALUES:
+            order += arguments_of(each) or ()
+    known: dict[Value, Range] = {}
+    for each in reversed(order) if is_number(value.type) else ():
+        found: Range | None = range_of_constant(each)
+        arguments = arguments_of(each) if isinstance(each, Instruction) else None
+        if isinstance(each, Instruction) and arguments and all(argument in known for argument in arguments):
+            found = computed(each, known)
+        for predicate, other in limits.get(each, ()):
+            found = found and limited(found, predicate, range_of_constant(other))
+        if found is None:
+            return None
+        known[each] = found
+    return known.get(value)
+
+
 def _by_extremes(code: Code, suspect: Overrun) -> Overrun | None:
-    witness = code.shared(Extremes).witness(suspect.value, suspect.access.block, 0, suspect.length - 1)
+    witness = _witness(code, suspect.value, suspect.access.block, 0, suspect.length - 1)
     if witness is None:
         return None
-    number = int(witness.result.low)
+    number = int(witness.result.high if witness.result.high < 0 else witness.result.low)
     # A field of four bits that holds one of nine indices has to be masked with 15.
     is_masked = any(value.opcode in ("and", "lshr") for value, _, _ in witness.inputs)
     if is_masked and 0 < number < 1 << (suspect.length - 1).bit_length():
@@ -142,7 +176,7 @@ def outside_domain(code: Code, call: Call, low: float, high: float) -> Witness |
     argument = call.operands[1]
     if call.block.function not in code.shared(Scope).intact:
         return None
-    witness = code.shared(Extremes).witness(argument, call.block, low, high)
+    witness = _witness(code, argument, call.block, low, high)
     if witness is None or any(operation_name(user) in _TEST_FOR_NAN for user in code.uses.of(call)):
         return None
     relations = code.shared(Relations)

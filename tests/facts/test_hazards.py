@@ -148,6 +148,7 @@ CASES = {
         [
             f"{TABLE} c = t[min(k, 8)];",
             f"{TABLE} c = t[k % 9];",
+            f"{TABLE} [branch] if (k >= 8) c = t[k];",
             f"{TABLE} [branch] if (k <= 8) c = t[k];",
             f"{TABLE} c = t[(uint)(saturate(uv.y) * 8)];",
             "static const float w[3] = {1, 2, 5}; [loop] for (int i = -1; i <= 1; i++) c += w[i] * data[i + k];",
@@ -162,6 +163,7 @@ CASES = {
         [
             f"{UNIT} c = acos(d);",
             "c = sqrt(sin(uv.x));",
+            "c = sqrt(-abs(uv.x) - 1);",
             "float2 t = saturate(uv) * 2 - 1; c = sqrt(1 - t.x * t.x - t.y * t.y);",
             "c = log(saturate(uv.x) - 0.5) + asin(frac(uv.y) * 2);",
         ],
@@ -190,7 +192,7 @@ def bodies():
 
 
 @dxc.needs_dxc
-@pytest.mark.parametrize(("rule", "stage", "body", "fires"), bodies())
+@pytest.mark.parametrize(("rule", "stage", "body", "fires"), list(bodies()))
 def test_fault_or_twin(rule, stage, body, fires):
     source = HEAD + {"cs": COMPUTE, "ps": PIXEL}[stage].replace("BODY", body)
     assert (f"Advice.{rule}" in advice(source, "-T", f"{stage}_6_0")) == fires

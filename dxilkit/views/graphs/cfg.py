@@ -114,8 +114,8 @@ def divergence(code: Code, function: Function) -> dict[int, tuple[str, ...]]:
     costs, found = code.shared(Costs), {}
     control = code.shared(OwnControl)
     for block in function.blocks:
-        is_under = control.of(block) > Level.WAVE
-        marks = (_UNDER,) * is_under + (_BRANCH,) * costs.is_divergent(block.instructions[-1])
+        applies = {_UNDER: control.of(block) > Level.WAVE, _BRANCH: costs.is_divergent(block.instructions[-1])}
+        marks = tuple(mark for mark in applies if applies[mark])
         if marks:
             found[block.index] = marks
     return found

@@ -98,7 +98,8 @@ def argument_stays_in_the_domain(ctx: Context, call: Call) -> None:
     from dxilkit.facts.overruns import outside_domain
 
     if witness := outside_domain(ctx.code, call, low, high):
-        needs = f"{name}{' (as in `pow`)' * (name == 'Log')} needs {'at least 0' if low == 0 else 'from -1 to 1'}"
+        subject = "Log (as in `pow`)" if name == "Log" else name
+        needs = f"{subject} needs {'at least 0' if low == 0 else 'from -1 to 1'}"
         number = witness.result.high if witness.result.high < low else witness.result.low
         is_input = [each for each, _, _ in witness.inputs] == [argument]
         when = f": it is {witness.inputs[0][1].description}" if is_input else f" {_inputs_text(ctx, witness)}"
@@ -113,6 +114,8 @@ def _is_plainly_not_negative(value: Instruction) -> bool:
 
 
 def _inputs_text(ctx: Context, witness: "Witness") -> str:
+    if not witness.inputs:
+        return "at best, since its whole range lies outside"
     words = []
     for value, found, end in witness.inputs:
         number = str(bool(end.low)).lower() if value.type is I1 else f"{end.low:.8g}"

@@ -113,7 +113,8 @@ def varying_index_is_marked(ctx: Context, indexing: Indexing) -> None:
         what = f"the index into {handle.name if handle and handle.name else 'a resource array'}"
         message = f"{what} varies within a wave and is not marked: {chain_text(ctx, disagreements.causes, steps)}"
         is_lost = any(step.instruction in ctx.shared(_marked_values) for step in steps)
-        ctx.report(NON_UNIFORM_INDEX, message, hint=_MARK_LOST * is_lost + NON_UNIFORM_INDEX.fix, at=indexing.handle)
+        hint = _MARK_LOST + NON_UNIFORM_INDEX.fix if is_lost else ""
+        ctx.report(NON_UNIFORM_INDEX, message, hint=hint, at=indexing.handle)
 
 
 def _marked_values(ctx: Context) -> set[Value]:
@@ -123,13 +124,11 @@ def _marked_values(ctx: Context) -> set[Value]:
 
 
 def group_syncs(ctx: Context) -> list[Call]:
-    flags = [BarrierMode.SyncThreadGroup, *[BarrierSemanticFlag.GroupSync] * (len(BARRIERS) - 1)]
-    return [
-        call
-        for name, flag in zip(BARRIERS, flags, strict=True)
-        for call in ctx.index.calls(name)
-        if (int_value(call.operands[-1]) or 0) & int(flag)
-    ]
+    found = []
+    for name in BARRIERS:
+        flag = int(BarrierMode.SyncThreadGroup if name == "Barrier" else BarrierSemanticFlag.GroupSync)
+        found += [call for call in ctx.index.calls(name) if (int_value(call.operands[-1]) or 0) & flag]
+    return found
 
 
 def _may_be_skipped(ctx: Context, call: Call) -> bool:

@@ -54,9 +54,10 @@ def chain_text(ctx: Context, causes: "Causes", steps: "list[Step]") -> str:
         for position, (instruction, reason) in enumerate(steps)
         if instruction is not source and (position == 0 or reason != "depends on")
     ][:_LONGEST_CHAIN]
-    words: list[str] = []
+    links = []
     for position in kept:
         instruction, reason = steps[position]
-        is_direct = position + 1 in kept or steps[position + 1 : position + 2] == [(source, causes.reason(source))]
-        words.append(f"{named(ctx, instruction)}{', which' * bool(words)} {reason if is_direct else 'depends on'}")
-    return " ".join([*words, f"{named(ctx, source)}{', which' * bool(words)} {causes.reason(source)}"])
+        is_direct = position + 1 in kept or (position + 1 < len(steps) and steps[position + 1].instruction is source)
+        links.append((named(ctx, instruction), reason if is_direct else "depends on"))
+    first, *others = [*links, (named(ctx, source), causes.reason(source))]
+    return " ".join([*first, *(f"{name}, which {reason}" for name, reason in others)])
