@@ -11,14 +11,12 @@ from dxilkit.comparison.handle_making import HandleMaking
 from dxilkit.comparison.resources import ResourcePairs
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
-from dxilkit.dxil.operations import complete_operation_of, operand
+from dxilkit.dxil.operations import OUTPUT_STORES, PATCH_STORES, complete_operation_of, operand
 from dxilkit.dxil.precision import is_precise
 from dxilkit.ir.instructions import Instruction, MemoryAccess
 from dxilkit.ir.module import Function, GlobalVariable
 from dxilkit.ir.values import int_value
 
-_PATCH_STORES = ("StorePatchConstant", "StorePrimitiveOutput")
-_OUTPUT_STORES = ("StoreOutput", "StoreVertexOutput", *_PATCH_STORES)
 _ALWAYS, _CONDITIONAL = "unconditional", "conditional"
 
 
@@ -137,8 +135,8 @@ class _Effects:
         operation = complete_operation_of(instruction)
         if operation is None or "effect" not in operation.flags:
             return None
-        if operation.name in _OUTPUT_STORES and self._entry:
-            signature = self._entry.patch_constants if operation.name in _PATCH_STORES else self._entry.outputs
+        if operation.name in (*OUTPUT_STORES, *PATCH_STORES) and self._entry:
+            signature = self._entry.patch_constants if operation.name in PATCH_STORES else self._entry.outputs
             number = int_value(instruction.operands[1])
             return next((("writing", each.label) for each in signature.elements if each.index == number), None)
         target = self._resources.label_of(self._code.handles.used_by(instruction))

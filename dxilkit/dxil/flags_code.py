@@ -12,7 +12,7 @@ from dxilkit.dxil.flags_needs import Cause
 from dxilkit.dxil.handles import Handles
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.model_resources import Resource
-from dxilkit.dxil.operations import OperationIndex, complete_operation_of, is_operation_function, operand
+from dxilkit.dxil.operations import OperationIndex, is_operation_function, operand, operation_name
 from dxilkit.dxil.resource_properties import ResourceProperties, binding_of_constant
 from dxilkit.ir import types
 from dxilkit.ir.instructions import Call, Instruction, choices_of
@@ -192,7 +192,7 @@ class OperationNeeds:
 
     def _properties(self, handle: Value) -> ResourceProperties | None:
         call = self._makers.of(handle)
-        return self._stated_by(_name_of(call), call) if call else None
+        return self._stated_by(operation_name(call), call) if call else None
 
     def _stated_by(self, name: str | None, call: Call) -> ResourceProperties | None:
         if name == "AnnotateHandle":
@@ -212,20 +212,15 @@ class OperationNeeds:
 
     def _annotated_uav(self, handle: Value) -> Resource | None:
         annotation = self._makers.of(handle)
-        if annotation is None or _name_of(annotation) != "AnnotateHandle":
+        if annotation is None or operation_name(annotation) != "AnnotateHandle":
             return None
         maker = annotation.operands[1]
         if not isinstance(maker, Call):
             return None
-        if _name_of(maker) == "CreateHandleFromBinding":
+        if operation_name(maker) == "CreateHandleFromBinding":
             resource = self._handles.resource_at(binding_of_constant(maker.operands[1]))
             return resource if resource and resource.resource_class == ResourceClass.UAV else None
-        return self._library_uav(maker) if _name_of(maker) == "CreateHandleForLib" else None
-
-
-def _name_of(call: Call) -> str | None:
-    operation = complete_operation_of(call)
-    return operation.name if operation else None
+        return self._library_uav(maker) if operation_name(maker) == "CreateHandleForLib" else None
 
 
 def _is_clamp(value: Value) -> bool:

@@ -10,6 +10,10 @@ from dxilkit.ir.values import ConstantInt, Value, int_value
 from dxilkit.spec import enums
 from dxilkit.spec.operations import FUNCTION_PREFIX, Operation, operations_by_opcode
 
+# What writes an entry point's `outputs`, and what writes its `patch_constants`.
+OUTPUT_STORES = ("StoreOutput", "StoreVertexOutput")
+PATCH_STORES = ("StorePatchConstant", "StorePrimitiveOutput")
+
 
 def is_operation_function(value: Value) -> bool:
     return isinstance(value, Function) and value.name.startswith(FUNCTION_PREFIX)
@@ -31,6 +35,14 @@ def complete_operation_of(instruction: Value) -> Operation | None:
     if operation and len(cast(Call, instruction).operands) == len(operation.operands):
         return operation
     return None
+
+
+def operation_name(value: Value) -> str:
+    """The DXIL operation, or else the LLVM opcode; "" for what is no instruction."""
+    if not isinstance(value, Instruction):
+        return ""
+    operation = complete_operation_of(value) if value.opcode == "call" else None
+    return operation.name if operation else value.opcode
 
 
 def operand_name(call: Call, index: int) -> str | None:

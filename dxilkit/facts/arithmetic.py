@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import TypeAlias, cast
 
+from dxilkit.dxil.operations import operation_name
 from dxilkit.facts.float_intervals import (
     EVERY_FLOAT,
     FLOAT_OPERATIONS,
@@ -13,7 +14,6 @@ from dxilkit.facts.float_intervals import (
     rounded,
 )
 from dxilkit.facts.intervals import OPERATIONS, Interval, every, result_of, wrapped
-from dxilkit.facts.levels import operation_name
 from dxilkit.ir.instructions import Call, Compare, Instruction
 from dxilkit.ir.types import FloatType, IntType, Type
 from dxilkit.ir.values import ConstantFloat, ConstantInt, Value

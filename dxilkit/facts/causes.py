@@ -5,8 +5,9 @@ from typing import NamedTuple
 from dxilkit.analysis.cfg import Loop
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.demangle import demangle
+from dxilkit.dxil.operations import operation_name
 from dxilkit.facts.dependences import Node
-from dxilkit.facts.levels import Level, operation_name, thread_number
+from dxilkit.facts.levels import Level, thread_number
 from dxilkit.facts.memory import ATOMICS, Variable, address_space
 from dxilkit.facts.regions import Regions
 from dxilkit.facts.uniformity import Uniformity, input_element

@@ -3,11 +3,12 @@
 from itertools import takewhile
 
 from dxilkit.dxil.code import Code
+from dxilkit.dxil.operations import operation_name
 from dxilkit.facts.arithmetic import is_number
 from dxilkit.facts.causes import Causes, Step
 from dxilkit.facts.group_walk import GroupWalk
 from dxilkit.facts.guards import Guards, parts_of
-from dxilkit.facts.levels import Level, operation_name, thread_number
+from dxilkit.facts.levels import Level, thread_number
 from dxilkit.facts.ranges import Ranges
 from dxilkit.facts.relations import ONE_LANE, Relations, are_related
 from dxilkit.facts.scope import Scope

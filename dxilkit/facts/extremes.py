@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 
 from dxilkit.analysis.cfg import Loop
 from dxilkit.dxil.code import Code
+from dxilkit.dxil.operations import operation_name
 from dxilkit.facts.arithmetic import (
     FALSE,
     TRUE,
@@ -27,7 +28,7 @@ from dxilkit.facts.float_intervals import FloatInterval
 from dxilkit.facts.group_walk import is_computable
 from dxilkit.facts.guards import Guards
 from dxilkit.facts.intervals import Interval, wrapped
-from dxilkit.facts.levels import operation_name, thread_number
+from dxilkit.facts.levels import thread_number
 from dxilkit.facts.loops import Loops
 from dxilkit.facts.ranges import Ranges
 from dxilkit.facts.relations import IN_DISPATCH, Relations, are_related, is_data

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
+from dxilkit.dxil.operations import operation_name
 from dxilkit.facts.float_intervals import DOTS
-from dxilkit.facts.levels import operation_name
 from dxilkit.ir.instructions import Instruction
 from dxilkit.ir.values import ConstantFloat, Value
 

@@ -14,10 +14,11 @@ from typing import NamedTuple, cast
 from dxilkit.analysis.cfg import Loop
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.model_entries import Triple
+from dxilkit.dxil.operations import operation_name
 from dxilkit.facts.arithmetic import arguments_of, computed, is_number
 from dxilkit.facts.dependences import Dependences
 from dxilkit.facts.intervals import Interval, wrapped
-from dxilkit.facts.levels import operation_name, thread_number
+from dxilkit.facts.levels import thread_number
 from dxilkit.facts.scope import USUAL_WAVE, Scope
 from dxilkit.ir.evaluation import integer_function
 from dxilkit.ir.instructions import BasicBlock, Compare, Instruction, Phi, Terminator

@@ -4,7 +4,7 @@ import enum
 from typing import NamedTuple
 
 from dxilkit.dxil.model_entries import Triple
-from dxilkit.dxil.operations import complete_operation_of
+from dxilkit.dxil.operations import operation_name
 from dxilkit.ir.instructions import Compare, Instruction
 from dxilkit.ir.values import Value, int_value
 
@@ -34,14 +34,6 @@ class ThreadNumber(NamedTuple):
     def count_in(self, group: Triple) -> int:
         """How many values it has in one group."""
         return group[0] * group[1] * group[2] if self.axis is None else group[self.axis]
-
-
-def operation_name(value: Value) -> str:
-    """The DXIL operation, or else the LLVM opcode; "" for what is no instruction."""
-    if not isinstance(value, Instruction):
-        return ""
-    operation = complete_operation_of(value) if value.opcode == "call" else None
-    return operation.name if operation else value.opcode
 
 
 def thread_number(value: Value) -> ThreadNumber | None:

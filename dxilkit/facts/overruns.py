@@ -5,6 +5,7 @@ from typing import NamedTuple, cast
 
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.model_entries import Triple
+from dxilkit.dxil.operations import operation_name
 from dxilkit.facts.addresses import address_of
 from dxilkit.facts.arithmetic import Range, arguments_of, computed, is_number, limited, range_of_constant
 from dxilkit.facts.dependences import Dependences
@@ -12,7 +13,6 @@ from dxilkit.facts.extremes import Extremes, Witness
 from dxilkit.facts.group_walk import GroupWalk, is_computable
 from dxilkit.facts.guards import Guards
 from dxilkit.facts.intervals import Interval, wrapped
-from dxilkit.facts.levels import operation_name
 from dxilkit.facts.ranges import Ranges
 from dxilkit.facts.relations import Relations, are_related
 from dxilkit.facts.scope import Scope

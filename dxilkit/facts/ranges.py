@@ -7,6 +7,7 @@ from typing import cast
 
 from dxilkit.analysis.solver import Analysis
 from dxilkit.dxil.code import Code
+from dxilkit.dxil.operations import operation_name
 from dxilkit.facts.arithmetic import (
     FALSE,
     TRUE,
@@ -22,7 +23,7 @@ from dxilkit.facts.arithmetic import (
 from dxilkit.facts.float_intervals import FloatInterval
 from dxilkit.facts.guards import Guards, Limit, Limits, limits_when, with_limits
 from dxilkit.facts.intervals import Interval, every, wrapped
-from dxilkit.facts.levels import operation_name, thread_number
+from dxilkit.facts.levels import thread_number
 from dxilkit.facts.loops import Loops
 from dxilkit.facts.scope import Scope
 from dxilkit.ir.instructions import BasicBlock, Instruction, MemoryAccess, Phi

@@ -5,10 +5,10 @@ from functools import cache
 
 from dxilkit.analysis.cfg import Loop
 from dxilkit.dxil.code import Code
-from dxilkit.dxil.operations import complete_operation_of
+from dxilkit.dxil.operations import complete_operation_of, operation_name
 from dxilkit.facts.dependences import Dependences, identity
 from dxilkit.facts.guards import Guards
-from dxilkit.facts.levels import operation_name, thread_number
+from dxilkit.facts.levels import thread_number
 from dxilkit.ir.instructions import AggregateAccess, BasicBlock, Call, Instruction, MemoryAccess, Phi, Terminator
 from dxilkit.ir.values import Argument, Constant, ConstantInt, Value
 

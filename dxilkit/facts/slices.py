@@ -8,9 +8,8 @@ from typing import NamedTuple, TypeAlias, TypeGuard
 
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.model_resources import Resource
-from dxilkit.dxil.operations import complete_operation_of
+from dxilkit.dxil.operations import complete_operation_of, operation_name
 from dxilkit.facts.dependences import Dependences, Node
-from dxilkit.facts.levels import operation_name
 from dxilkit.facts.memory import Memory, Variable, is_declared_here
 from dxilkit.facts.scope import Scope
 from dxilkit.ir.instructions import Call, Instruction

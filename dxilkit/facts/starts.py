@@ -14,6 +14,7 @@ from dxilkit.common.text import visible
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.lookup import find_function
 from dxilkit.dxil.model_signatures import SignatureElement
+from dxilkit.dxil.operations import OUTPUT_STORES, PATCH_STORES
 from dxilkit.errors import DxilError
 from dxilkit.facts.memory import Memory
 from dxilkit.ir.instructions import Call, Instruction
@@ -21,8 +22,6 @@ from dxilkit.ir.types import VOID
 from dxilkit.ir.values import int_value
 
 _MOST_NAMES = 8
-_OUTPUT_STORES = ("StoreOutput", "StoreVertexOutput")
-_PATCH_STORES = ("StorePatchConstant", "StorePrimitiveOutput")
 
 
 class Starts(NamedTuple):
@@ -77,11 +76,11 @@ def _rows_named(element: SignatureElement, semantic: str) -> list[int]:
 
 
 def _output_stores(code: Code) -> Iterator[tuple[Call, SignatureElement]]:
-    for names in (_OUTPUT_STORES, _PATCH_STORES):
+    for names in (OUTPUT_STORES, PATCH_STORES):
         for store in code.index.calls(*names):
             function, number = store.block.function, int_value(store.operands[1])
             for entry in filter(None, (code.program.entry_of(function), *code.program.hull_entries_of(function))):
-                elements = (entry.outputs if names is _OUTPUT_STORES else entry.patch_constants).elements
+                elements = (entry.outputs if names is OUTPUT_STORES else entry.patch_constants).elements
                 if number is not None and number < len(elements):
                     yield store, elements[number]
 

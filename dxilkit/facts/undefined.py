@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from dxilkit.analysis.cfg import Loop
 from dxilkit.dxil.code import Code
-from dxilkit.dxil.operations import complete_operation_of
+from dxilkit.dxil.operations import complete_operation_of, operation_name
 from dxilkit.facts.dependences import Dependences
-from dxilkit.facts.levels import operation_name
 from dxilkit.facts.relations import ANYTHING, Origins, Relations, are_related
 from dxilkit.ir.instructions import Alloca, BasicBlock, Call, Instruction, MemoryAccess, Phi, Terminator
 from dxilkit.ir.values import Undef, Value

@@ -10,9 +10,9 @@ from dxilkit.analysis.cfg import Loop
 from dxilkit.analysis.solver import Analysis
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.model_signatures import SignatureElement
-from dxilkit.dxil.operations import complete_operation_of
+from dxilkit.dxil.operations import complete_operation_of, operation_name
 from dxilkit.facts.dependences import Dependences, Node, identity
-from dxilkit.facts.levels import Level, operation_name, run_length, thread_number
+from dxilkit.facts.levels import Level, run_length, thread_number
 from dxilkit.facts.memory import ATOMICS, Memory, Variable, address_space, is_declared_here
 from dxilkit.facts.regions import Regions
 from dxilkit.facts.scope import USUAL_WAVE, Scope

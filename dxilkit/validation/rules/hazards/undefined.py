@@ -2,7 +2,7 @@
 
 from dxilkit.analysis.inventory import in_order
 from dxilkit.common.phrases import first_few
-from dxilkit.dxil.operations import operand
+from dxilkit.dxil.operations import OUTPUT_STORES, PATCH_STORES, operand
 from dxilkit.ir.instructions import Alloca, BasicBlock, Instruction, Phi
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import FloatType, IntType, scalar_of
@@ -33,7 +33,6 @@ UNDEFINED_VALUE = rule(
 }""",
     ),
 )
-_OUTPUTS = ("StoreOutput", "StorePatchConstant", "StoreVertexOutput", "StorePrimitiveOutput")
 
 
 @check(UNDEFINED_VALUE, over=definitions)
@@ -52,7 +51,9 @@ def undef_does_no_harm(ctx: Context, function: Function) -> None:
 
 
 def _undefined_outputs(ctx: Context) -> dict[Function, list[Instruction]]:
-    return by_function(call for call in ctx.index.calls(*_OUTPUTS) if isinstance(operand(call, "value"), Undef))
+    return by_function(
+        call for call in ctx.index.calls(*OUTPUT_STORES, *PATCH_STORES) if isinstance(operand(call, "value"), Undef)
+    )
 
 
 def _is_direct_harm(ctx: Context, user: Instruction) -> bool:
