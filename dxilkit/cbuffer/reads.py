@@ -59,14 +59,6 @@ class Reads:
             self.all.append(Read(buffer, load, component, places, offset))
 
     @cached_property
-    def by_call(self) -> dict[Instruction, list[Read]]:
-        """By the load, store or atomic."""
-        found: dict[Instruction, list[Read]] = {}
-        for read in self.all:
-            found.setdefault(read.load.call, []).append(read)
-        return found
-
-    @cached_property
     def by_buffer(self) -> dict[Buffer | None, list[Read]]:
         found: dict[Buffer | None, list[Read]] = {}
         for read in self.all:

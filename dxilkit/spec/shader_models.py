@@ -32,7 +32,6 @@ STAGE_NAMES = {
 STAGE_KINDS = {name: kind for kind, name in STAGE_NAMES.items()}
 
 RAY_STAGES = frozenset(ShaderKind(kind) for kind in range(ShaderKind.RayGeneration, ShaderKind.Callable + 1))
-GRAPHICS_STAGES = frozenset(STAGE_KINDS[name] for name in ("vs", "hs", "ds", "gs", "ps", "ms"))
 THREAD_GROUP_STAGES = frozenset(STAGE_KINDS[name] for name in ("cs", "ms", "as", "node"))
 
 # The first 6.x minor of each stage that can be a module's profile.

@@ -3,12 +3,11 @@ import random
 
 import pytest
 
-from dxilkit.cbuffer.hlsl.declarations import declared_layouts
 from dxilkit.cbuffer.hlsl.writer import to_hlsl
 from dxilkit.cbuffer.packing import pack_block
 from dxilkit.cbuffer.repack import repack
 from tests.support.declaration_generator import Generator
-from tests.support.declared import corpus_layouts, layout, runs
+from tests.support.declared import corpus_layouts, declared_layouts, layout, runs
 
 
 def random_layouts(seeds, most_members):

@@ -8,7 +8,7 @@ from dxilkit.container.file import write_container
 from dxilkit.container.program import read_program_part
 from dxilkit.container.root_signature import read_root_signature
 from dxilkit.dxil.program import read_program
-from dxilkit.validation.rules.root_signature_checks import root_signature_problems
+from dxilkit.validation.rules.root_signature_checks import own_problems, shader_problems
 from tests.support import corpus
 from tests.support.containers import (
     CBV,
@@ -81,7 +81,8 @@ def problems(name, *parameters, **options):
     parts = parts_of(name)
     module, reflection = (read_module(read_program_part(parts[each]).bitcode) for each in ("DXIL", "STAT"))
     root = read_root_signature(root_signature(*parameters, **options))
-    return [". ".join(each) for each in root_signature_problems(root, read_program(module, lambda: reflection))]
+    program = read_program(module, lambda: reflection)
+    return [". ".join(each) for each in (*own_problems(root), *shader_problems(root, program))]
 
 
 @pytest.mark.parametrize("said", INVALID)

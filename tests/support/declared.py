@@ -1,7 +1,7 @@
 """Short ways to lay out source in tests."""
 
 from dxilkit.cbuffer.fields import flatten
-from dxilkit.cbuffer.hlsl.declarations import declared_layouts
+from dxilkit.cbuffer.hlsl.declarations import read_declarations
 from tests.support import corpus
 
 
@@ -25,3 +25,7 @@ def corpus_layouts():
             source = corpus.hlsl(name)
             args = source.split("\n")[0].split()[2:]
             yield from ((each, args) for each in declared_layouts(source, args))
+
+
+def declared_layouts(source, args=()):
+    return read_declarations(source, args).constants

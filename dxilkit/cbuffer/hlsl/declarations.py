@@ -52,11 +52,6 @@ class Declared:
         return self._read_elements()
 
 
-def declared_layouts(source: str | os.PathLike[str], args: Arguments = ()) -> list[Layout]:
-    """Just the constant and texture buffers."""
-    return read_declarations(source, args).constants
-
-
 def read_declarations(source: str | os.PathLike[str], args: Arguments = ()) -> Declared:
     """Lay out every buffer in HLSL text, or in the file at a `Path`, as `dxc` would with these arguments.
 

@@ -49,14 +49,6 @@ class Problem(NamedTuple):
     hint: str
 
 
-def root_signature_problems(root_signature: RootSignature, program: Program | None = None) -> list[Problem]:
-    """Why the root signature is invalid, and why it cannot be used with `program` if one is given."""
-    problems = list(own_problems(root_signature))
-    if program is not None:
-        problems += shader_problems(root_signature, program)
-    return problems
-
-
 def binding_of(resource: Resource) -> tuple[RangeType, int | None]:
     """The type of range that a resource needs, and how many registers; None if unbounded."""
     kind = binding_type(resource)

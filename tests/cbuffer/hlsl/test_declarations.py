@@ -1,10 +1,9 @@
 import pytest
 
 from dxilkit.cbuffer.fields import flatten
-from dxilkit.cbuffer.hlsl.declarations import declared_layouts
 from tests.support import dxc
 from tests.support.declaration_generator import Generator, first_element_offsets, listed_offsets
-from tests.support.declared import layout, offsets
+from tests.support.declared import declared_layouts, layout, offsets
 
 NATIVE = "-enable-16bit-types"
 # Each ends with a member `z`. The offsets are DXC's, which the second test confirms.

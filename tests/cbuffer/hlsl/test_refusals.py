@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from dxilkit.cbuffer.hlsl.declarations import declared_layouts
 from dxilkit.cbuffer.hlsl.tokens import TOKEN
 from dxilkit.errors import DxilError, LimitError
 from tests.support import corpus
+from tests.support.declared import declared_layouts
 
 
 @pytest.mark.parametrize(
