@@ -36,6 +36,7 @@ from dxilkit.ir.module import Function
 
 # A layout that does not fit becomes plain words, and those may in turn have to be narrower ones.
 _MAX_ATTEMPTS = 3
+_MAX_NOTES = 20
 _SPLIT_DOUBLE = (
     f"uint2 {SPLIT_DOUBLE.op}(double value) {{ uint2 words; asuint(value, words.x, words.y); return words; }}"
 )
@@ -139,13 +140,16 @@ class _Attempt:
         args = arguments_for(declarations, self._heads)
         notes = [f"Not HLSL: {gap.reason}" for gap in self._gaps if gap.function not in self._bodies]
         sections = [
-            [line(comment(comment_text(text))) for text in (" ".join(["dxc", *args]), *notes[:20])],
-            *(each.lines() for each in declarations.structs.declarations.values()),
             *declarations.resources.blocks,
             declarations.resources.lines,
             [each for variable in variables for each in global_lines(declarations, variable)],
             [line(_SPLIT_DOUBLE)] * (SPLIT_DOUBLE.op in used),
             *functions,
+        ]
+        types = {span.text for lines in sections for each in lines for span in each.spans if span.kind == "type"}
+        sections[:0] = [
+            [line(comment(comment_text(text))) for text in (" ".join(["dxc", *args]), *notes[:_MAX_NOTES])],
+            *(each.lines() for each in declarations.structs.used_by(types)),
         ]
         lines = [each for section in sections if section for each in (Line(), *section)][1:]
         return Decompiled(lines, args, self._gaps)

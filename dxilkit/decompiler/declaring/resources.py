@@ -156,7 +156,7 @@ class Resources:
         return with_member_sign(member, kind.category == "int") if kind else member
 
     def _words(self, source: object, size: int, has_rows: bool) -> Array:
-        kind = self._plain.get(source, Kind.UINT16 if size % 4 else Kind.UINT)
+        kind = self._plain.get(source, Kind.FLOAT if has_rows else Kind.UINT16 if size % 4 else Kind.UINT)
         if has_rows:
             rows = -(-min(size or MAX_BUFFER_BYTES, MAX_BUFFER_BYTES) // ROW_BYTES)
             return Array.in_rows(numeric(kind if kind.size == 4 else Kind.UINT, 4), rows)

@@ -11,7 +11,7 @@ from dxilkit.decompiler.declaring.work_graphs import add_node_parts
 from dxilkit.decompiler.graph.numeric import UINT, InexpressibleError, float_bits, is_float, numeric
 from dxilkit.decompiler.names import Names, camel_case, debug_name
 from dxilkit.decompiler.writing.literals import literal
-from dxilkit.decompiler.writing.words import Words, attribute, modifiers, number, semantic, words
+from dxilkit.decompiler.writing.words import Words, attribute, modifiers, number, semantic
 from dxilkit.dxil.model_entries import Entry
 from dxilkit.dxil.model_signatures import SignatureElement
 from dxilkit.dxil.variables import variable_names
@@ -198,13 +198,7 @@ class _Stage:
             ("vertices", "Vertex", entry.outputs, state.max_vertex_count),
             ("primitives", "Primitive", entry.patch_constants, state.max_primitive_count),
         ):
-            only = signature.elements[0] if len(signature.elements) == 1 else None
-            if only and len(only.semantic_indices) > only.rows:
-                # DXC gives an index to each vertex when the array has no struct, and only then.
-                type_, before = self._type(only), words(self._interpolation(only), modifiers(f"out {role}"))
-                parameter = self._head.add(role, _NAMES[role], Array(type_, count, 0, 0), before, _semantic(only))
-                self._head.ports[role] = Port(parameter.name, type_, {only.index: None})
-            elif count and (signature.elements or role == "vertices"):
+            if count and (signature.elements or role == "vertices"):
                 port = self.struct(name, signature.elements)
                 self.take(role, port, Array(port.type, count, 0, 0), f"out {role}")
         if state.max_primitive_count:

@@ -1,6 +1,7 @@
 """Struct declarations that DXC lays out with every member where the shader has it."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
@@ -10,6 +11,7 @@ from dxilkit.cbuffer.model import (
     ROW_BYTES,
     Array,
     Kind,
+    Matrix,
     Member,
     Opaque,
     Scalar,
@@ -24,7 +26,7 @@ from dxilkit.cbuffer.packing import Position, struct_placer
 from dxilkit.common.spans import Span, text_of
 from dxilkit.decompiler.graph.numeric import UINT, InexpressibleError, numeric, with_sign
 from dxilkit.decompiler.names import Names
-from dxilkit.decompiler.writing.words import INDENT, Line, Words, declarator, keyword, line
+from dxilkit.decompiler.writing.words import INDENT, Line, Words, declarator, keyword, line, type_name
 
 
 @dataclass(eq=False)
@@ -68,6 +70,14 @@ class Structs:
         self.declarations[declaration.struct.name] = declaration
         return declaration
 
+    def used_by(self, names: Iterable[str]) -> list[Declaration]:
+        """Those that these types name, directly or not. A layout that was given up leaves others behind."""
+        used = {word for name in names for word in re.findall(r"\w+", name)}
+        for name, declaration in reversed(self.declarations.items()):
+            if name in used:
+                used.update(type_name(member.type).text for member in declaration.struct.members)
+        return [declaration for name, declaration in self.declarations.items() if name in used]
+
     def declared(self, type_: Type, has_rows: bool, stride: int = 0) -> Type:
         """The type as it can be written: with safe names, and padded where needed, also out to `stride`.
 
@@ -76,6 +86,9 @@ class Structs:
         if isinstance(type_, Array):
             element = self.declared(type_.element, has_rows, type_.stride if type_.count > 1 else 0)
             type_ = (Array.in_rows if has_rows else Array.without_rows)(element, type_.count)
+        elif isinstance(type_, Matrix) and type_.vectors == 1 and has_rows:
+            # DXC reads such a matrix from the start of its row, wherever in the row it lies.
+            type_ = numeric(type_.kind, type_.vector.count)
         elif isinstance(type_, Scalar | Vector):
             type_ = numeric(type_.kind, 1 if isinstance(type_, Scalar) else type_.count)
         elif isinstance(type_, Struct):

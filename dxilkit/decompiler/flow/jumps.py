@@ -1,6 +1,7 @@
 """HLSL's `break` and `continue` reach only the innermost loop, so a jump that goes further sets a flag."""
 
 from collections import defaultdict
+from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 from dxilkit.decompiler.flow.statements import Assign, Body, If, Jump, Loop, Scope, Statement, Switch
@@ -9,6 +10,7 @@ from dxilkit.decompiler.graph.nodes import Node, Variable
 from dxilkit.decompiler.graph.numeric import BOOL
 
 _Destination: TypeAlias = tuple[Loop | Switch | Scope, bool]
+_MAX_FLAGS_IN_A_TEST = 8
 
 
 class _Reach(NamedTuple):
@@ -36,12 +38,15 @@ def resolve_far_jumps(root: Body) -> None:
     for reach in reversed(_reaches(root)):
         statements, reach.body[:] = list(reach.body), []
         for statement in statements:
-            onward: Body = []
+            # The flags on which each jump follows the statement.
+            onward: dict[_Destination, list[Node]] = defaultdict(list)
             for destination in escaping.pop(statement, ()):
                 if reach.has(destination):
                     reach.body.append(Assign(flags[destination], value=_truth(False)))
                 jump = Jump(*destination) if reach.has(destination) else leave(destination, reach)
-                onward.append(If([jump], value=flags[destination].node))
+                onward[jump.target, jump.is_continue].append(flags[destination].node)
+            if isinstance(reach.breaks, Scope) and reach.body is reach.breaks.body and statement is statements[-1]:
+                onward.pop((reach.breaks, False), None)
             if isinstance(statement, Jump):
                 if isinstance(statement.target, Scope) and statement.target.continues:
                     statement.target, statement.is_continue = statement.target.continues, True
@@ -49,7 +54,10 @@ def resolve_far_jumps(root: Body) -> None:
                 if not reach.has(destination):
                     reach.body.append(Assign(flags[destination], value=_truth(True)))
                     statement = leave(destination, reach)
-            reach.body.extend([statement, *onward])
+            reach.body.append(statement)
+            for step, tests in onward.items():
+                for at in range(0, len(tests), _MAX_FLAGS_IN_A_TEST):
+                    reach.body.append(If([Jump(*step)], value=reduce(_either, tests[at : at + _MAX_FLAGS_IN_A_TEST])))
 
 
 def _reaches(root: Body) -> list[_Reach]:
@@ -60,6 +68,10 @@ def _reaches(root: Body) -> list[_Reach]:
             continues = statement if isinstance(statement, Loop | Scope) else reach.continues
             found += [_Reach(body, breaks, continues) for body in statement.bodies]
     return found
+
+
+def _either(one: Node, other: Node) -> Node:
+    return Node(forms.infix("||"), BOOL, (one, other))
 
 
 def _truth(value: bool) -> Node:

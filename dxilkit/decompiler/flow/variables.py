@@ -136,7 +136,8 @@ def _hoist_copies(block: Block, lives: _Lives) -> None:
                 minded[variable].add(None)
     for variable in variables_in(block.value):
         minded[variable].add(None)
-    for edge in block.edges:
+    # Constants make the most natural defaults.
+    for edge in sorted(block.edges, key=lambda edge: -sum(copy.value.number is not None for copy in edge.copies)):
         target = edge.target
         enters_loop = target.is_header and not block.is_in(target.loop)
         if len(target.incoming) < 2 or enters_loop or not target.is_in(block.loop) or target.just_returns:

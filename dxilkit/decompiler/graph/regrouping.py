@@ -22,6 +22,7 @@ _Lanes: TypeAlias = tuple[Node, ...]
 _LOOKAHEAD = 3
 # Scalars that have more than this between them stay apart, which keeps the work linear.
 _MAX_SEARCH = 400
+_MAX_LEVELS = 12
 _REDUCTIONS = {"||": "any", "&&": "all", "+": "dot"}
 _CROSS = forms.function("cross")
 
@@ -96,7 +97,7 @@ class _Regrouper:
                 break
         for _, part in sorted(worth, key=lambda each: -each[0]):
             if all(map(_shape, part)):
-                part = part if part[0].form is forms.PHI else tuple(sorted(part, key=lambda lane: lane.position))
+                part = part if _cross_operands(part) else _in_natural_order(part)
                 wider = self._widened(part)
                 if chosen := next((each for each in dict.fromkeys((wider, part)) if _make_room(each)), None):
                     self._group(chosen)
@@ -199,6 +200,19 @@ def _beside(other: Node, form: Form, type_: Type) -> Node:
     node = Node(form, type_)
     node.block, node.epoch, node.position, node.rank = other.block, other.epoch, other.position, other.rank
     return node
+
+
+def _in_natural_order(lanes: _Lanes) -> _Lanes:
+    """In the listing's order, if the components of a vector that they are computed from are in that order too."""
+    listed = tuple(sorted(lanes, key=lambda lane: lane.position))
+    levels = [listed] if listed != lanes else []
+    for level in levels:
+        if all(each.form is forms.LANE and each.args[0] is level[0].args[0] for each in level):
+            if all(one.data < other.data for one, other in pairwise(level)):
+                return listed
+        elif len(levels) < _MAX_LEVELS and level[0].form is not forms.PHI and _shape(level[0]):
+            levels += _operands(level) if all(each.form is level[0].form for each in level) else []
+    return lanes
 
 
 def _component_order(term: Node) -> tuple[int, int]:
