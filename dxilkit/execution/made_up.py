@@ -19,6 +19,7 @@ _SMALL_SIDE, _LARGEST_SIDE = 32, 2048
 _OUTER_SIZES = {"layers": 4, "samples": 4, "6 faces": FACES}
 _SIZE_WORD = re.compile(r"resolution|viewport|extent|dimensions|dims|size|width|height|res$")
 _INVERSE_WORD = re.compile(r"inv|rcp|recip|texel|pixelsize|oneover")
+_OPAQUE_WHITE = 0xFFFFFFFF
 # No magenta and no cyan, which mark NaN and infinity in a picture.
 _BARS = np.array(
     [
@@ -62,6 +63,8 @@ def _field_values(field: Field, shape: tuple[int, ...], grid: Grid, is_constant:
         if shape in ((2,), (4,)) or (not shape and ("width" in name or "height" in name)):
             sizes = 1 / sizes if is_inverse else sizes
             return sizes[: shape[0]] if shape else sizes[int("height" in name)]
+    if field.kind.text == "uint" and not shape and name.endswith(("color", "colour", "tint")):
+        return np.array(_OPAQUE_WHITE)
     if field.kind.category == "bool":
         return np.ones(shape)
     return numbers(chance_for(field.path), shape, is_float)

@@ -19,9 +19,10 @@ _MAX_ROWS = 128
 
 
 class Row(NamedTuple):
-    """`name` is the semantic with its index."""
+    """`name` is the semantic with its index, and `number` its place among the element's rows."""
 
     element: SignatureElement
+    number: int
     name: str
     dtype: DType
 
@@ -36,7 +37,7 @@ def rows_of(signature: Signature) -> dict[tuple[int, int], Row]:
         letter = "f" if type_.is_float else "i" if type_ in (ComponentType.I16, ComponentType.I32) else "u"
         dtype = np.dtype(f"{letter}{2 if type_.bits == 16 else 4}")
         for row, index in enumerate(element.semantic_indices or (0,)):
-            rows[element.index, row] = Row(element, f"{element.canonical_name}{index}", dtype)
+            rows[element.index, row] = Row(element, row, f"{element.canonical_name}{index}", dtype)
     return rows
 
 
@@ -121,6 +122,8 @@ class Inputs:
         if row.dtype.kind != "f" and element.kind != SemanticKind.Arbitrary:
             number = int(element.kind == SemanticKind.IsFrontFace)
             return str(number), np.full((element.columns, 1), number)
+        if row.dtype.kind == "f" and element.rows == element.columns > 2:
+            return "a row of the identity", (np.arange(element.columns) == row.number)[:, None]
         width, height, _ = grid.extent
         if grid.stage == "vs":
             width = height = isqrt(grid.thread_count - 1) + 1

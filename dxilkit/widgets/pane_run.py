@@ -72,7 +72,7 @@ class RunPage:
         rest = len(self.findings) - _MOST_FINDINGS
         return escape(
             [
-                tag("div", muted(size_text(self.job.grid)), " ", badge(*verdict(self._results.findings))),
+                tag("div", muted(size_text(self.job.grid)), " ", badge(*verdict(self._results))),
                 tag("div", map(self._picture, range(len(self._exhibits))), class_="dk-run-pictures"),
                 map(self._finding, range(_MOST_FINDINGS), self.findings),
                 muted(f"\u2026 {rest:,} more in explorer.run.findings") if rest > 0 else None,

@@ -191,3 +191,9 @@ def test_a_dispatch_past_the_limit_is_refused_at_once():
 def test_a_sampler_checks_its_state(state):
     with pytest.raises(DxilError, match=f"a sampler's {next(iter(state))} is"):
         Sampler(**state)
+
+
+@needs_dxc
+def test_a_made_up_input_that_is_a_matrix_is_the_identity():
+    shader = compiled("float3 main(float3x3 frame : FRAME) : OUT { return mul(frame, float3(1, 2, 3)); }", "vs_6_0")
+    assert shader.run(vertices=1).outputs["OUT"].tolist() == [[1, 2, 3]]

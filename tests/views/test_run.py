@@ -13,7 +13,8 @@ from dxilkit.execution import job
 from dxilkit.sample_data.inputs import SAMPLE_INPUTS
 from dxilkit.views.run.pictures import INFINITY_COLOUR, NAN_COLOUR, Picture
 from tests.support import corpus
-from tests.support.executing import INF, NAN
+from tests.support.dxc import needs_dxc
+from tests.support.executing import INF, NAN, compiled
 
 FAULTS_ON_PURPOSE = {"shiny_ball": {"NaN"}, "neighbour_sum": {"DivergentBarrier"}}
 
@@ -207,3 +208,12 @@ def test_a_build_without_names_gets_the_same_made_up_inputs(name):
 def test_shaders_of_two_stages_cannot_be_compared_by_running():
     with pytest.raises(DxilError, match="cannot run on the same inputs"):
         dxilkit.diff(dxilkit.sample("triangle_vs"), dxilkit.sample("triangle_ps")).run()
+
+
+@needs_dxc
+def test_a_run_that_discards_every_pixel_is_not_called_clean_or_the_same():
+    shader = compiled("uint tint; float4 main() : SV_Target { clip((tint >> 24) - 127.5); return 1; }", "ps_6_0")
+    assert not shader.run(size=(2, 2)).discarded.any()
+    transparent = {"b0": {"tint": 0}}
+    assert "every pixel was discarded" in repr(shader.run(transparent, size=(2, 2)))
+    assert "both discard every pixel" in repr(dxilkit.diff(shader, shader).run(transparent, size=(2, 2)))

@@ -15,7 +15,7 @@ from dxilkit.execution.twins import BORROWED, share_out, stand_ins_from
 from dxilkit.loading.content import Content
 from dxilkit.views.html import Html, badge, code, escape, heading, muted, note, table, tag
 from dxilkit.views.run.exhibits import exhibits_of
-from dxilkit.views.run.page import made_up_html, size_text, thread_text
+from dxilkit.views.run.page import discards_all, made_up_html, size_text, thread_text
 from dxilkit.views.run.pictures import Picture
 from dxilkit.views.run.run import Run, results_of
 from dxilkit.views.run.starting import start_run
@@ -79,6 +79,8 @@ class RunDiff(View):
         within = " within the tolerance" if any(self._tolerances) else ""
         if self.same and not any(map(exhibits_of, self._results)):
             return "neither writes anything to compare"
+        if self.same and all(map(discards_all, self._results)):
+            return "both discard every pixel of these inputs"
         return f"the same on these inputs{within}" if self.same else "they differ"
 
     @property

@@ -35,10 +35,18 @@ def _title(content: Content, results: Results) -> str:
     return f"Run of {content.name or results.job.plan.entry.title}"
 
 
-def verdict(findings: list[Finding] | None) -> tuple[str, str]:
-    if findings is None:
+def discards_all(results: Results) -> bool:
+    return results.job.grid.stage == "ps" and bool(results.discarded.all())
+
+
+def verdict(results: Results) -> tuple[str, str]:
+    if results.findings is None:
         return "not checked", "plain"
-    return (counted(len(findings), "finding"), "warn") if findings else ("no findings on these inputs", "good")
+    if results.findings:
+        return counted(len(results.findings), "finding"), "warn"
+    if discards_all(results):
+        return "every pixel was discarded", "warn"
+    return "no findings on these inputs", "good"
 
 
 def thread_text(grid: Grid, thread: int) -> str:
@@ -64,7 +72,7 @@ def run_html(content: Content, results: Results, exhibits: Sequence[Exhibit]) ->
     pictures = [each.html() for each in exhibits if isinstance(each, Picture)]
     return escape(
         [
-            heading(_title(content, results), " ", muted(size_text(grid)), " ", badge(*verdict(results.findings))),
+            heading(_title(content, results), " ", muted(size_text(grid)), " ", badge(*verdict(results))),
             tag("div", pictures, class_="dk-run-pictures") if pictures else None,
             [each.html() for each in exhibits if not isinstance(each, Picture)] if exhibits else note(_NOTHING_WRITTEN),
             _findings_html(content, results.findings, grid) if results.findings else None,
@@ -115,7 +123,7 @@ def made_up_html(made_up: dict[str, str]) -> Html | None:
 def run_text(content: Content, results: Results, exhibits: Sequence[Exhibit]) -> str:
     grid = results.job.grid
     findings = _summarised(content, results.findings or [], grid)
-    lines = [f"{_title(content, results)}: {size_text(grid)}; {verdict(results.findings)[0]}"]
+    lines = [f"{_title(content, results)}: {size_text(grid)}; {verdict(results)[0]}"]
     lines += [each.text() for each in exhibits] or [_NOTHING_WRITTEN]
     for finding, how_often in findings[:_MOST_FINDINGS]:
         lines.append(f"{finding.kind}: {finding.message} ({how_often})")
