@@ -130,24 +130,25 @@ def binding_problems(
         for message, hint in supply_problems(supplying, program, resources, entry.kind):
             where = f"in {subject}, " if program.is_library else ""
             yield error("Link.NotSupplied", entry.stage, subject, where + message, hint)
-        yield from _constant_problems(part, supplying, resources)
+        yield from _constant_problems(part, supplying, resources, is_local=supplying is local)
     for use, flag in _needed_flags(part):
         if root and flag not in root.flags:
             message = f"the {entry.title} {use}, but the root signature lacks {flag.label}"
             yield error("Link.RootFlags", entry.stage, subject, message, f"Add `RootFlags({flag.label})`.")
 
 
-def _constant_problems(part: Part, root: RootSignature, resources: list[Resource]) -> Iterator[Problem]:
+def _constant_problems(part: Part, root: RootSignature, resources: list[Resource], is_local: bool) -> Iterator[Problem]:
     for supplied in root_buffers(part.code, root):
         name = supplied.buffer.layout.name
         if supplied.buffer.source not in resources:
             continue
         if found := overrun(part.code, supplied):
             yield advice("Link.RootConstants", part.entry.stage, name, found[0], ROOT_CONSTANTS.fix)
-        elif any(read.offset is None for read in cbuffer_reads(part.code).by_buffer.get(supplied.buffer, ())):
+        if any(read.offset is None for read in cbuffer_reads(part.code).by_buffer.get(supplied.buffer, ())):
             message = f"{name} is read at a dynamic index, but {supplied.parameter} supplies it as root constants"
             hint = "Direct3D 12 does not allow indexing them. Supply it as a root CBV."
-            yield advice("Link.RootConstants", part.entry.stage, name, message, hint)
+            # Local ones lie in a shader record, and the ray tracing specification does not repeat the ban.
+            yield (advice if is_local else error)("Link.RootConstants", part.entry.stage, name, message, hint)
 
 
 def _needed_flags(part: Part) -> Iterator[tuple[str, RootFlag]]:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from dxilkit.analysis.graphs import strongly_connected
 from dxilkit.common.phrases import listed
-from dxilkit.comparison.link.problem import Problem, error
+from dxilkit.comparison.link.problem import Problem, advice, error
 from dxilkit.comparison.link.state_object import StateObject
 from dxilkit.dxil.model_entries import Entry, NodePort
+from dxilkit.spec.enums import NodeIOFlags
 
 _MOST_DEPTH = 32
 Arrays = dict[str, list[Entry]]
@@ -23,6 +24,7 @@ def graph_problems(state: StateObject) -> Iterator[Problem]:
         for node in nodes:
             for port in node.node.outputs:
                 yield from _output_problems(node, port, arrays, state.may_be_incomplete)
+            yield from _sharing_problems(node, arrays, state.may_be_incomplete)
     yield from _depth_problems(arrays)
 
 
@@ -33,6 +35,7 @@ def _array_problems(name: str, nodes: list[Entry]) -> Iterator[Problem]:
     traits: dict[str, set[object]] = {
         "launch mode": {each.node.launch for each in nodes},
         "input record": {tuple((port.kind, port.record_size) for port in each.node.inputs) for each in nodes},
+        "use of NodeDispatchGrid": {any(each.node.dispatch_grid) for each in nodes},
     }
     for trait, values in traits.items():
         if len(values) > 1:
@@ -50,11 +53,44 @@ def _output_problems(node: Entry, port: NodePort, arrays: Arrays, may_be_incompl
         hint = "Link the library that has it too, or mark the output `[AllowSparseNodes]`."
         yield error("Link.NodeTarget", "node", name, message, hint)
     for target in targets.values():
-        taken = target.node.inputs[0].record_size if target.node.inputs else 0
-        if taken != port.record_size:
-            given = f"the {node.title} outputs records of {port.record_size:,} bytes"
-            message = f"{given}, but the {target.title} takes {taken:,}"
-            yield error("Link.NodeRecord", "node", name, message, "Use one struct for both.")
+        yield from _record_problems(node, port, target)
+        if name == node.node.id.name and target is not node:
+            message = f"the {node.title} outputs to the {target.title}, which is in its own array"
+            yield error("Link.NodeArray", "node", name, message, "Give the target a `NodeID` with another name.")
+
+
+def _record_problems(node: Entry, port: NodePort, target: Entry) -> Iterator[Problem]:
+    name, hint = port.output_id.name, "Use one struct for both."
+    taken = target.node.inputs[0] if target.node.inputs else NodePort()
+    if taken.record_size != port.record_size:
+        given = f"the {node.title} outputs records of {port.record_size:,} bytes"
+        message = f"{given}, but the {target.title} takes {taken.record_size:,}"
+        # The specification fixes the size of a node's records, but does not say that a longer one is refused.
+        report = error if port.record_size < taken.record_size else advice
+        yield report("Link.NodeRecord", "node", name, message, hint)
+    if NodeIOFlags.TrackRWInputSharing in taken.flags and NodeIOFlags.TrackRWInputSharing not in port.flags:
+        message = f"the {target.title} takes records with NodeTrackRWInputSharing, but the {node.title} outputs without"
+        yield error("Link.NodeRecord", "node", name, message, hint)
+
+
+def _sharing_problems(node: Entry, arrays: Arrays, may_be_incomplete: bool) -> Iterator[Problem]:
+    shared = node.node.shares_input_of
+    if not shared.name:
+        return
+    shares = f"the {node.title} shares the input of {shared.name}[{shared.array_index}]"
+    owner = next((each for each in arrays.get(shared.name, ()) if each.node.id == shared), None)
+    if owner is None:
+        if not may_be_incomplete:
+            message, hint = f"{shares}, but there is no such node", "Link the library that has it too."
+            yield error("Link.NodeTarget", "node", shared.name, message, hint)
+        return
+    ports = [port for each in (node, owner) for port in each.node.inputs]
+    if any(NodeIOFlags.ReadWrite in port.flags for port in ports):
+        message = f"{shares}, but one of them may write to it"
+        yield error("Link.NodeRecord", "node", shared.name, message, "Declare both inputs without `RW`.")
+    if node.node.max_recursion_depth or owner.node.max_recursion_depth:
+        message = f"{shares}, but one of them recurses"
+        yield error("Link.GraphDepth", "node", shared.name, message, "Give each an input of its own.")
 
 
 def _depth_problems(arrays: Arrays) -> Iterator[Problem]:

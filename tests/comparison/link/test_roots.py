@@ -61,10 +61,14 @@ def test_embedded_root_signatures_must_match_unless_one_replaces_them():
         dxilkit.link(vertex, root("CBV(b0)"), root("CBV(b1)"))
 
 
-def test_indexed_root_constants_are_advice():
+def test_indexed_root_constants_fail_and_too_few_are_advice():
     shader = compiled("ps_6_0", "cbuffer C { float4 a[2]; }; float4 main(uint i : I) : SV_Target { return a[i]; }")
     link = dxilkit.link(shader, root_signature=root("RootConstants(num32BitConstants=8, b0)"))
-    assert rules(link, "advice") == ["RootConstants"]
+    assert rules(link) == ["RootConstants"]
+    shader = compiled("ps_6_0", "cbuffer C { float4 a[2]; }; float4 main() : SV_Target { return a[1]; }")
+    assert dxilkit.link(shader, root_signature=root("RootConstants(num32BitConstants=8, b0)")).findings.empty
+    link = dxilkit.link(shader, root_signature=root("RootConstants(num32BitConstants=4, b0)"))
+    assert link.ok and rules(link, "advice") == ["RootConstants"]
 
 
 def test_one_descriptor_is_one_kind_of_view():
