@@ -1,6 +1,6 @@
 """Aligning two versions of a function, whatever their values are numbered or named."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple, TypeAlias
@@ -49,6 +49,10 @@ class Alignment:
     def is_same(self) -> bool:
         return all(row.is_same for row in self.rows)
 
+    @property
+    def changed_lines(self) -> int:
+        return sum(not row.is_same for row in self.rows)
+
 
 class Shapes:
     """Numbers each instruction by all that it says but which local values it uses. Both shaders share `numbers`."""
@@ -94,8 +98,8 @@ class Shapes:
             self._attributes[listed] = self.number(key)
         return self._attributes[listed]
 
-    def lines(self, function: Function) -> Iterator[Line]:
-        for block in function.blocks:
+    def lines(self, blocks: Sequence[BasicBlock]) -> Iterator[Line]:
+        for block in blocks:
             yield block
             yield from (
                 each for each in block.instructions if not is_debug_call(each) and each not in self._handles.implied
@@ -137,8 +141,12 @@ class Shapes:
         return self._attachments[node, depth]
 
 
-def align(before: Function | None, after: Function | None, shapes: tuple[Shapes, Shapes]) -> Alignment:
-    old, new = (_Side(function, own) for function, own in zip((before, after), shapes, strict=True))
+def align(
+    before: Function | None, after: Function | None, shapes: tuple[Shapes, Shapes], order: Sequence[BasicBlock] = ()
+) -> Alignment:
+    """`order` has the blocks of `after`, if they are to be taken in another order than their own."""
+    old = _Side(before.blocks if before else (), shapes[0])
+    new = _Side(order or (after.blocks if after else ()), shapes[1])
     pairs = [
         (None if left is None else old.lines[left], None if right is None else new.lines[right])
         for left, right in _paired_positions(old, new, range(len(old.lines)), range(len(new.lines)))
@@ -155,8 +163,8 @@ def align(before: Function | None, after: Function | None, shapes: tuple[Shapes,
 
 
 class _Side:
-    def __init__(self, function: Function | None, shapes: Shapes) -> None:
-        self.lines = list(shapes.lines(function)) if function else []
+    def __init__(self, blocks: Sequence[BasicBlock], shapes: Shapes) -> None:
+        self.lines = list(shapes.lines(blocks))
         self.shapes: dict[Value, int] = {line: shapes.of(line) for line in self.lines}
         self.references = {line: shapes.references(line) for line in self.lines}
         # Many lines share a shape, so the shapes of what they use anchor the alignment first. What is left between

@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Hashable, Iterator
 
+from dxilkit.analysis.cfg import ControlFlow
 from dxilkit.common.phrases import counted
 from dxilkit.comparison.alignment import Alignment, Line, Shapes, align
 from dxilkit.comparison.buffer_changes import MovedReads
@@ -33,7 +34,29 @@ def align_functions(
     )
     numbers: dict[Hashable, int] = {}
     shapes = (Shapes(before, handles[0], numbers, resources), Shapes(after, handles[1], numbers, resources))
-    return [align(old, new, shapes) for old, new in pairs]
+    alignments = []
+    for old, new in pairs:
+        choices = [align(old, new, shapes)]
+        if old and new and not choices[0].is_same:
+            order = _order_like(before.control_flow(old), after.control_flow(new))
+            if order != sorted(order):
+                choices.append(align(old, new, shapes, [new.blocks[index] for index in order]))
+        alignments.append(min(choices, key=lambda alignment: alignment.changed_lines))
+    return alignments
+
+
+def _order_like(old: ControlFlow, new: ControlFlow) -> list[int]:
+    """The new blocks in the order of the old ones, if the graphs are the same and all is reachable; else none."""
+    olds, news = old.dominators.walk.preorder, new.dominators.walk.preorder
+    if _graph(old) != _graph(new) or len(olds) < len(old.successors) or len(news) < len(new.successors):
+        return []
+    return [block for _, block in sorted(zip(olds, news, strict=True))]
+
+
+def _graph(flow: ControlFlow) -> list[list[int]]:
+    """Numbered by a walk from the entry, so that the order of the blocks does not matter."""
+    walk = flow.dominators.walk
+    return [[walk.number[target] for target in flow.successors[block]] for block in walk.preorder]
 
 
 def code_changes(before: Code, after: Code, alignments: list[Alignment], moves: MovedReads) -> Iterator[Change]:
@@ -88,14 +111,9 @@ def _flow_changes(name: str, *sides: tuple[Code, Function]) -> Iterator[Change]:
         f"{counted(len(flow.loops), 'loop')}"
         for flow in flows
     )
-    # Numbered by a walk from the entry, so that the order of the blocks does not matter.
-    graphs = [
-        [[walk.number[target] for target in flow.successors[block]] for block in walk.preorder]
-        for flow, walk in ((flow, flow.dominators.walk) for flow in flows)
-    ]
     if old != new:
         yield Change("control flow", name, old, new, f"{name} had {old} and now has {new}")
-    elif graphs[0] != graphs[1]:
+    elif _graph(flows[0]) != _graph(flows[1]):
         yield Change(
             "control flow", name, old, f"{new}, joined otherwise", f"the blocks of {name} are joined otherwise"
         )

@@ -47,8 +47,27 @@ def interface_changes(before: Program, after: Program) -> Iterator[Change]:
     }
     for area, facts in areas.items():
         # What is new or gone is most often why the rest moved.
-        found = changes_between(area, facts(before), facts(after))
-        yield from sorted(found, key=lambda change: None not in (change.before, change.after))
+        found = sorted(changes_between(area, facts(before), facts(after)), key=lambda change: not _is_lone(change))
+        yield from _with_signature_causes(found) if area == "signatures" else found
+
+
+def _is_lone(change: Change) -> bool:
+    return change.before is None or change.after is None
+
+
+def _with_signature_causes(changes: list[Change]) -> Iterator[Change]:
+    """An element that has only another register follows from the first one in its signature that came or went."""
+    causes: dict[str, str] = {}
+    for change in changes:
+        signature = change.subject.partition(" of stream")[0].rpartition(" ")[0]
+        kinds = {(each or "").partition(" in register")[0] for each in (change.before, change.after)}
+        if _is_lone(change):
+            causes.setdefault(signature, change.subject)
+        yield _following(change, causes.get(signature) if len(kinds) == 1 else None)
+
+
+def _following(change: Change, cause: str | None) -> Change:
+    return change._replace(summary=f"because of {cause}, {change.summary}", cause=cause) if cause else change
 
 
 def finding_changes(before: Content, after: Content) -> Iterator[Change]:
@@ -111,7 +130,7 @@ def binding_changes(resources: ResourcePairs) -> Iterator[Change]:
         old, new = (_binding(resources.owners[resource], resource) if resource else None for resource in pair)
         if old != new:
             cause = next((resources.labels[each] for each in lone if _displaces(each, *pair)), None)
-            yield changed("bindings", resources.labels[present[0]], old, new)._replace(cause=cause)
+            yield _following(changed("bindings", resources.labels[present[0]], old, new), cause)
         known = list(dict.fromkeys(filter(None, map(resources.names.get, present))))
         if len(known) == 2:
             yield changed("bindings", f"the name at {present[-1].binding}", *known)

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from dxilkit.cbuffer.accesses import raw_accesses
+from dxilkit.cbuffer.accesses import Access, raw_accesses
 from dxilkit.cbuffer.loads import Component, Load
 from dxilkit.common.phrases import first_few
-from dxilkit.comparison.change import Change
+from dxilkit.comparison.change import Change, changed
 from dxilkit.comparison.resources import ResourcePairs
 from dxilkit.dxil.code import Code
 
@@ -50,18 +50,32 @@ def _touched(verb: str, offsets: set[Offset], most: int = _MOST_LISTED) -> str:
 
 def raw_buffer_changes(before: Code, after: Code, resources: ResourcePairs) -> Iterator[Change]:
     """For the raw buffers that both shaders access."""
-    old, new = (_raw_offsets(code, resources) for code in (before, after))
+    old, new = (_raw_accesses(code, resources) for code in (before, after))
     shared = {name for name, _ in old} & {name for name, _ in new}
     for name, verb in list({**old, **new}):
         if name in shared:
-            yield from offset_changes("buffer accesses", name, verb, old[name, verb], new[name, verb])
+            was, now = old[name, verb], new[name, verb]
+            yield from offset_changes("buffer accesses", name, verb, _all_offsets(was), _all_offsets(now))
+            steps = _steps(was), _steps(now)
+            if all(steps) and steps[0] != steps[1]:
+                words = (f"{verb} in steps of {first_few(list(map(str, own)), _MOST_LISTED)} bytes" for own in steps)
+                yield changed("buffer accesses", name, *words)
 
 
-def _raw_offsets(code: Code, resources: ResourcePairs) -> dict[tuple[str, str], set[Offset]]:
-    found: dict[tuple[str, str], set[Offset]] = defaultdict(set)
+def _all_offsets(accesses: list[Access]) -> set[Offset]:
+    return {offset for access in accesses for offset in offsets_of(access, access.components)}
+
+
+def _steps(accesses: list[Access]) -> list[int]:
+    """What dynamic indices are multiplied by. A step of 1 is an address that nothing is known of."""
+    return sorted({step for access in accesses for spread in access.dynamic_spreads for step in spread.steps} - {1})
+
+
+def _raw_accesses(code: Code, resources: ResourcePairs) -> dict[tuple[str, str], list[Access]]:
+    found: dict[tuple[str, str], list[Access]] = defaultdict(list)
     for access in raw_accesses(code):
         name = resources.label_of(access.handle) or "a raw buffer"
         for verb, applies in (("read", access.is_read), ("written", access.is_written)):
             if applies:
-                found[name, verb] |= offsets_of(access, access.components)
+                found[name, verb].append(access)
     return found

@@ -47,7 +47,7 @@ class Comparison:
 
     @property
     def changed_lines(self) -> int:
-        return sum(not row.is_same for alignment in self.alignments for row in alignment.rows)
+        return sum(alignment.changed_lines for alignment in self.alignments)
 
     def _module_changes(self, before: Code, after: Code) -> Iterator[Change]:
         resources = ResourcePairs(before.program, after.program)

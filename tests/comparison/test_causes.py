@@ -193,3 +193,28 @@ def test_a_long_layout_is_drawn_around_its_change():
     hlsl = "cbuffer C {" + "".join(f"float4 m{n};" for n in range(99)) + "}; float4 main() : SV_Target { return m0; }"
     html = dxilkit.diff(compiled("ps_6_0", hlsl), compiled("ps_6_0", hlsl.replace("m50", "extra, m50")))._repr_html_()
     assert 'data-field="extra"' in html and 'data-field="m90"' not in html
+
+
+def test_a_new_input_is_the_cause_of_the_registers_that_follow():
+    hlsl = "float4 main(float4 a : A, float4 c : C) : SV_Target { return c; }"
+    found = changes(hlsl, "float4 c", "float4 b : B, float4 c")
+    cause, consequence = said(found, "signatures")
+    assert cause.startswith("input B is new") and consequence.startswith("because of input B, input C was")
+
+
+def test_another_stride_through_a_raw_buffer_is_named():
+    hlsl = "ByteAddressBuffer b; float4 main(uint i : I) : SV_Target { return b.Load4(i * 48 + 16); }"
+    assert said(changes(hlsl, "48", "80"), "buffer accesses") == [
+        "b was read in steps of 48 bytes and is now read in steps of 80 bytes"
+    ]
+
+
+def test_the_order_of_blocks_is_no_change():
+    def shader(*blocks):
+        text = dxc.disassemble(compiled("ps_6_0", "void main() {}"))
+        return dxilkit.parse(text.replace("ret void", "br label %a\n" + "\n".join(blocks)))
+
+    first, second, end = "a:\n%x = add i32 1, 2\nbr label %b", "b:\n%y = mul i32 %x, 3\nbr label %c", "c:\nret void"
+    assert dxilkit.diff(shader(first, second, end), shader(end, second, first)).same
+    edited = dxilkit.diff(shader(first, second, end), shader(end, second.replace("%x, 3", "%x, 4"), first))
+    assert list(edited.lines["after"]) == ["%y = mul i32 %x, 4"]
