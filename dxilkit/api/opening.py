@@ -99,11 +99,16 @@ def joined(content: Content, debug: DebugSource, file_name: str, *, is_needed: b
 
 
 def _only(found: list[Found]) -> Found:
+    """An engine's file may hold root signatures beside its one shader."""
     if len(found) == 1:
         return found[0]
+    shaders = [each for each in found if not (isinstance(each.payload, Container) and each.payload.is_root_signature)]
+    if len(shaders) == 1:
+        return shaders[0].with_unread(unread for each in found for unread in each.unread)
     named = [f"{each.place} ({_describe(each)})" for each in found[:_MOST_NAMED]]
     rest = f"; and {len(found) - _MOST_NAMED:,} more" if len(found) > _MOST_NAMED else ""
-    message = f"this file holds {len(found):,} shaders: {'; '.join(named)}{rest}"
+    what = "shaders" if shaders else "root signatures and no shader"
+    message = f"this file holds {len(found):,} {what}: {'; '.join(named)}{rest}"
     raise DxilError(message, hint="dxilkit.load_all(source) opens each of them.")
 
 

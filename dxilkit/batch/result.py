@@ -1,5 +1,6 @@
 """The tables of a scan."""
 
+import warnings
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -7,7 +8,7 @@ import pandas as pd
 
 from dxilkit.api.opening import joined, load_all
 from dxilkit.batch.analysis import Tables
-from dxilkit.errors import DxilError
+from dxilkit.errors import DxilError, DxilWarning
 from dxilkit.shader import Shader, content_of
 from dxilkit.tables.frame import INTEGER, TEXT, from_rows
 from dxilkit.views.html import Html
@@ -35,6 +36,13 @@ class Scan(View):
     def ok(self) -> bool:
         """True if there were shaders, and none of them failed."""
         return bool(len(self.shaders) and self.shaders["ok"].all())
+
+    def __bool__(self) -> bool:
+        if not self.ok:
+            warnings.warn(
+                "this scan failed, but a Scan is always true; test its `ok` instead", DxilWarning, stacklevel=2
+            )
+        return True
 
     @property
     def shaders(self) -> pd.DataFrame:

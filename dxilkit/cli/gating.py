@@ -79,8 +79,7 @@ def validate(options: Namespace) -> int:
         for name, subject in subjects:
             report = Report(subject, name, policy)
             status = max(status, FINE if report.ok else FOUND)
-            # A PDB that was asked for by name has been checked; one that a pattern met is no shader of the build.
-            shaders += is_named or not report.ok or isinstance(subject, DxilError) or subject.role == "shader"
+            shaders += isinstance(subject, DxilError) or not report.ok or _counts_as_checked(subject, is_named)
             if options.json:
                 results.append(_as_json(path, verdict_of(report)))
             else:
@@ -88,6 +87,11 @@ def validate(options: Namespace) -> int:
     if options.json:
         say_json(results)
     return _nothing_checked(options.shaders) if status == FINE and not shaders else status
+
+
+def _counts_as_checked(content: Content, is_named: bool) -> bool:
+    """A PDB or root signature does if it was asked for by name and is the whole file, unlike one in a cache."""
+    return content.role == "shader" or (is_named and not content.place and not content.found.unread)
 
 
 def _subjects(path: str, debug: DebugSource, is_wanted: bool) -> list[tuple[str, Content | DxilError]]:

@@ -117,3 +117,26 @@ def test_validate_uses_the_debug_file(run, tmp_path):
     assert "another shader" in run("validate", {"a.dxil": GOOD}, "--debug", tmp_path / "a.pdb")[1]
     status, said = run("validate", {"b.dxil": STRIPPED}, "--debug", tmp_path)
     assert (status, said.count("has no PDB")) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("data", "status"),
+    [(ROOT_SIGNATURE, 0), (ROOT_SIGNATURE + ZSTD, 2), (b"GDSC" + ROOT_SIGNATURE + ZSTD + ROOT_SIGNATURE, 2)],
+    ids=["alone", "before compressed data", "in a cache"],
+)
+def test_a_named_file_without_code_passes_only_if_that_is_all_it_holds(data, status, tmp_path):
+    assert main(["validate", str(write(tmp_path, {"a.bin": data}) / "a.bin")]) == status
+
+
+def test_one_shader_among_root_signatures_opens():
+    assert dxilkit.load(b"header" + ROOT_SIGNATURE + GOOD + ROOT_SIGNATURE).stage == "cs"
+    report = dxilkit.validate(b"header" + GOOD + ROOT_SIGNATURE + ZSTD)
+    assert list(report.findings["rule"]) == ["Advice.CompressedData"]
+    with pytest.raises(dxilkit.DxilError, match="2 root signatures and no shader"):
+        dxilkit.load(ROOT_SIGNATURE * 2)
+
+
+def test_only_a_failed_scan_warns_when_tested_for_truth(tmp_path, recwarn):
+    assert dxilkit.scan(write(tmp_path, {"a.dxil": GOOD})) and not recwarn
+    with pytest.warns(dxilkit.DxilWarning, match="`ok`"):
+        assert dxilkit.scan(write(tmp_path, {"b.dxil": BAD}))
