@@ -42,7 +42,8 @@ class Identifiers:
         name = f"{stem}_" if self._is_reserved(stem) else stem
         while name in self.taken or self._is_reserved(name):
             self._last_number[stem] = self._last_number.get(stem, 1) + 1
-            name = f"{stem}_{self._last_number[stem]}{'_' * self._is_reserved(stem + '_2')}"
+            ending = "_" if self._is_reserved(f"{stem}_2") else ""
+            name = f"{stem}_{self._last_number[stem]}{ending}"
         self.taken.add(name)
         return name
 

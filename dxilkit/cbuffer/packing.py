@@ -123,7 +123,9 @@ def pack_struct(name: str, members: Iterable[Member], is_zpr: bool = False) -> S
 
 def depends_on_zpr(layout: Layout) -> bool | None:
     """True if only -Zpr gives the layout's structs their offsets, False if only its absence does, else None."""
-    structs = [*nested_structs(layout.members), *[Struct("", layout.members, 0)] * layout.is_struct]
+    structs = list(nested_structs(layout.members))
+    if layout.is_struct:
+        structs.append(Struct("", layout.members, 0))
 
     def misplaced(is_zpr: bool) -> int:
         place, total = struct_placer(is_zpr), 0

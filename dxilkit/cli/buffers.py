@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from dxilkit.api.layouts import layout
 from dxilkit.cbuffer.hlsl.options import SOURCE_SUFFIXES, split_command
 from dxilkit.cli.arguments import Commands, load_shader
-from dxilkit.cli.output import FINE, FOUND, columns_text, records, say, say_json
+from dxilkit.cli.output import COULD_NOT_RUN, FINE, FOUND, columns_text, complain, records, say, say_json
 from dxilkit.common.phrases import first_few
 from dxilkit.common.text import visible
 from dxilkit.errors import DxilError
@@ -34,6 +34,7 @@ def register(commands: Commands) -> None:
     )
     checking.add_argument("--struct", help="the header's struct, when one buffer is checked")
     checking.add_argument("--strict", action="store_true", help="also fail on whatever is guessed or not checked")
+    checking.add_argument("--partial", action="store_true", help="pass although the header lacks a buffer's struct")
     checking.add_argument("--host-args", default="", metavar="ARGS", help="for the header alone: --host-args='/Zp4'")
     _add_source_flags(checking, "HLSL and the header")
 
@@ -74,6 +75,9 @@ def check(options: Namespace) -> int:
     source = _open(options)
     args = [*_source_flags(options), *split_command(options.host_args)]
     names = options.names or list(dict.fromkeys([*source.cbuffers["name"], *source.buffers["name"]]))
+    filled = _filled_by_the_host(source)
+    if not options.names and len(filled) == 1 and options.struct:
+        names = filled
     if options.struct and len(names) != 1:
         raise DxilError(f"--struct is for one buffer, and there are {len(names)}", hint="Write BUFFER=STRUCT.")
     results, skipped = {}, []
@@ -82,7 +86,8 @@ def check(options: Namespace) -> int:
         view = _view(source, name)
         try:
             # Among several buffers, one that the header has no struct for must not be held against another's.
-            result = view.check(Path(options.header), struct or options.struct, args, guess=len(names) == 1)
+            may_guess = len(names) == 1 or (not options.names and filled == [name])
+            result = view.check(Path(options.header), struct or options.struct, args, guess=may_guess)
         except NoSuchStructError:
             if options.names or len(names) == 1:
                 raise
@@ -110,7 +115,20 @@ def check(options: Namespace) -> int:
         rest = [f"{visible(name)}: not checked, since no struct is named like it" for name in skipped]
         say("\n".join([*(repr(each) for _, each in results.values()), *rest]))
     is_unsure = skipped or not all(each.is_certain for _, each in results.values())
-    return FINE if all(each.ok for _, each in results.values()) and not (options.strict and is_unsure) else FOUND
+    if not all(each.ok for _, each in results.values()) or (options.strict and is_unsure):
+        return FOUND
+    if not options.partial and (unchecked := [name for name in skipped if name in filled]):
+        complain(f"not checked: {first_few(unchecked, 8)}. Pair each with BUFFER=STRUCT, or allow that with --partial.")
+        return COULD_NOT_RUN
+    return FINE
+
+
+def _filled_by_the_host(source: _Buffers) -> list[str]:
+    """The buffers that a header should have a struct for. A payload or a buffer of plain numbers needs none."""
+    fields, buffers = source.buffer_fields, source.buffers
+    of_structs = set(fields[fields["path"] != "$Element"]["buffer"])
+    structured = buffers[buffers["kind"].str.endswith("StructuredBuffer")]["name"]
+    return list(dict.fromkeys([*source.cbuffers["name"], *(name for name in structured if name in of_structs)]))
 
 
 def _source_flags(options: Namespace) -> list[str]:

@@ -44,7 +44,9 @@ def test_cbuffer_lists_hlsl(run):
         ("--strict", FRAME + MOTE, 0, "motes against the host's Mote"),
         ("", FRAME.replace("alignas(16)", "") + MOTE, 1, "tints at byte 16, but the host writes it at byte 4"),
         ("", FRAME + MOTE.replace("id;", "id, more;"), 1, "the stride is 16 bytes in the shader, but 20"),
-        ("", FRAME, 0, "motes: not checked"),
+        ("", FRAME, 2, "not checked: motes"),
+        ("--partial", FRAME, 0, "motes: not checked"),
+        ("Frame", FRAME, 0, "all matching"),
         ("--strict", FRAME, 1, "motes: not checked"),
         ("motes --strict", MOTE.replace("place", "at"), 1, "position only"),
         ("motes=Dust", MOTE.replace("Mote", "Dust") + FRAME, 0, "Dust"),
@@ -66,3 +68,11 @@ def test_check_takes_a_compiled_shader(run, tmp_path):
     name = shader.buffer().name
     status, text = run(f"check a.dxil a.h {name} --json", shader.buffer().to_cpp())
     assert status == 0 and [(each["buffer"], each["ok"]) for each in json.loads(text)["checked"]] == [(name, True)]
+
+
+@pytest.mark.parametrize(("name", "arguments"), [("Frame", ""), ("Constants", ""), ("Constants", "--struct Constants")])
+def test_check_needs_no_struct_for_a_buffer_of_plain_numbers(run, tmp_path, name, arguments):
+    (tmp_path / "a.hlsl").write_text(HLSL.replace("<Mote>", "<float4>"))
+    header = FRAME.replace("Frame", name)
+    assert run(f"check a.hlsl a.h {arguments}", header)[0] == 0
+    assert run(f"check a.hlsl a.h {arguments}", header.replace("alignas(16)", ""))[0] == 1

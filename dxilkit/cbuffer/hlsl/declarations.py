@@ -11,10 +11,10 @@ from pathlib import Path
 from dxilkit.cbuffer.fields import check_expansion
 from dxilkit.cbuffer.hlsl import builtins
 from dxilkit.cbuffer.hlsl.bindings import Binding, read_packoffset, read_register
-from dxilkit.cbuffer.hlsl.elements import ElementSources, Place, StructuredVariable, element_layouts
+from dxilkit.cbuffer.hlsl.elements import ElementSources, Place, StructuredVariable, element_layouts, heap_constants
 from dxilkit.cbuffer.hlsl.files import read_source
 from dxilkit.cbuffer.hlsl.options import Arguments, Options, read_options
-from dxilkit.cbuffer.hlsl.parser import HlslParser, StructuredType
+from dxilkit.cbuffer.hlsl.parser import ConstantType, HlslParser, StructuredType
 from dxilkit.cbuffer.hlsl.syntax import Specifiers, Variable
 from dxilkit.cbuffer.hlsl.tokens import Cursor, Token
 from dxilkit.cbuffer.model import (
@@ -31,6 +31,7 @@ from dxilkit.cbuffer.model import (
     strip_arrays,
 )
 from dxilkit.cbuffer.packing import pack_block
+from dxilkit.cbuffer.stored import unique_names
 from dxilkit.common import limits
 from dxilkit.errors import DxilError, LimitError
 
@@ -113,7 +114,8 @@ class _BufferReader(HlslParser):
         """What has been read, packed."""
         has_globals = any(member.size for member in self._globals.members)
         layouts, nodes = [], 0
-        for buffer in [self._globals] * has_globals + self._buffers:
+        declared = [self._globals, *self._buffers] if has_globals else self._buffers
+        for buffer in declared + self._from_the_heap():
             layouts.append(self._layout(buffer))
             try:
                 nodes += check_expansion(layouts[-1])
@@ -122,6 +124,14 @@ class _BufferReader(HlslParser):
             if nodes > _MAX_NODES:
                 raise buffer.name.error("the buffers together have too many members", kind=LimitError)
         return layouts
+
+    def _from_the_heap(self) -> list[_Buffer]:
+        found = heap_constants(self, self._elements)
+        names = unique_names(token.text for token in (*(each.name for each in self._buffers), *found.values()))
+        return [
+            _Buffer(token._replace(text=name), type_.kind, struct=type_.struct)
+            for ((_, type_), token), name in zip(found.items(), names[len(self._buffers) :], strict=True)
+        ]
 
     def _layout(self, buffer: _Buffer) -> Layout:
         if buffer.struct:
@@ -169,7 +179,7 @@ class _BufferReader(HlslParser):
 
     def global_variable(self, variable: Variable) -> None:
         """Add a variable to the block around it, or to `$Globals`, unless it lives elsewhere."""
-        name, view = variable.name, variable.element.view
+        name = variable.name
         if variable.bit_width is not None or not name.text:
             raise name.error("a bitfield must be a member of a struct")
         words = variable.specifiers.words
@@ -182,9 +192,9 @@ class _BufferReader(HlslParser):
             raise name.error(f"{name} is declared twice", "The members of all cbuffers share one namespace.")
         self._names.add(qualified_name)
         element = strip_arrays(variable.element.type)[0]
-        if view and isinstance(view[1], Struct):
-            binding = _binding(name, view[0], variable.annotations)
-            self._buffers.append(_Buffer(name, view[0], binding, struct=view[1], count=_count(variable)))
+        if isinstance(element, ConstantType):
+            binding = _binding(name, element.kind, variable.annotations)
+            self._buffers.append(_Buffer(name, element.kind, binding, struct=element.struct, count=_count(variable)))
         elif not isinstance(element, Opaque):
             self._add_constant(qualified_name, variable)
         elif self._current is not self._globals and None not in variable.dimensions:
@@ -202,6 +212,8 @@ class _BufferReader(HlslParser):
             start = variable.initialiser
             if start is None or self.cursor.tokens[start].text != "ResourceDescriptorHeap":
                 return
+            if isinstance(element, ConstantType):
+                self._elements.static_constants[name, element] = token
         if isinstance(element, StructuredType):
             binding = read_register(variable.annotations.get("register"))
             self._elements.variables.append(StructuredVariable(name, token, element, binding, _count(variable)))

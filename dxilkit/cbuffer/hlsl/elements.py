@@ -4,6 +4,7 @@ They are read only when asked for, so that a type which cannot be read costs the
 bodies are not parsed: the few declarations that matter are found by the words around them.
 """
 
+import contextlib
 import re
 import warnings
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from typing import NamedTuple
 
 from dxilkit.cbuffer.fields import check_expansion
 from dxilkit.cbuffer.hlsl.bindings import Binding
-from dxilkit.cbuffer.hlsl.parser import HlslParser, StructuredType
+from dxilkit.cbuffer.hlsl.parser import ConstantType, HlslParser, StructuredType
 from dxilkit.cbuffer.hlsl.scopes import Scope
 from dxilkit.cbuffer.hlsl.tokens import Token
 from dxilkit.cbuffer.model import (
@@ -76,6 +77,8 @@ class ElementSources:
     functions: list[Place] = field(default_factory=list)
     # The name of each struct that is marked `[raypayload]`.
     marked_payloads: list[Place] = field(default_factory=list)
+    # Each `static ConstantBuffer<T>` that is taken from the heap, by its name and type.
+    static_constants: dict[tuple[str, ConstantType], Token] = field(default_factory=dict)
     # A mesh payload is usually a groupshared variable.
     global_types: dict[str, Type] = field(default_factory=dict)
 
@@ -92,6 +95,18 @@ def element_layouts(parser: HlslParser, sources: ElementSources) -> list[Layout]
     layouts = sorted(reader.found.values(), key=lambda layout: layout.is_payload)
     names = unique_names(layout.name for layout in layouts)
     return [replace(layout, name=name) for layout, name in zip(layouts, names, strict=True)]
+
+
+def heap_constants(parser: HlslParser, sources: ElementSources) -> dict[tuple[str, ConstantType], Token]:
+    """Each `ConstantBuffer<T>` from the heap, with a token of its name. `element_layouts` warns of what is unread."""
+    reader, tokens, found = _Reader(parser, sources), parser.cursor.tokens, dict(sources.static_constants)
+    for function in sources.functions:
+        for position in (at for at in range(function.start, function.end) if tokens[at].text == _HEAP):
+            with contextlib.suppress(DxilError):
+                name, type_ = reader.taken_from_heap(position, function)
+                if isinstance(type_, ConstantType):
+                    found.setdefault((name, type_), tokens[position]._replace(text=name))
+    return found
 
 
 class _Reader:
@@ -135,7 +150,9 @@ class _Reader:
     def _look_at(self, position: int, function: Place, intrinsics: dict[str, PayloadKind]) -> None:
         token, following = self._tokens[position], self._tokens[position + 1]
         if token.text == _HEAP:
-            self._add_from_heap(position, function)
+            name, type_ = self.taken_from_heap(position, function)
+            if isinstance(type_, StructuredType):
+                self.add_buffer(StructuredVariable(name, token, type_))
         elif token.text in intrinsics and following.text == "(":
             *_, last = self._items(position + 1)
             self.add_payload(intrinsics[token.text], self._argument_type(last, function), token)
@@ -148,21 +165,18 @@ class _Reader:
         elif following.text == "<" and _NODE_PORT.fullmatch(token.text):
             self.add_payload("node record", self.type_at(position + 2, function.scope), token)
 
-    def _add_from_heap(self, position: int, function: Place) -> None:
+    def taken_from_heap(self, position: int, function: Place) -> tuple[str, Type | None]:
         """Named after the variable that takes it, the function that returns it, or else the type it is cast to."""
         before = self._tokens[position - 1].text
         if before == "=":
-            name, type_ = self._tokens[position - 2].text, self._variable_type(position - 2, function)
-        elif before == "return":
+            return self._tokens[position - 2].text, self._variable_type(position - 2, function)
+        if before == "return":
             at = next(self._parameters(function)) - 2
-            name, type_ = self._tokens[at].text, self._type_before(at, function)
-        elif before == ")" and self._tokens[self._type_start(position - 1, function) - 1].text == "(":
+            return self._tokens[at].text, self._type_before(at, function)
+        if before == ")" and self._tokens[self._type_start(position - 1, function) - 1].text == "(":
             type_ = self._type_before(position - 1, function)
-            name = type_text(type_)
-        else:
-            return
-        if isinstance(type_, StructuredType):
-            self.add_buffer(StructuredVariable(name, self._tokens[position], type_))
+            return type_text(type_), type_
+        return "", None
 
     def _add(self, name: str, kind: BufferKind, type_: Type, token: Token, binding: Binding, count: int | None) -> None:
         if (name, type_) in self.found:

@@ -322,7 +322,7 @@ class Grammar(NameReader):
             owner = scope.lookup(name.text)
             scope = owner if isinstance(owner, Scope) else (isinstance(owner, NamedType) and owner.scope) or Scope()
             name = cursor.name("a name")
-        dimensions = [*self._dimensions(), *[None] * named.is_unsized]
+        dimensions = [*self._dimensions(), *([None] if named.is_unsized else [])]
         variable = Variable(name, replace(named, is_unsized=False), replace(specifiers), dimensions, scope=scope)
         self.declarator_suffix(variable)
         return variable

@@ -13,6 +13,7 @@ from dxilkit.cbuffer.hlsl.tokens import Cursor, Token
 from dxilkit.cbuffer.model import (
     STRUCTURED_KINDS,
     Array,
+    BufferKind,
     Kind,
     Matrix,
     Member,
@@ -38,6 +39,14 @@ class StructuredType(Opaque):
     kind: StructuredKind
     position: int = field(compare=False)
     scope: Scope = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ConstantType(Opaque):
+    """`ConstantBuffer<T>` or `TextureBuffer<T>`."""
+
+    kind: BufferKind
+    struct: Struct
 
 
 class HlslParser(Grammar):
@@ -158,9 +167,8 @@ class HlslParser(Grammar):
     def _buffer_view(self, token: Token, start: int) -> NamedType:
         match self.template_arguments():
             case [NamedType(type=Struct() as struct)]:
-                opaque = Opaque(self.cursor.text_since(start))
-                is_texture = token.text == "TextureBuffer"
-                return NamedType(opaque, view=("TextureBuffer" if is_texture else "ConstantBuffer", struct))
+                kind: BufferKind = "TextureBuffer" if token.text == "TextureBuffer" else "ConstantBuffer"
+                return NamedType(ConstantType(self.cursor.text_since(start), kind=kind, struct=struct))
             case _:
                 raise token.error(f"{token.text} takes one struct between its angle brackets")
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from dxilkit.cbuffer.hlsl.expressions import Constant
 from dxilkit.cbuffer.hlsl.tokens import Token
-from dxilkit.cbuffer.model import BufferKind, Type
+from dxilkit.cbuffer.model import Type
 from dxilkit.errors import DxilError
 
 
@@ -59,8 +59,6 @@ class NamedType:
     scope: Scope | None = None
     # A matrix whose orientation a later `#pragma pack_matrix` no longer changes.
     is_oriented: bool = False
-    # For `ConstantBuffer<T>` and `TextureBuffer<T>`, which of them, and T.
-    view: tuple[BufferKind, Type] | None = None
     # How many structs and arrays deep it goes.
     depth: int = 0
     # From `typedef T name[]`: `type` is then the element.

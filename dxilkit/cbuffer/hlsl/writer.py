@@ -40,8 +40,8 @@ def uses_16bit_types(layout: Layout) -> bool:
 def needed_flags(layout: Layout, is_row_major: bool, has_16bit_types: bool) -> list[str]:
     """Those of a command line's flags without which its source would not give this layout."""
     has_matrix = any(isinstance(field.element, Matrix) for field in flatten(layout))
-    needs_16bit_types = has_16bit_types and uses_16bit_types(layout)
-    return ["-enable-16bit-types"] * needs_16bit_types + ["-Zpr"] * (is_row_major and has_matrix)
+    needs = {"-enable-16bit-types": has_16bit_types and uses_16bit_types(layout), "-Zpr": is_row_major and has_matrix}
+    return [flag for flag, is_needed in needs.items() if is_needed]
 
 
 def to_hlsl(layout: Layout, because: str = "there is no source") -> str:
@@ -62,7 +62,8 @@ def to_hlsl(layout: Layout, because: str = "there is no source") -> str:
         lines = writer.members(layout.members, _placed(layout, is_native), "packoffset")
         declaration = _braced(f"{layout.kind} {_identifiers().claim(layout.name)}{_register(layout)}", lines)
     remarks = [f"Rebuilt from the layout, since {because}.", *_differences(layout, is_native)]
-    remarks += ["Needs -enable-16bit-types."] * is_native
+    if is_native:
+        remarks.append("Needs -enable-16bit-types.")
     if layout.has_rows and (is_zpr := depends_on_zpr(layout)) is not None:
         remarks.append(f"The offsets hold only {'with' if is_zpr else 'without'} -Zpr.")
     heading = "".join(f"// {remark}\n" for remark in remarks)
@@ -134,7 +135,7 @@ class _Writer:
             lines = self.members([member for member in struct.members if not member.is_base])
             name = self._structs[struct] = self._type_names.claim(struct.name)
             if name not in builtins.STRUCTS:
-                self.definitions.append(_braced(f"struct {name}{' : ' * bool(bases)}{', '.join(bases)}", lines))
+                self.definitions.append(_braced(f"struct {name}{' : ' if bases else ''}{', '.join(bases)}", lines))
         return self._structs[struct]
 
     def members(self, members: Sequence[Member], placed: Sequence[Member] = (), keyword: str = "") -> list[str]:

@@ -125,6 +125,8 @@ class _Judge:
         first = min(named, key=lambda part: part.offset)
         if first.offset != wanted[0].offset:
             return _misplaced(wanted[0], first.field, first.offset, is_same_name=True)
+        if _are_the_same_bits(wanted, named):
+            return Match(wanted[0].field, "ok", first.offset, first.field, first.offset)
         at_offset: dict[int, list[Component]] = {}
         for part in named:
             at_offset.setdefault(part.offset, []).append(part)
@@ -193,6 +195,17 @@ class _Judge:
         self._served = part.offset
         problem = _type_problem(part.field, host)
         return Match(part.field, "wrong type", part.offset, host, part.offset, problem) if problem else None
+
+
+def _are_the_same_bits(wanted: list[Component], named: list[Component]) -> bool:
+    """Whether unsigned integers fill the same bytes in other pieces, as `uint64_t` does for a `uint2`."""
+    parts = (*wanted, *named)
+    if any(part.field.kind.category != "uint" or part.field.bits for part in parts):
+        return False
+    ours, theirs = (
+        {part.offset + byte for part in side for byte in range(part.field.kind.size)} for side in (wanted, named)
+    )
+    return ours == theirs
 
 
 def _label(part: Component) -> str:

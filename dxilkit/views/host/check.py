@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from dxilkit.analysis.sizes import round_up
 from dxilkit.cbuffer.fields import Field
 from dxilkit.cbuffer.hlsl.options import Arguments
 from dxilkit.cbuffer.host.headers.request import HostStruct
 from dxilkit.cbuffer.host.matching import Comparison, Match, compare
 from dxilkit.cbuffer.host.sources import read_host
-from dxilkit.cbuffer.model import Layout
+from dxilkit.cbuffer.model import ROW_BYTES, Layout
 from dxilkit.cbuffer.usage import FieldUsage
 from dxilkit.common.phrases import counted, first_few
 from dxilkit.common.text import visible
@@ -60,8 +61,8 @@ class HostCheck(View):
 
     @property
     def is_certain(self) -> bool:
-        """False if the struct was guessed, or if any member is paired only by its position."""
-        return not (self._by_position or self._host.is_guess)
+        """False if the struct was guessed or may depend on a missing include, or a member pairs only by position."""
+        return not (self._by_position or self._host.is_guess or self._host.is_conditional)
 
     @property
     def struct(self) -> str:
@@ -89,7 +90,7 @@ class HostCheck(View):
             return f"{len(self._mismatches):,} of {total} mismatched"
         if self._by_position:
             return f"{total} at the right bytes, {len(self._by_position):,} paired by position only"
-        return f"{total}, all matching"
+        return f"{total}, all matching" + (" unless a missing include decides" if self._host.is_conditional else "")
 
     def _problems(self) -> list[str]:
         size_problem = [self._comparison.size_problem] if self._comparison.size_problem else []
@@ -104,13 +105,16 @@ class HostCheck(View):
             yield f"Paired by position only, so a swap would not show: {first_few(pairs, 4)}."
         if self.ok and comparison.extras and comparison.layout.origin != "inferred":
             yield f"Only the host has {first_few([each.path for each in comparison.extras], 6)}."
+        if self.ok and comparison.layout.origin != "inferred" and (longer := _longer_arrays(comparison)):
+            yield f"The host has more elements than the shader: {first_few(longer, 4)}."
 
     def _text(self) -> str:
         provenance = f" ({self._host.provenance})" if self._host.provenance else ""
         problems = self._problems()
         lines = [f"{self._comparison.layout.name} against the host's {self.struct}{provenance}: {self._verdict()}"]
         lines += (f"  {problem}" for problem in problems[:_LISTED])
-        lines += [f"  ... {len(problems) - _LISTED:,} more in .fields"] * (len(problems) > _LISTED)
+        if len(problems) > _LISTED:
+            lines.append(f"  ... {len(problems) - _LISTED:,} more in .fields")
         lines += (f"  {text}" for text in self._notes())
         return "\n".join(map(visible, lines))
 
@@ -144,6 +148,16 @@ class HostCheck(View):
             Panel("shader", layout.size, fields, colours, marked, pointer, unsure),
             Panel("host", host.size, comparison.host_fields, host_colours, host_marked, host_pointer, host_unsure),
         ]
+
+
+def _longer_arrays(comparison: Comparison) -> list[str]:
+    """The host's members that go on for a row or more after the last of the shader's."""
+    end = max((match.field.offset + match.field.size for match in comparison.matches), default=0)
+    return [
+        each.path
+        for each in comparison.host_fields
+        if each.path in comparison.partners and each.offset + each.size >= round_up(end, ROW_BYTES) + ROW_BYTES
+    ]
 
 
 def _paths(field: Field | None) -> frozenset[str]:

@@ -115,3 +115,21 @@ def test_a_type_from_inside_a_function_is_left_out_with_a_warning():
 def test_a_layout_pickles_before_its_elements_are_read():
     declared = pickle.loads(pickle.dumps(dxilkit.layout(TYPES + "StructuredBuffer<P> p;")))
     assert declared.buffer().size == 20
+
+
+def test_constant_buffers_from_the_heap_are_laid_out_in_rows():
+    declared = dxilkit.layout("""
+        struct View { float near; float4 tint; };
+        typedef ConstantBuffer<View> Handle;
+        cbuffer view { uint slot; };
+        static ConstantBuffer<View> first = ResourceDescriptorHeap[0];
+        ConstantBuffer<View> fetch() { return ResourceDescriptorHeap[1]; }
+        float4 main() : SV_Target {
+            Handle view = ResourceDescriptorHeap[slot];
+            Texture2D image = ResourceDescriptorHeap[2];
+            return view.tint;
+        }
+    """)
+    assert list(declared.cbuffers["name"]) == ["view", "first", "fetch", "view #2"] and declared.buffers.empty
+    assert list(declared.cbuffer("fetch").fields["offset"]) == [0, 16]
+    assert "struct View" in declared.cbuffer("fetch").repack().to_hlsl()

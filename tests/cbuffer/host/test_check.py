@@ -43,6 +43,10 @@ def test_generated_structs_pass():
         ("float2 a; float3 b;", "float a[2]; float b[8];", ("b", "misplaced")),
         ("float2 a; float3 b;", "float a[2]; float pad[6];", ("b", "missing")),
         ("float3 a;", "float a[2]; float padding;", ("a", "missing")),
+        ("uint2 address; uint rgba;", "uint64_t address; uint8_t rgba[4];", None),
+        ("uint a; uint b;", "uint64_t a;", ("a", "wrong type")),
+        ("uint rgb;", "uint8_t rgb[3];", ("rgb", "wrong type")),
+        ("bool on;", "uint8_t on[4];", ("on", "wrong type")),
         ("float3 a;", "struct { float x, y, z; } a;", None),
         ("float3 a;", "float x, y, z;", None),
         ("float a; float b;", "float b; float a;", ("a", "misplaced")),
@@ -199,3 +203,16 @@ def test_the_first_misplaced_element_is_blamed_though_a_later_one_stands_at_its_
     taps = dxilkit.layout("cbuffer Blur { float taps[8]; };").cbuffer()
     (problem,) = taps.check("struct Blur { float taps[8]; };").fields["problem"]
     assert problem == "the shader reads taps[1] at byte 16, but the host writes it at byte 4"
+
+
+def test_a_longer_array_at_the_end_is_noted():
+    shader = layout("cbuffer S { float a[4]; };")
+    assert check(shader, "struct S { XMFLOAT4 a[4]; };").notes == []
+    assert check(shader, "struct S { XMFLOAT4 a[5]; };").notes == ["The host has more elements than the shader: a."]
+
+
+def test_a_condition_that_a_missing_include_may_decide_is_not_certain():
+    shader, host = layout("cbuffer S { float a; };"), "struct S {\n#if EXTRA\nint extra;\n#endif\nfloat a; };"
+    assert check(shader, host).is_certain
+    result = check(shader, f'#include "config.h"\n{host}')
+    assert result.ok and not result.is_certain and "unless a missing include" in repr(result)

@@ -64,7 +64,7 @@ def _excerpt(layout: Layout, source: Source) -> str:
             lines.append(f"#ifndef {name}\n#define {name} {body}\n#endif")
     for previous, piece in zip((None, *pieces), pieces, strict=False):
         is_apart = previous is not None and (piece.head or previous.head)
-        lines.append("\n" * bool(is_apart) + _own_lines(piece))
+        lines.append(("\n" if is_apart else "") + _own_lines(piece))
     return "\n".join(lines).encode(errors="replace").decode() + "\n"
 
 

@@ -6,6 +6,7 @@ import sys
 from importlib.util import find_spec
 
 from dxilkit.cbuffer.host.headers.request import HostStruct, Request
+from dxilkit.common.processes import run_within
 from dxilkit.errors import DxilError, LimitError
 
 TIME_LIMIT = 30
@@ -18,19 +19,13 @@ def read_header(request: Request) -> HostStruct:
     if find_spec("clang") is None:
         raise DxilError("reading C++ needs libclang", hint="Run: pip install libclang")
     try:
-        done = subprocess.run(
-            [sys.executable, "-c", _CHILD, *map(str, sys.path)],
-            input=pickle.dumps(request),
-            capture_output=True,
-            timeout=TIME_LIMIT,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        command = [sys.executable, "-c", _CHILD, *map(str, sys.path)]
+        status, output = run_within(TIME_LIMIT, command, given=pickle.dumps(request))
     except subprocess.TimeoutExpired:
         raise LimitError(f"the header took more than {TIME_LIMIT} seconds to read") from None
-    if done.returncode:
-        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise DxilError(f"libclang could not read the header: {last_words or f'exit code {done.returncode}'}")
-    answer: HostStruct | DxilError = pickle.loads(done.stdout)
+    if status:
+        raise DxilError(f"libclang could not read the header: its process ended with exit code {status}")
+    answer: HostStruct | DxilError = pickle.loads(output)
     if isinstance(answer, DxilError):
         raise answer
     return answer
@@ -38,13 +33,16 @@ def read_header(request: Request) -> HostStruct:
 
 def serve() -> None:
     """The child's side."""
-    from dxilkit.cbuffer.host.headers.reader import read_struct
-
     answer: HostStruct | DxilError
     try:
+        from dxilkit.cbuffer.host.headers.reader import read_struct
+
         answer = read_struct(pickle.load(sys.stdin.buffer))
     except DxilError as error:
         answer = error
+    except Exception as error:
+        # The parent cannot see a traceback, as of a library that does not load.
+        answer = DxilError(f"libclang could not read the header: {type(error).__name__}: {error}")
     # Pickling recurses several times for each level of nesting.
     sys.setrecursionlimit(5_000)
     sys.stdout.buffer.write(pickle.dumps(answer))

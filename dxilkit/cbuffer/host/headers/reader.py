@@ -33,7 +33,9 @@ def read_struct(request: Request) -> HostStruct:
             assert isinstance(struct, Struct)
             place = unit.place(file_of(chosen.cursor.location), chosen.cursor.location.line)
             provenance, cautions = f"{place}; {why}" if why else place, tuple(_cautions(unit, auditor))
-            return HostStruct(replace(struct, name=chosen.name), provenance, cautions, why.startswith(GUESS))
+            is_conditional = bool(unit.missing_includes()) and auditor.has_conditions()
+            named = replace(struct, name=chosen.name)
+            return HostStruct(named, provenance, cautions, why.startswith(GUESS), is_conditional)
         unit.ask(converter.questions)
     raise LimitError(f"the bases of {chosen.name} cannot be worked out")
 

@@ -75,3 +75,5 @@ class HostStruct:
     cautions: tuple[str, ...] = ()
     # Whether nothing but a guess chose it from among several.
     is_guess: bool = False
+    # Whether it has an `#if`, which an include that was not found may decide.
+    is_conditional: bool = False

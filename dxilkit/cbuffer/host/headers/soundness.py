@@ -29,6 +29,7 @@ _NO_MEMBER = rb"(?:using|typedef|static_assert|friend|static|template)\b"
 _IN_OTHER_STATEMENT = re.compile(rb"(?:^|[;{}:])\s*" + _NO_MEMBER + rb"[^;]*$")
 _FURTHER_STATEMENT = re.compile(rb"[;}]\s*(?!" + _NO_MEMBER + rb")\w[^;]*;")
 _ALIAS_HEAD = re.compile(rb"\busing\s+(\w+)\s*=[^;]*$")
+_CONDITION = re.compile(rb"^[ \t]*#[ \t]*(?:el)?if(?![^\n]*__cplusplus)", re.MULTILINE)
 _DEFINE_IT = "Pass the folder of its header with -I, or a macro with -D, in args."
 
 
@@ -65,6 +66,10 @@ class Auditor:
     def covers(self, complaint: Complaint) -> bool:
         """Whether it is in one of the declarations audited so far."""
         return any(extent.holds(complaint) for extent, _ in self._seen)
+
+    def has_conditions(self) -> bool:
+        """Whether one of the declarations audited so far has an `#if` on anything but the language."""
+        return any(_CONDITION.search(self._text(extent, extent.start, extent.end)) for extent, _ in self._seen)
 
     def refusal(self, error: Complaint, owner: str) -> DxilError:
         """The error to raise, with the includes that may be its cause."""

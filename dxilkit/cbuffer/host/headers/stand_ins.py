@@ -155,7 +155,8 @@ def _glm(is_aligned: bool) -> Iterator[str]:
         scalar = _GLM_PREFIXES[prefix]
         packed[f"{prefix}quat"], aligned[f"{prefix}quat"] = packed[f"{prefix}vec4"], aligned[f"{prefix}vec4"]
         for columns, rows in product((2, 3, 4), repeat=2):
-            for name in [f"{prefix}mat{columns}x{rows}", *[f"{prefix}mat{columns}"] * (rows == columns)]:
+            shapes = [f"{columns}x{rows}", f"{columns}"] if rows == columns else [f"{columns}x{rows}"]
+            for name in (f"{prefix}mat{shape}" for shape in shapes):
                 packed[name] = f"stand_in::by_columns<{scalar}, {columns}, {rows}>"
                 aligned[name] = f"stand_in::array<{aligned[f'{prefix}vec{rows}']}, {columns}>"
     for name in packed:
