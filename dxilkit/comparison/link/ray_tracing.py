@@ -92,7 +92,8 @@ def _size_problems(state: StateObject, config: Subobject) -> Iterator[Problem]:
             ("Link.AttributeSize", "attributes", _attribute_size(export), config.max_attribute_size),
         ):
             if size > limit:
-                message = f"the {entry.title} has {what} of {size:,} bytes, but {config.name} allows {limit:,}"
+                has = f"the {entry.title} has {what} of {size:,} bytes"
+                message = f"{has}, but the configuration {config.name} allows {limit:,}"
                 yield error(rule, entry.stage, export.name, message, "Raise the size in the `RaytracingShaderConfig`.")
 
 

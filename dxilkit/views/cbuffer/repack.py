@@ -36,7 +36,7 @@ def repack_cautions(before: Layout, after: Layout) -> Iterator[str]:
     if before.origin == "inferred":
         yield "The layout is inferred from the loads: the gaps may hold members that are never read."
     if names := [change.after.name for change in reordered_structs(before, after)]:
-        yield f"This also reorders {first_few(names, 8)}, wherever else it is used. repack(structs=False) does not."
+        yield f"This also reorders {first_few(names, 8)}, which other code may use. repack(structs=False) does not."
 
 
 def _source(hlsl: str) -> Html:

@@ -127,7 +127,7 @@ class HostCheck(View):
         if self._comparison.size_problem:
             parts.append(note("Wrong size: ", self._comparison.size_problem, ".", tone="bad"))
         parts += (note(text, tone="warn") for text in self._notes())
-        parts.append(side_by_side(self._panels()))
+        parts.append(side_by_side(self._panels(), self._comparison.layout.has_rows))
         if len(self._mismatches) > 1:
             rows = [_table_row(match) for match in self._mismatches]
             listing = table(("field", "type", "shader", "host", ""), rows, _LISTED, ".fields")

@@ -41,7 +41,7 @@ def colours_of(fields: Sequence[Field]) -> dict[str, int]:
     return {path: numbers.setdefault(key, len(numbers)) % _COLOURS for path, key in keys}
 
 
-def side_by_side(panels: Sequence[Panel]) -> Html:
+def side_by_side(panels: Sequence[Panel], has_registers: bool = True) -> Html:
     """The picture. Long arrays fold to their first and last elements."""
     total = max(round_up(panel.size, ROW_BYTES) // ROW_BYTES for panel in panels)
     shown = _rows_to_show(panels, total)
@@ -52,7 +52,7 @@ def side_by_side(panels: Sequence[Panel]) -> Html:
         if row > previous + 1:
             parts.append(tag("div", f"\u22ee {row - previous - 1:,} more rows", class_="dk-host-fold"))
         if row < total:
-            parts.append(tag("div", f"c{row}", muted(row * ROW_BYTES), class_="dk-host-label"))
+            parts.append(tag("div", f"c{row}" if has_registers else "", muted(row * ROW_BYTES), class_="dk-host-label"))
             parts += (_row(panel, row, cells.get(row, [])) for panel, cells in zip(panels, columns, strict=True))
     grid = tag("div", parts, class_="dk-host-grid", style=f"--dk-panels:{len(panels)}", role="img")
     return tag("div", grid, class_="dk-scroll")
