@@ -64,7 +64,7 @@ class Content:
 
     def __reduce__(self) -> tuple[object, ...]:
         """Only the input is pickled; all that was derived from it is read again when it is wanted."""
-        state = {"outside_sources": self.outside_sources, "_warns": self._warns}
+        state = {"outside_sources": self.outside_sources, "is_sample": self.is_sample, "_warns": self._warns}
         return Content, (self.name, self.found, self._companions), state
 
     def with_companions(self, companions: Sequence[Found]) -> "Content":

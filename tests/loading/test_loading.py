@@ -277,3 +277,8 @@ def test_control_characters_of_a_source_line_are_spelled_out():
     with pytest.raises(dxilkit.DxilError) as caught, warnings.catch_warnings(action="error"):
         dxilkit.load(b"define \x1b[2J\x07 @f(" + b" " * 40)
     assert not {"\x1b", "\x07", "\x9b"} & set(str(caught.value) + repr(dxilkit.validate(data)))
+
+
+def test_a_pickled_sample_still_runs_on_its_own_inputs():
+    shader = dxilkit.sample("triangle_ps")
+    assert repr(pickle.loads(pickle.dumps(shader)).run()) == repr(shader.run())
