@@ -39,7 +39,8 @@ def test_a_lit_pixel_shader():
         "cross(a, b)", "normalize(a)", "lerp(a, b, s)", "pow(a, b)", "clamp(a, -2.0, 0.1)", "smoothstep(a, b, c)",
         "reflect(a, b)", "mul(m, a)", "mul(a, (float3x3)wide)", "mul(wide, float4(a, 1.0)).xyz", "exp(a)", "log(a)",
         "step(a, b)", "atan2(a, b)", "fmod(a, b)", "float3(length(a), distance(b, c), dot(a, c))",
-        "float(any(a > b)) * a", "select(a < b, a, c)", "a.zyx - b.xxy", "float3(i >> 3)", "float3(u >> 3)",
+        "float(any(a > b)) * a", "select(a < b, a, c)", "a.zyx - b.xxy", "float3(i >> 3)",
+        "float3(u >> 3)", "float3(isnan(a))",
         "float3(max(i, -4))",
     ],
 )  # fmt: skip

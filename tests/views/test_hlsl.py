@@ -23,6 +23,7 @@ def test_it_shows_in_colour_and_as_text():
     source = dxilkit.sample("pbr").decompile()
     assert '<span class="dk-t-operation">normalize</span>' in source._repr_html_()
     assert "Texture2D&lt;float4&gt;" in source._repr_html_()
+    assert "lines of declarations" in source._repr_html_()
     assert repr(source) + "\n" == source.text
 
 

@@ -21,6 +21,7 @@ from dxilkit.decompiler.writing.words import (
     type_name,
     words,
 )
+from dxilkit.dxil.code import Code
 from dxilkit.dxil.model_annotations import FunctionAnnotation, ParameterAnnotation
 from dxilkit.dxil.model_entries import Entry
 from dxilkit.ir import types as ir
@@ -123,12 +124,14 @@ def plain_head(declarations: Declarations, function: Function) -> Head:
 
 
 def _annotation(declarations: Declarations, function: Function) -> FunctionAnnotation | None:
-    program = declarations.program
-    found = program.function_annotations.get(function)
-    if found is None and program.reflection:
-        twins = program.reflection.function_annotations
-        found = next((twins[twin] for twin in twins if twin.name == function.name), None)
+    found = declarations.program.function_annotations.get(function)
+    found = found or declarations.code.shared(_reflected_annotations).get(function.name)
     return found if found and len(found.parameters) == len(function.arguments) else None
+
+
+def _reflected_annotations(code: Code) -> dict[str, FunctionAnnotation]:
+    reflection = code.program.reflection
+    return {each.name: annotation for each, annotation in reflection.function_annotations.items()} if reflection else {}
 
 
 def _direction(described: ParameterAnnotation | None) -> str:

@@ -53,7 +53,7 @@ def _float_rule(builder: Builder, op: str, left: Node, right: Node) -> Node | No
 
 def _integer_rule(builder: Builder, op: str, left: Node, right: Node) -> Node | None:
     kind, width = with_sign(left.kind, False), bits_of(left.kind)
-    if op == "-" and left.number == 0:
+    if op == "-" and left.number == 0 and right.form is not forms.CONSTANT:
         return builder.make(forms.NEGATE, numeric(kind), (right,))
     if right.form is not forms.CONSTANT:
         return None

@@ -1,7 +1,7 @@
 """From a byte offset, which may be computed, to the member, element and component that lie there."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import gcd
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ _Terms = tuple[tuple[Node, int], ...]
 # How many operations of one index are taken apart, and how many members are tried, before giving up.
 _MAX_STEPS = 24
 _MAX_TRIES = 64
+_SUMS = ("+", "-", "|")
 
 
 class MisfitError(InexpressibleError):
@@ -145,7 +146,11 @@ class Memory:
             return None
         if not stride:
             return None
-        offset, own, rest = _split(offset, terms, stride)
+        extra, terms = _expanded(terms, lambda _, factor: factor % stride != 0)
+        offset += extra
+        # The terms that count whole strides, and those that are left for what lies inside.
+        own = [(value, factor // stride) for value, factor in terms if factor % stride == 0]
+        rest = tuple(term for term in terms if term[1] % stride)
         if rest and isinstance(element, Scalar) and self._can_divide(rest, stride, type_):
             shift = builder.bits(Kind.UINT, stride.bit_length() - 1)
             own, rest = [*own, (algebra.binary(builder, ">>", self._sum(rest, offset % stride), shift, False), 1)], ()
@@ -164,7 +169,7 @@ class Memory:
         )
 
     def _in_struct(self, path: Node, struct: Struct, offset: int, terms: _Terms, size: int) -> tuple[Node, int] | None:
-        extra, terms = _without_constants(terms)
+        extra, terms = _expanded(terms, _holds_constant)
         offset += extra
         at = bisect_right(struct.members, offset, key=_offset_of) - 1
         # With `a[i - 1]` or `a[i + 1]`, the constant part may lie in a neighbour.
@@ -209,8 +214,8 @@ def _parts(value: Node, factor: int) -> list[tuple[Node, int]]:
     return [(left, factor * (int(right.number or 0) if value.op == "*" else 1 << (right.data & 31)))]
 
 
-def _without_constants(terms: _Terms) -> tuple[int, _Terms]:
-    """Takes out what is added to the terms, since that says which member is meant."""
+def _expanded(terms: _Terms, is_wanted: Callable[[Node, int], bool]) -> tuple[int, _Terms]:
+    """The constant part and the other terms, once those for which it `is_wanted` are taken apart."""
     constant, kept, pending = 0, [], list(terms)
     for _ in range(_MAX_STEPS):
         if not pending:
@@ -218,30 +223,14 @@ def _without_constants(terms: _Terms) -> tuple[int, _Terms]:
         value, factor = pending.pop()
         if value.form is forms.CONSTANT:
             constant += int(value.number or 0) * factor
-        elif value.op in ("+", "-", "|") and any(map(_adds_constant, (value, *value.args))) and _parts(value, factor):
-            pending += _parts(value, factor)
+        elif is_wanted(value, factor) and (parts := _parts(value, factor)):
+            pending += parts
         else:
             kept.append((value, factor))
     return constant, (*kept, *pending)
 
 
-def _adds_constant(value: Node) -> bool:
-    return value.op in ("+", "-", "|") and any(arg.form is forms.CONSTANT for arg in value.args)
-
-
-def _split(offset: int, terms: _Terms, stride: int) -> tuple[int, list[tuple[Node, int]], _Terms]:
-    """The constant part, the terms that count whole strides, and those that are left for what lies inside."""
-    own, rest, pending = [], [], list(terms)
-    for _ in range(_MAX_STEPS):
-        if not pending:
-            break
-        value, factor = pending.pop()
-        if value.form is forms.CONSTANT:
-            offset += int(value.number or 0) * factor
-        elif factor % stride == 0:
-            own.append((value, factor // stride))
-        elif parts := _parts(value, factor):
-            pending += parts
-        else:
-            rest.append((value, factor))
-    return offset, own, (*rest, *pending)
+def _holds_constant(value: Node, _factor: int) -> bool:
+    """Whether it is a sum that has a constant in it, which says which member is meant."""
+    sums = [each for each in (value, *value.args) if each.op in _SUMS] if value.op in _SUMS else []
+    return any(arg.form is forms.CONSTANT for each in sums for arg in each.args)

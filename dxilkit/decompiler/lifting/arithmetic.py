@@ -85,6 +85,9 @@ def _compare(state: Lifting, instruction: Instruction) -> Lifted:
 def _compare_floats(builder: Builder, predicate: str, left: Node, right: Node) -> Node:
     if predicate in _OPPOSITES:
         return algebra.logical_not(builder, _compare_floats(builder, _OPPOSITES[predicate], left, right))
+    if left is right and predicate in ("une", "oeq"):
+        # DXC would fold `x != x`.
+        return _compare_floats(builder, "uno" if predicate == "une" else "ord", left, right)
     if predicate == "one":
         below, above = (algebra.compare(builder, op, left, right) for op in "<>")
         return algebra.binary(builder, "|", below, above)

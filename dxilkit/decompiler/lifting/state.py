@@ -164,11 +164,6 @@ class Use:
     def make(self, form: Form, type_: Type | None, *args: Node) -> Node:
         return self.builder.make(form, type_, args)
 
-    def with_result(self, form: Form, args: Sequence[Node], type_: Type, hint: str) -> Node:
-        """Calls with one more argument, and gives what the call leaves in that."""
-        argument = self.builder.output_argument(type_, hint)
-        return self.builder.result_in(argument, self.builder.make(form, None, (*args, argument)))
-
     def flags(self, name: str, words: Sequence[str]) -> Node:
         """Constant flags by HLSL's names for their bits."""
         node = self[name]
