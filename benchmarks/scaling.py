@@ -104,6 +104,7 @@ def shader_steps(text: str) -> dict[str, Callable[[], object]]:
         "explore": shader.explore,
         "diff": lambda: dxilkit.diff(shader, other)._repr_html_(),
         "assemble": other.to_bytes,
+        "decompile": lambda: dxilkit.load(container).decompile().text,
     }
 
 
