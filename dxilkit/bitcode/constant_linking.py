@@ -39,6 +39,7 @@ class ConstantLinker:
         self._unlinked: dict[int, _Unlinked] = {}
         # The depth, and the number of nodes when written out, of each constant that has operands.
         self._extents: dict[Value, tuple[int, int]] = {}
+        self._aggregates: dict[tuple[object, ...], Value] = {}
 
     def link_all(self) -> None:
         while self._unlinked:
@@ -77,7 +78,7 @@ class ConstantLinker:
         if number in open_numbers:
             self._context.note(f"{user} is made of value {number}, and so of itself")
             return reference
-        if not isinstance(value, Constant | InvalidValue):
+        if not isinstance(value, (Constant, InvalidValue)):
             self._context.note(f"{user} is made of {describe(value)}, which is not a constant")
             return reference
         if value.type is not reference.type and types.INVALID not in (value.type, reference.type):
@@ -86,7 +87,8 @@ class ConstantLinker:
 
     def _finished(self, constant: Compound) -> Value:
         if isinstance(constant, ConstantAggregate):
-            return collapsed(constant)
+            key = (constant.type, *constant.operands)
+            return self._aggregates.get(key) or self._aggregates.setdefault(key, collapsed(constant))
         if constant.source_type is not None and not any(isinstance(part, InvalidValue) for part in constant.operands):
             result = type_rules.element_pointer(constant.source_type, constant.operands)
             if result is None and constant.source_type is not types.INVALID:

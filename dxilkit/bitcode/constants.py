@@ -44,6 +44,8 @@ class ConstantReader:
         self._values = context.values
         self._type: Type = types.I32
         self._linker = ConstantLinker(context)
+        # By type, code and operands. Each function repeats the constants that it uses; as in LLVM, they are one object.
+        self._known: dict[tuple[object, ...], Value] = {}
 
     def read(self, block: Block) -> None:
         self._type = types.I32
@@ -52,14 +54,21 @@ class ConstantReader:
 
     def _on_record(self, code: int, operands: list[int]) -> None:
         type_ = self._type
+        key: tuple[Type, int, int]
         if code == ConstantCode.INTEGER and operands and isinstance(type_, IntType):
-            self._values.append(ConstantInt(type_, signed(operands[0]) & UINT64))
+            if (key := (type_, code, operands[0])) not in self._known:
+                self._known[key] = ConstantInt(type_, signed(operands[0]) & UINT64)
+            self._values.append(self._known[key])
         elif code == ConstantCode.FLOAT and operands and type_ is types.FLOAT:
-            self._values.append(ConstantFloat(type_, operands[0] & 0xFFFFFFFF))
+            if (key := (type_, code, operands[0])) not in self._known:
+                self._known[key] = ConstantFloat(type_, operands[0] & 0xFFFFFFFF)
+            self._values.append(self._known[key])
         elif code == ConstantCode.SETTYPE:
             self._type = types.INVALID
             require(operands, 1, None, "a SETTYPE", "the type of the constants that follow")
             self._type = self._context.type(operands[0])
+        elif known := self._known.get((type_, code)):
+            self._values.append(known)
         else:
             try:
                 self._values.append(self._build(code, operands))
@@ -71,9 +80,9 @@ class ConstantReader:
     def _build(self, code: int, operands: list[int]) -> Value:
         match code:
             case ConstantCode.NULL:
-                return self._null()
+                return self._known.setdefault((self._type, code), self._null())
             case ConstantCode.UNDEF:
-                return Undef(self._type)
+                return self._known.setdefault((self._type, code), Undef(self._type))
             case ConstantCode.INTEGER | ConstantCode.WIDE_INTEGER:
                 return self._wide_integer(operands)
             case ConstantCode.FLOAT:

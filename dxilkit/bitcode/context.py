@@ -136,7 +136,8 @@ class Context:
     ) -> None:
         """Hand over each entry, noting what goes wrong."""
         block_id = block.id
-        with self.surviving_damage(block):
+        # `surviving_damage` is written out, since a library has thousands of blocks.
+        try:
             for code, operands, bit in self.stream.entries(block, self.limit):
                 if code != SUB_BLOCK:
                     self.record = block_id, code, bit
@@ -148,6 +149,10 @@ class Context:
                     on_block(block.child)
                 elif block.child is not None:
                     self.refuse_block(block.child, f"the {block_name(block_id)} block")
+        except StreamError as error:
+            self._note_stream_error(block, error)
+        else:
+            self._check_length(block)
 
     @contextmanager
     def surviving_damage(self, block: Block) -> Iterator[None]:
@@ -157,8 +162,11 @@ class Context:
         except StreamError as error:
             self._note_stream_error(block, error)
         else:
-            if block.end and block.end != block.stated_end and block.id != codes.BlockId.FUNCTION:
-                self.note_length(block, tolerated=True)
+            self._check_length(block)
+
+    def _check_length(self, block: Block) -> None:
+        if block.end and block.end != block.stated_end and block.id != codes.BlockId.FUNCTION:
+            self.note_length(block, tolerated=True)
 
     def note_length(self, block: Block, tolerated: bool = False) -> None:
         stated, actual = ((end - block.start) // 32 for end in (block.stated_end, block.end))

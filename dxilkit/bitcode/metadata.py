@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from functools import partial
 
 from dxilkit.bitcode import codes
+from dxilkit.bitcode.boilerplate import metadata_kinds
 from dxilkit.bitcode.codes import BlockId, DebugLayout, FieldForm, MetadataCode
 from dxilkit.bitcode.context import BadRecord, Context, ForwardReference, characters, require, text
 from dxilkit.bitcode.record_names import NEWER_HINT
@@ -35,7 +36,13 @@ class MetadataReader:
         self._kind_names = set(context.module.metadata_kinds)
 
     def read(self, block: Block) -> None:
-        self._context.read_block(block, self._on_record)
+        context = self._context
+        is_first = context.function is None and not context.metadata_kinds
+        if is_first and (kinds := metadata_kinds(context.stream, block)):
+            for number, name in kinds.items():
+                self._add_kind(number, name)
+            return
+        context.read_block(block, self._on_record)
         self._drop_name()
 
     def link(self) -> None:
@@ -118,9 +125,10 @@ class MetadataReader:
 
     def _tuple(self, operands: list[int]) -> Metadata:
         table = self._table
-        if operands and max(operands) > len(table):
+        try:
+            members = [table[number - 1] if number else None for number in operands]
+        except IndexError:
             return self._tuple_for_later(operands, is_distinct=False)
-        members = [table[number - 1] if number else None for number in operands]
         return self._unique.setdefault(tuple(members), MDTuple(members))
 
     def _tuple_for_later(self, operands: list[int], is_distinct: bool) -> Metadata:
@@ -221,7 +229,10 @@ class MetadataReader:
         number, name, kinds = operands[0], text(operands[1:]), self._context.metadata_kinds
         if number in kinds:
             raise BadRecord(f"metadata kind {number} is declared as both !{brief(kinds[number])} and !{brief(name)}")
-        kinds[number] = name
+        self._add_kind(number, name)
+
+    def _add_kind(self, number: int, name: str) -> None:
+        self._context.metadata_kinds[number] = name
         if name not in self._kind_names:
             self._kind_names.add(name)
             self._context.module.metadata_kinds.append(name)

@@ -4,6 +4,7 @@ import threading
 from functools import partial
 
 from dxilkit.bitcode.attributes import AttributeReader
+from dxilkit.bitcode.boilerplate import shared_abbreviations
 from dxilkit.bitcode.codes import MAGIC, BlockId
 from dxilkit.bitcode.constants import ConstantReader
 from dxilkit.bitcode.context import Context, characters
@@ -135,8 +136,12 @@ class _ModuleReader:
                     self._metadata.read(block)
 
     def _read_block_info(self, block: Block) -> None:
+        stream = self._context.stream
+        if known := shared_abbreviations(stream, block):
+            stream.shared = known
+            return
         with self._context.surviving_damage(block):
-            for code, _, _ in self._context.stream.block_info_entries(block):
+            for code, _, _ in stream.block_info_entries(block):
                 if code == SUB_BLOCK and block.child is not None:
                     self._context.refuse_block(block.child, "the BLOCKINFO block")
 

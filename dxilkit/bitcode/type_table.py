@@ -91,7 +91,8 @@ class TypeTableReader:
 
     def _function(self, operands: list[int]) -> Type:
         require(operands, 2, None, "a function type's", "whether it is variadic, its result, then its parameters")
-        parameters = list(map(self._type, operands[2:]))
+        is_defined = max(operands) < len(self._table)
+        parameters = list(map(self._table.__getitem__ if is_defined else self._type, operands[2:]))
         for position, parameter in enumerate(parameters):
             if parameter is types.VOID or isinstance(parameter, FunctionType):
                 self._context.note(

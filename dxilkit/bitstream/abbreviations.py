@@ -2,6 +2,7 @@
 
 import string
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from dxilkit.bitstream.bits import MORE, PAIRS, Bits, StreamError, next_word
@@ -156,9 +157,14 @@ def read_definition(bits: Bits, position: int) -> tuple[Abbreviation, int]:
     for _ in range(count):
         field, position = read_field_definition(bits, position)
         fields.append(field)
-    defined = tuple(fields)
-    is_operator = defined[0].encoding is _LITERAL and defined[1:] in (_OPERATOR, _OPERATOR_WITH_FLAGS)
-    return (_OperatorAbbreviation if is_operator else Abbreviation)(defined), position
+    return _abbreviation(tuple(fields)), position
+
+
+# LLVM defines the same few dozen in every module.
+@lru_cache(256)
+def _abbreviation(fields: tuple[Field, ...]) -> Abbreviation:
+    is_operator = fields[0].encoding is _LITERAL and fields[1:] in (_OPERATOR, _OPERATOR_WITH_FLAGS)
+    return (_OperatorAbbreviation if is_operator else Abbreviation)(fields)
 
 
 def read_field_definition(bits: Bits, position: int) -> tuple[Field, int]:

@@ -39,7 +39,7 @@ class Bits:
         whole = int.from_bytes(data, "little")
         for shift in range(8):
             self.windows[shift::8] = (whole >> shift).to_bytes(len(data), "little")
-        self.chunks = bytes(self.windows.translate(_LOW_BITS[6]))
+        self.chunks = self.windows.translate(_LOW_BITS[6])
 
     def fixed(self, position: int, width: int) -> int:
         if width <= 8:

@@ -53,7 +53,8 @@ class Bitstream:
     def __init__(self, data: bytes) -> None:
         self.bits = Bits(data)
         self.size = self.bits.size
-        self._shared: dict[int, list[Abbreviation]] = {}
+        # What BLOCKINFO has defined, by the id of the blocks that it is for.
+        self.shared: dict[int, list[Abbreviation]] = {}
 
     def block_at(self, bit: int, width: int = TOP_LEVEL_WIDTH, depth: int = 0) -> Block | None:
         """The block whose header starts there, in a parent whose ids have that width."""
@@ -81,7 +82,7 @@ class Bitstream:
         if not 0 < width <= 64:
             raise StreamError(f"a block's abbreviation ids are {width} bits wide; 1 to 64 are allowed", bit=block.bit)
         mask = (1 << width) - 1
-        abbreviations = block.abbreviations = list(self._shared.get(block.id, ()))
+        abbreviations = block.abbreviations = list(self.shared.get(block.id, ()))
         readers: dict[int, RecordReader] = {UNABBREVIATED: read_unabbreviated}
         bit = position
         try:
@@ -129,7 +130,7 @@ class Bitstream:
             if code == _SET_BLOCK_ID:
                 if not operands:
                     raise StreamError("a SETBID record names no block", bit=bit)
-                shared = self._shared.setdefault(operands[0], [])
+                shared = self.shared.setdefault(operands[0], [])
             elif code == DEFINITION:
                 if shared is None:
                     raise StreamError("an abbreviation is defined before any SETBID record names its block", bit=bit)

@@ -34,7 +34,15 @@ def read_program(module: Module, reflection: Callable[[], Module | None] | None 
 
 
 def _program_of(module: Module | None) -> Program | None:
-    return None if module is None else read_program(module)
+    """Of reflection, only what the shader's own module lacks is read: its resources' names and its annotations."""
+    if module is None:
+        return None
+    program = Program(module)
+    reading = Reading(program.faults, program.unknown_metadata)
+    for read in (_read_shader_model, _read_first_resources, read_type_annotations):
+        with reading.surviving():
+            read(reading, program)
+    return program
 
 
 def _only_tuple(reading: Reading, program: Program, name: str, count: int | None) -> Fields | None:
@@ -103,6 +111,11 @@ def _read_entries(reading: Reading, program: Program) -> None:
             f"!dx.entryPoints lists {len(nodes)} records",
             hint="A shader has exactly one. A library has one for itself, then one for each entry point.",
         )
+
+
+def _read_first_resources(reading: Reading, program: Program) -> None:
+    for node in program.module.named_metadata.get("dx.entryPoints", [])[:1]:
+        _read_resources(Fields(reading, node, "entry point record 0", 5).optional(3, "resource list", 4), program)
 
 
 def _read_resources(lists: Fields | None, program: Program) -> None:

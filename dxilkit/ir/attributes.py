@@ -1,6 +1,7 @@
 """Attributes of functions, calls, results and parameters."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -45,6 +46,8 @@ NUMBERED_KEYWORDS = ("align", "dereferenceable", "dereferenceable_or_null", "ali
 _RANKS = {keyword: rank for rank, keyword in enumerate(PLAIN_KEYWORDS)}
 
 
+# A compiler writes the same few sets in every module.
+@lru_cache(64)
 def in_listing_order(attributes: AttributeSet) -> AttributeSet:
     """Without repeats: plain keywords, then those with a number by that number, then strings."""
     return tuple(sorted(dict.fromkeys(attributes), key=_listing_rank))

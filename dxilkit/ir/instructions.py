@@ -87,7 +87,8 @@ class Call(Instruction):
         flags: tuple[str, ...] = (),
         calling_convention: int = 0,
     ) -> None:
-        self.opcode, self.type, self.operands, self.flags = "call", function_type.returns, arguments, flags
+        self.opcode, self.type = "call", function_type.returns
+        self.operands, self.flags = arguments, flags
         self.name, self.location, self.metadata = "", None, None
         self.function_type = function_type
         self.callee = callee
@@ -125,7 +126,7 @@ class Phi(Instruction):
 
 def choices_of(value: Value) -> list[Value]:
     """The values that a `phi` or `select` picks from; none for anything else."""
-    if not isinstance(value, Instruction | ConstantExpr):
+    if not isinstance(value, (Instruction, ConstantExpr)):
         return []
     if value.opcode == "select":
         return value.operands[1:]

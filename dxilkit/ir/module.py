@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from dxilkit.errors import Fault
 from dxilkit.ir.attributes import NO_ATTRIBUTES, AttributeList
@@ -67,10 +68,13 @@ class Function(GlobalValue):
         # From newer LLVM's text: the records that stand before an instruction.
         self.debug_records: dict[Instruction, list[DebugRecord]] = {}
         self.read_body: Callable[[list[BasicBlock], list[Instruction]], None] | None = None
-        # Their names, like the function's attachments, come with the body.
-        self.arguments = [Argument(parameter, index) for index, parameter in enumerate(function_type.parameters)]
         self._blocks: list[BasicBlock] = []
         self._instructions: list[Instruction] = []
+
+    @cached_property
+    def arguments(self) -> list[Argument]:
+        """Their names, like the function's attachments, come with the body."""
+        return [Argument(parameter, index) for index, parameter in enumerate(self.value_type.parameters)]
 
     def load_body(self) -> None:
         read, self.read_body = self.read_body, None
@@ -79,13 +83,15 @@ class Function(GlobalValue):
 
     @property
     def blocks(self) -> list[BasicBlock]:
-        self.load_body()
+        if self.read_body is not None:
+            self.load_body()
         return self._blocks
 
     @property
     def instructions(self) -> list[Instruction]:
         """Every block's instructions in order, so that `instructions[i].index == i`."""
-        self.load_body()
+        if self.read_body is not None:
+            self.load_body()
         return self._instructions
 
 

@@ -13,11 +13,12 @@ from dxilkit.ir.names import quote_name, quote_string
 class Type:
     """`str(type)` is its spelling in a listing; `children` are the types that it is made of."""
 
-    __slots__ = ("__weakref__", "_depth", "_nodes", "_text", "children")
+    __slots__ = ("__weakref__", "_depth", "_nodes", "_pointer", "_text", "children")
 
     def __init__(self, children: tuple["Type", ...] = ()) -> None:
         self.children = children
         self._text: str | None = None
+        self._pointer: PointerType | None = None
         self._depth: int = 1
         self._nodes: int = 1
         for child in children:
@@ -28,6 +29,14 @@ class Type:
             raise LimitError(f"a type is nested more than {MAX_NESTING_DEPTH} levels deep")
         if self._nodes > MAX_EXPANDED_NODES:
             raise LimitError(f"a type has more than {MAX_EXPANDED_NODES:,} parts when written out")
+
+    def plain_pointer(self) -> "PointerType":
+        """In address space 0. Every function has one, and keeping it here is quicker than interning it."""
+        if self._pointer is None:
+            made = PointerType(self, 0)
+            with _interning:
+                self._pointer = self._pointer or made
+        return self._pointer
 
     def spell(self, child: Callable[["Type"], str]) -> str:
         """The type's text, with `child` spelling the types inside it."""
@@ -195,6 +204,8 @@ def integer(bits: int) -> IntType:
 
 
 def pointer(pointee: Type | None, address_space: int = 0) -> PointerType:
+    if pointee is not None and not address_space:
+        return pointee.plain_pointer()
     return _intern(("*", id(pointee), address_space), lambda: PointerType(pointee, address_space))
 
 

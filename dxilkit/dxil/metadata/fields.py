@@ -1,6 +1,5 @@
 """Typed access to a metadata tuple, with errors that say which field is wrong."""
 
-import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -25,6 +24,21 @@ def place_in_text(node: Metadata | None) -> Place:
     return NOWHERE
 
 
+class _Surviving:
+    def __init__(self, faults: list[Fault]) -> None:
+        self._faults = faults
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _class: object, error: BaseException | None, _traceback: object) -> bool:
+        if not isinstance(error, MetadataError):
+            return False
+        if not self._faults or self._faults[-1].message != error.message:
+            self._faults.append(Fault(error.message, error.hint, error.place))
+        return True
+
+
 @dataclass(slots=True)
 class Reading:
     """What the readers of one module share."""
@@ -34,15 +48,9 @@ class Reading:
     # Tuples can be shared, so a small file could otherwise ask for any amount of work.
     operands_left: int = MAX_EXPANDED_NODES
 
-    @contextlib.contextmanager
-    def surviving(self, faults: list[Fault] | None = None) -> Iterator[None]:
+    def surviving(self, faults: list[Fault] | None = None) -> _Surviving:
         """Note a malformed tuple, and go on after the block."""
-        try:
-            yield
-        except MetadataError as error:
-            noted = self.faults if faults is None else faults
-            if not noted or noted[-1].message != error.message:
-                noted.append(Fault(error.message, error.hint, error.place))
+        return _Surviving(self.faults if faults is None else faults)
 
     def spend(self, operands: int) -> None:
         self.operands_left -= operands
@@ -92,7 +100,7 @@ class Fields:
 
     def integer(self, position: int, name: str, bits: int = 32) -> int:
         """Any integer type will do; as in DXC, only the low `bits` count."""
-        operand = self.at(position, name)
+        operand = self.operands[position] if position < len(self.operands) else self.at(position, name)
         if isinstance(operand, MDValue) and isinstance(operand.value, ConstantInt):
             return operand.value.value & ((1 << bits) - 1)
         raise self.wrong(position, name, "an integer constant")
