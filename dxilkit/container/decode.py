@@ -2,16 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from dxilkit.container import small_parts
 from dxilkit.container.file import Container, Part
 from dxilkit.container.program import is_program_part, read_program_part
 from dxilkit.container.psv import read_psv
-from dxilkit.container.rdat import RootSignatureData, read_runtime_data
 from dxilkit.container.root_signature import RootSignature, read_root_signature
 from dxilkit.container.signature import SIGNATURE_PARTS, read_signature
-from dxilkit.container.sources import SourceInfo, read_pdb_info, read_source_info
 from dxilkit.spec.enums import ShaderKind
+
+# `rdat` and `sources` are imported where they are used: few shaders have their parts, and their many classes would be
+# a tenth of a command's time.
+if TYPE_CHECKING:
+    from dxilkit.container.sources import SourceInfo
 
 _DESCRIPTIONS = {
     "DXIL": "the program, as LLVM bitcode",
@@ -49,10 +53,7 @@ _READERS: dict[str, Callable[[bytes, int], object]] = {
     "HASH": small_parts.read_shader_hash,
     "SFI0": small_parts.read_feature_info,
     "VERS": small_parts.read_compiler_version,
-    "RDAT": read_runtime_data,
     "RTS0": read_root_signature,
-    "SRCI": read_source_info,
-    "PDBI": read_pdb_info,
 }
 
 
@@ -80,16 +81,25 @@ def decode_part(part: Part, container: Container) -> object:
         return read_psv(part.data, part.data_offset, _program_kind(container))
     if part.fourcc == "STAT" and is_program_part(part.data):
         return read_program_part(part.data, part.data_offset)
+    if part.fourcc in ("PDBI", "SRCI"):
+        return _read_sources(part)
+    if part.fourcc == "RDAT":
+        from dxilkit.container.rdat import read_runtime_data
+
+        return read_runtime_data(part.data, part.data_offset)
     return RawPart(part.size, part.data)
 
 
-def source_info(container: Container) -> SourceInfo | None:
+def source_info(container: Container) -> "SourceInfo | None":
     """The sources and command line that a PDB holds outside its module."""
-    if part := container.part("PDBI"):
-        return read_pdb_info(part.data, part.data_offset)
-    if part := container.part("SRCI"):
-        return read_source_info(part.data, part.data_offset)
-    return None
+    part = container.part("PDBI") or container.part("SRCI")
+    return _read_sources(part) if part else None
+
+
+def _read_sources(part: Part) -> "SourceInfo":
+    from dxilkit.container.sources import read_pdb_info, read_source_info
+
+    return (read_pdb_info if part.fourcc == "PDBI" else read_source_info)(part.data, part.data_offset)
 
 
 def root_signature(container: Container) -> RootSignature | None:
@@ -99,6 +109,8 @@ def root_signature(container: Container) -> RootSignature | None:
 
 def subobject_root_signatures(container: Container) -> dict[str, RootSignature]:
     """The global and local root signatures that a library declares, by name."""
+    from dxilkit.container.rdat import RootSignatureData, read_runtime_data
+
     part = container.part("RDAT")
     subobjects = read_runtime_data(part.data, part.data_offset).subobjects if part else ()
     return {

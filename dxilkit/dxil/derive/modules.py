@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from dxilkit.bitcode.reader import read_module
-from dxilkit.bitcode.writer.module import write_module
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.model import Program
 from dxilkit.dxil.program import read_program
@@ -67,7 +66,7 @@ def strip_debug_info(bitcode: bytes) -> bytes:
     if flags := [flag for flag in named.pop(_MODULE_FLAGS, ()) if not _is_debug_flag(flag)]:
         named[_MODULE_FLAGS] = flags
     module.named_metadata = named
-    return write_module(module)
+    return _written(module)
 
 
 def reflection_bitcode(bitcode: bytes, program: Program) -> bytes:
@@ -81,6 +80,13 @@ def reflection_bitcode(bitcode: bytes, program: Program) -> bytes:
     for copy, original in zip(read_program(module).resources, program.resources, strict=False):
         if copy.node is not None:
             copy.node.operands[_RESOURCE_NAME] = MDString(program.name_of(original))
+    return _written(module)
+
+
+def _written(module: Module) -> bytes:
+    # Validation imports this file, and needs no writer.
+    from dxilkit.bitcode.writer.module import write_module
+
     return write_module(module)
 
 

@@ -3,17 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from dxilkit.common.phrases import counted
 from dxilkit.container.differences import Difference, describe, differences
 from dxilkit.container.file import Part
 from dxilkit.container.psv import read_psv, write_psv
 from dxilkit.container.psv_model import ELEMENT_SIZE, INFO_SIZES, PipelineState, binding_size
-from dxilkit.container.rdat import RuntimeData, read_runtime_data
 from dxilkit.container.signature import read_signature
 from dxilkit.container.small_parts import read_feature_info, write_feature_info
 from dxilkit.dxil.derive.psv import FIRST_VALIDATORS, derive_psv, missing_view_id_words, psv_version
-from dxilkit.dxil.derive.rdat import derive_runtime_data
 from dxilkit.dxil.derive.signatures import derive_signature
 from dxilkit.dxil.model_signatures import Signature, SignatureElement
 from dxilkit.errors import DxilError
@@ -24,6 +23,9 @@ from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, Rule, check, rule
 from dxilkit.validation.rules.container_structure import CONTENT_INVALID, REBUILD, report_damage, the_shader_container
 from dxilkit.validation.rules.metadata import MEANINGLESS_VALUE
+
+if TYPE_CHECKING:
+    from dxilkit.container.rdat import RuntimeData
 
 PART_MATCHES = rule(
     "Container.PartMatches",
@@ -148,6 +150,10 @@ def _differs_only_in_ties(stored: bytes, expected: bytes) -> bool:
 
 @check(PART_MATCHES, over=_parts("RDAT", in_library=True))
 def runtime_data_matches(ctx: Context, part: Part) -> None:
+    # These are slow to import, and only a library needs them.
+    from dxilkit.container.rdat import read_runtime_data
+    from dxilkit.dxil.derive.rdat import derive_runtime_data
+
     try:
         stored = read_runtime_data(part.data, part.data_offset)
     except DxilError as error:
@@ -160,7 +166,7 @@ def runtime_data_matches(ctx: Context, part: Part) -> None:
         _report_differences(ctx, PART_MATCHES, "RDAT", _layout_difference(part.data, data))
 
 
-def _rdat_differences(stored: RuntimeData, expected: RuntimeData) -> Iterator[Difference]:
+def _rdat_differences(stored: "RuntimeData", expected: "RuntimeData") -> Iterator[Difference]:
     if not stored.functions:
         stored = replace(stored, function_record_size=expected.function_record_size)
     elif stored.function_record_size != expected.function_record_size:
