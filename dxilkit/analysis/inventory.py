@@ -7,18 +7,19 @@ from itertools import chain
 from operator import attrgetter
 from typing import TypeVar, cast
 
-from dxilkit.ir.instructions import Call, Instruction, Invoke
+from dxilkit.ir.instructions import Call, Instruction, Invoke, Phi
 from dxilkit.ir.metadata import DINode
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value
 
 _Instruction = TypeVar("_Instruction", bound=Instruction)
+_INDEX = attrgetter("index")
 
 
 def in_order(*groups: Iterable[_Instruction]) -> list[_Instruction]:
     """Instructions of one function, each once."""
-    return sorted(set(chain(*groups)), key=attrgetter("index"))
+    return sorted(set(chain(*groups)), key=_INDEX)
 
 
 class Inventory:
@@ -42,22 +43,34 @@ class Inventory:
         return [*cast(list[Call], self.by_opcode.get("call", [])), *(invoke.call for invoke in invokes)]
 
     @cached_property
-    def outer_uses(self) -> dict[Value, list[Instruction]]:
-        """The users of each operand that is not defined earlier in the user's own block, once for each use."""
-        users: dict[Value, list[Instruction]] = defaultdict(list)
+    def _operands(self) -> tuple[dict[Value, list[Instruction]], list[list[Instruction]]]:
+        inputs: dict[Value, list[Instruction]] = {}
+        borrowed = []
         for block in self._blocks:
-            earlier = set()
+            earlier, from_elsewhere = set(), []
             for user in block.instructions:
                 for operand in user.operands:
-                    if operand not in earlier:
-                        users[operand].append(user)
+                    if operand in earlier:
+                        continue
+                    if operand in inputs:
+                        inputs[operand].append(user)
+                    elif not isinstance(operand, Instruction):
+                        inputs[operand] = [user]
+                    elif type(user) is not Phi:
+                        from_elsewhere.append(operand)
                 earlier.add(user)
-        return dict(users)
+            borrowed.append(from_elsewhere)
+        return inputs, borrowed
 
-    @cached_property
+    @property
     def inputs(self) -> dict[Value, list[Instruction]]:
         """The users of each operand that is not an instruction: a constant, a global, an argument or metadata."""
-        return {value: users for value, users in self.outer_uses.items() if not isinstance(value, Instruction)}
+        return self._operands[0]
+
+    @property
+    def borrowed(self) -> list[list[Instruction]]:
+        """For each block, the results that it uses without having defined them earlier. Phis' operands are left out."""
+        return self._operands[1]
 
     @cached_property
     def result_types(self) -> dict[Type, Instruction]:

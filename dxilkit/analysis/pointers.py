@@ -15,7 +15,7 @@ class PointerRoots(Analysis[Value, Value]):
         self._through_constant_casts = through_constant_casts
 
     def inputs(self, node: Value) -> Sequence[Value]:
-        if not isinstance(node, Instruction | ConstantExpr):
+        if not isinstance(node, (Instruction, ConstantExpr)):
             return ()
         is_cast = node.opcode == "bitcast" and (self._through_constant_casts or isinstance(node, Instruction))
         return node.operands[:1] if is_cast or node.opcode == "getelementptr" else ()

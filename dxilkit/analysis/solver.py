@@ -37,7 +37,7 @@ class Analysis(ABC, Generic[Node, Fact]):
     def of(self, node: Node) -> Fact:
         if node not in self.known:
             inputs = self.inputs(node)
-            if all(map(self.known.__contains__, inputs)):
+            if not inputs or all(map(self.known.__contains__, inputs)):
                 self.known[node] = self.transfer(node, inputs)
             else:
                 self._solve_from(node, inputs)

@@ -1,6 +1,6 @@
 """Who uses what."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -10,6 +10,8 @@ from dxilkit.ir.module import Alias, Function, GlobalVariable, Module
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, Value
 
 _MAY_HOLD_GLOBALS = frozenset((GlobalVariable, Function, Alias, ConstantExpr, ConstantAggregate))
+# Making a table takes as long as this many searches of the function, and most functions get fewer questions.
+_SEARCHES_PER_TABLE = 6
 _Table = dict[Value, list[Instruction]]
 
 
@@ -20,10 +22,16 @@ class Uses:
         self._module = module
         self._inventories = inventories
         self._tables: dict[Function, _Table] = {}
+        self._searches: Counter[Function] = Counter()
 
     def of(self, instruction: Instruction) -> Sequence[Instruction]:
         """The users of its result, in the order of the listing and once for each use."""
-        return self.within(instruction.block.function, instruction)
+        function = instruction.block.function
+        if function in self._tables or self._searches[function] == _SEARCHES_PER_TABLE:
+            return self.within(function, instruction)
+        self._searches[function] += 1
+        users = [each for each in function.instructions if instruction in each.operands]
+        return [user for user in users for operand in user.operands if operand is instruction]
 
     def within(self, function: Function, value: Value) -> Sequence[Instruction]:
         """As `of`, for any value. A block's users are the branches to it and the phis that name it."""

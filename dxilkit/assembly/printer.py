@@ -104,7 +104,8 @@ class Printer:
         marks, other_faults = self._place_faults()
         bodies = {function: self._instruction_lines(function).copy() for function in self.module.definitions}
         for instruction, comment in {**(comments or {}), **marks}.items():
-            bodies[instruction.block.function][instruction.index] += f"  ; {one_line(comment)}"
+            text = comment if comment.isprintable() else one_line(comment)
+            bodies[instruction.block.function][instruction.index] += f"  ; {text}"
         listing = Listing()
         listing.add_paragraph([_PARTIAL_NOTE] if self.module.is_partial else [])
         for section in self._declarations.sections():

@@ -22,11 +22,12 @@ def listing_comments(code: Code) -> dict[Instruction, str]:
     comments = operation_comments(code)
     # A buffer that is past a limit must not take the listing with it.
     with contextlib.suppress(DxilError):
-        for instruction, member in code.shared(member_comments).items():
-            handle = code.handles.used_by(instruction) if instruction in comments else None
-            comments[instruction] = (
-                comments[instruction].replace(f"  {handle.label}", f"  {member}", 1) if handle else member
-            )
+        members = code.shared(member_comments)
+        merged = comments | members
+        for call in comments.keys() & members.keys():
+            if handle := code.handles.used_by(call):
+                merged[call] = comments[call].replace(f"  {handle.label}", f"  {members[call]}", 1)
+        return merged
     return comments
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple, TypeAlias, cast
 
 from dxilkit.analysis.inventory import in_order
@@ -86,12 +87,24 @@ def _new_indices(code: Code) -> Indices:
 
 
 def _find_loads(code: Code) -> list[Load]:
+    indices = indices_of(code)
+
+    @cache
+    def traced(operand: Value) -> tuple[Handle | None, tuple[LoadedBuffer, ...]]:
+        handle = code.handles.resolve(operand)
+        return handle, _sources(handle)
+
+    def load(call: Call, scale: int) -> Load:
+        (handle, sources), index = traced(call.operands[1]), call.operands[2]
+        offset, spreads = located(indices, index, scale)
+        return Load(call, handle, sources, index, scale, offset, spreads)
+
     rows = code.index.calls("CBufferLoadLegacy") + _texture_buffer_calls(code)
-    loads: dict[Value, Load] = {call: _load(code, call, ROW_BYTES) for call in rows}
+    loads: dict[Value, Load] = {call: load(call, ROW_BYTES) for call in rows}
     if loads:
         _add_components(code, loads)
     for call in code.index.calls("CBufferLoad"):
-        loads[call] = _load(code, call, 1)
+        loads[call] = load(call, 1)
         size = call.type.bits // 8 if isinstance(call.type, IntType | FloatType) else 4
         loads[call].components.append(Component(call, 0, min(max(size, 1), 8), call.type))
     return list(loads.values())
@@ -109,11 +122,6 @@ def _is_texture_buffer(handle: Handle) -> bool:
     if handle.resources:
         return any(map(is_buffer, handle.resources))
     return handle.properties is not None and handle.properties.kind == ResourceKind.TBuffer
-
-
-def _load(code: Code, call: Call, scale: int) -> Load:
-    handle, index = code.handles.resolve(call.operands[1]), call.operands[2]
-    return Load(call, handle, _sources(handle), index, scale, *located(indices_of(code), index, scale))
 
 
 def located(indices: Indices, index: Value, scale: int) -> tuple[int | None, tuple[Spread, ...]]:

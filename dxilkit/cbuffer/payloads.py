@@ -72,7 +72,7 @@ class _Pointers(Analysis[Value, _Pointer | None]):
         self._payloads = payload_types(code)
 
     def inputs(self, node: Value) -> Sequence[Value]:
-        is_derived = isinstance(node, Instruction | ConstantExpr) and node.opcode in _KEEPS_POINTING
+        is_derived = isinstance(node, (Instruction, ConstantExpr)) and node.opcode in _KEEPS_POINTING
         return cast(Instruction, node).operands[:1] if is_derived else ()
 
     def transfer(self, node: Value, inputs: Sequence[Value]) -> _Pointer | None:

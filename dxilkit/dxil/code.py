@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from dxilkit.analysis.calls import CallGraph
 from dxilkit.analysis.cfg import ControlFlow
@@ -78,4 +78,5 @@ class Code:
         """`work_out(self)`, run once: how a later layer keeps its own facts, such as cbuffer reads."""
         if work_out not in self._shared:
             self._shared[work_out] = work_out(self)
-        return cast(_Fact, self._shared[work_out])
+        fact: _Fact = self._shared[work_out]
+        return fact

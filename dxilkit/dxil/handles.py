@@ -130,9 +130,9 @@ class Handles(Analysis[Value, Handle | None]):
             operation = complete_operation_of(node)
             passes_on = operation is not None and operation.name in ("AnnotateHandle", "CreateHandleForLib")
             return node.operands[1:2] if passes_on else ()
-        if isinstance(node, Instruction | ConstantExpr) and node.opcode in _PASSES_FIRST_OPERAND:
+        if isinstance(node, (Instruction, ConstantExpr)) and node.opcode in _PASSES_FIRST_OPERAND:
             return node.operands[:1]
-        return [choice for choice in choices_of(node) if not isinstance(choice, Undef | Zero)]
+        return [choice for choice in choices_of(node) if not isinstance(choice, (Undef, Zero))]
 
     def revise(self, node: Value, old: Handle | None, new: Handle | None, changes: int) -> Handle | None:
         return new if changes < _MAX_CHANGES else None
@@ -146,7 +146,7 @@ class Handles(Analysis[Value, Handle | None]):
             source = _merge([self.known[each] for each in inputs if each in self.known])
         if isinstance(node, Call):
             return self._of_call(node, source)
-        if source and isinstance(node, Instruction | ConstantExpr) and node.opcode == "getelementptr":
+        if source and isinstance(node, (Instruction, ConstantExpr)) and node.opcode == "getelementptr":
             index = node.operands[-1]
             element = int_value(index) if len(node.operands) <= 3 else None
             return self._handle(source.resources, source.heap, index, element, source.properties)

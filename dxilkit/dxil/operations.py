@@ -32,7 +32,7 @@ def operation_of(instruction: Value) -> Operation | None:
 def complete_operation_of(instruction: Value) -> Operation | None:
     """As `operation_of`, but None too if the call has the wrong number of arguments."""
     operation = operation_of(instruction)
-    if operation and len(cast(Call, instruction).operands) == len(operation.operands):
+    if operation and isinstance(instruction, Call) and len(instruction.operands) == len(operation.operands):
         return operation
     return None
 

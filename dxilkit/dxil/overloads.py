@@ -1,6 +1,7 @@
 """The name and type that a `dx.op.*` function must have to carry an operation."""
 
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from dxilkit.ir import types
@@ -41,16 +42,23 @@ class Declaration(NamedTuple):
 
 def overload_types(operation: Operation, function_type: FunctionType) -> tuple[Type, ...] | None:
     """The overloaded types that a function of this type would stand for, or None if it has no such types."""
-    codes = [operation.returns, *(operand.type for operand in operation.operands)]
+    children = function_type.children
     found: dict[int, Type] = {}
-    for code, type_ in zip(codes, function_type.children, strict=False):
-        inner = _overload_within(code, type_)
+    for position, code in _overloaded_places(operation):
+        inner = _overload_within(code, children[position]) if position < len(children) else None
         if inner is not None:
             found.setdefault(int(code[-1]) if code.startswith("$x") else 0, inner)
     if not found and len(operation.overloads) == 1:
         only = _SCALARS.get(operation.overloads[0].scalars)
         return None if only is None else (only,)
     return tuple(found[key] for key in sorted(found)) if len(found) == len(operation.overloads) else None
+
+
+@cache
+def _overloaded_places(operation: Operation) -> list[tuple[int, str]]:
+    """Each with its type's code. The result is place 0."""
+    codes = [operation.returns, *(operand.type for operand in operation.operands)]
+    return [(position, code) for position, code in enumerate(codes) if code.startswith("$")]
 
 
 def _overload_within(code: str, type_: Type) -> Type | None:
@@ -102,9 +110,18 @@ def type_suffix(type_: Type) -> str:
 
 
 def expected_declaration(operation: Operation, overloads: Sequence[Type], has_native_16bit: bool) -> Declaration:
+    # A struct belongs to one module, which a cache would keep alive.
+    is_scalar = all(map(_LETTERS.__contains__, overloads))
+    return (_scalar_declaration if is_scalar else _declaration)(operation, tuple(overloads), has_native_16bit)
+
+
+def _declaration(operation: Operation, overloads: Sequence[Type], has_native_16bit: bool) -> Declaration:
     returns = _spell(operation.returns, overloads, has_native_16bit)
     parameters = ", ".join(_spell(operand.type, overloads, has_native_16bit) for operand in operation.operands)
     return Declaration(".".join([operation.function_name, *map(type_suffix, overloads)]), f"{returns} ({parameters})")
+
+
+_scalar_declaration = lru_cache(1024)(_declaration)
 
 
 def _spell(code: str, overloads: Sequence[Type], has_native_16bit: bool) -> str:

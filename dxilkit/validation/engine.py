@@ -1,6 +1,5 @@
 """Runs the checks, and gives every rule an honest status."""
 
-import traceback
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -54,7 +53,7 @@ def validate(
         obstacles = dict.fromkeys((Needs.METADATA, Needs.CODE), "reflection data has no code") | obstacles
     exercised: set[Rule] = set()
     for check in all_checks():
-        if check.needs > Needs.NOTHING and code is None:
+        if code is None and check.needs > Needs.NOTHING:
             continue
         reason = obstacles.get(check.needs) or _run(check, ctx, exercised)
         if reason:
@@ -122,6 +121,8 @@ def _note_failure(check: Check, ctx: Context, error: Exception) -> str:
         if all(rule.severity == "advice" for rule in check.rules):
             return cause
     else:
+        import traceback
+
         frame = traceback.extract_tb(error.__traceback__)[-1]
         cause = f"{type(error).__name__}: {error} ({Path(frame.filename).name}:{frame.lineno})"
     names = ", ".join(rule.id for rule in check.rules[:3])
@@ -147,12 +148,8 @@ def _with_version_note(finding: Finding, ctx: Context) -> Finding:
 
 def _outcome(findings: list[Finding], exercised: set[Rule], skipped: dict[Rule, str]) -> Outcome:
     failed = {finding.rule for finding in findings}
-    statuses: dict[Rule, tuple[str, str]] = {}
-    for rule in [*all_rules().values(), *failed & {CHECK_FAILED}]:
-        if rule in failed:
-            statuses[rule] = (FAILED, "")
-        elif rule in skipped:
-            statuses[rule] = (NOT_CHECKED, skipped[rule])
-        else:
-            statuses[rule] = (PASSED if rule in exercised else NOT_APPLICABLE, "")
+    statuses = dict.fromkeys(all_rules().values(), (NOT_APPLICABLE, ""))
+    statuses |= dict.fromkeys(exercised, (PASSED, ""))
+    statuses |= {rule: (NOT_CHECKED, reason) for rule, reason in skipped.items()}
+    statuses |= dict.fromkeys(failed, (FAILED, ""))
     return Outcome(sorted(findings, key=_urgency), statuses)

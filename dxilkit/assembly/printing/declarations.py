@@ -58,7 +58,10 @@ class DeclarationSpeller:
 
     def function(self, function: Function) -> str:
         """Without the opening brace."""
-        parameters = [self._parameter(function, argument) for argument in function.arguments]
+        if function.is_declaration and not function.attributes.parameters:
+            parameters = list(map(self._types.__getitem__, function.value_type.parameters))
+        else:
+            parameters = [self._parameter(function, argument) for argument in function.arguments]
         if function.value_type.is_variadic:
             parameters.append("...")
         group = self._operands.numbering.group_of[function.attributes]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dxilkit.assembly.keywords import TAIL_MARKERS
-from dxilkit.assembly.printing.operands import Memo, Operands
+from dxilkit.assembly.printing.operands import Operands
 from dxilkit.assembly.printing.words import attribute_words, calling_convention, spaced
 from dxilkit.ir import types
 from dxilkit.ir.instructions import (
@@ -28,7 +28,6 @@ from dxilkit.ir.values import Value, int_value
 from dxilkit.ir.vocabulary import FLOAT_OPERATORS, INTEGER_OPERATORS
 
 _CASTS = frozenset(CAST_OPCODES)
-_BINARY = frozenset((*INTEGER_OPERATORS, *FLOAT_OPERATORS))
 _ALWAYS_TYPED = frozenset(("select", "shufflevector", "extractelement", "insertelement", "invalid"))
 _UNUSABLE = frozenset((types.VOID, types.INVALID))
 _CONTINUATION = "\n" + " " * 10
@@ -44,7 +43,7 @@ class BodySpeller:
         self._call_frames = call_frames
         self._types = operands.types
         self._typed = operands.typed
-        self._flags: Memo[tuple[str, ...]] = Memo(lambda flags: "".join(f" {flag}" for flag in flags))
+        self._flags = operands.flags
         # Plain dictionaries are faster than memos. These have every operand, and its type.
         self._inventory = inventory = operands.inventories[function]
         self._names = operands.local_names(function) | {each: operands.names[each] for each in inventory.inputs}
@@ -55,8 +54,7 @@ class BodySpeller:
         """Indented. It goes opcode by opcode, since Python runs a loop faster when it sees one class."""
         lines = [""] * len(self._function.instructions)
         for opcode, group in self._inventory.by_opcode.items():
-            spell = self._operators if opcode in _BINARY else self._members if opcode == "extractvalue" else self._any
-            spell(group, lines)
+            _GROUP_SPELLERS.get(opcode, BodySpeller._any)(self, group, lines)
         for each in self._inventory.annotated:
             if each.location is not None:
                 lines[each.index] += f", !dbg {self._operands.references[each.location]}"
@@ -94,6 +92,22 @@ class BodySpeller:
                 )
             else:
                 self._any([each], lines)
+
+    def _calls(self, group: list[Any], lines: list[str]) -> None:
+        """As `_any` but quicker, for calls whose frame is known and whose arguments have no attributes."""
+        names, texts, inputs, frames = self._names, self._type_texts, self._typed_inputs, self._call_frames
+        for call in group:
+            frame = frames.get((call.callee, call.attributes, call.function_type, call.flags, call.calling_convention))
+            if frame is None or call.attributes.parameters or call.bundles:
+                self._any([call], lines)
+                continue
+            items = []
+            for each in call.operands:
+                items.append(inputs[each] if each in inputs else f"{texts[each.type]} {names[each]}")
+            if call.type is types.VOID:
+                lines[call.index] = f"  {frame[0]}{', '.join(items)}{frame[1]}"
+            else:
+                lines[call.index] = f"  {names[call]} = {frame[0]}{', '.join(items)}{frame[1]}"
 
     def _list(self, operands: list[Value]) -> str:
         inputs, texts, names = self._typed_inputs, self._type_texts, self._names
@@ -184,10 +198,9 @@ class BodySpeller:
 
     def _call(self, call: Call, opcode: str = "call") -> str:
         attributes = call.attributes
-        key = (call.callee, attributes, call.function_type, call.flags, call.calling_convention, opcode)
-        frame = self._call_frames.get(key)
-        if frame is None:
-            frame = self._call_frames[key] = self._call_frame(call, opcode)
+        frame = self._call_frame(call, opcode)
+        if opcode == "call":
+            self._call_frames[call.callee, attributes, call.function_type, call.flags, call.calling_convention] = frame
         if attributes.parameters:
             arguments = ", ".join(
                 spaced(self._types[each.type], attribute_words(attributes.parameters.get(at, ())), self._names[each])
@@ -224,6 +237,11 @@ class BodySpeller:
         return _CONTINUATION.join([f"landingpad {self._types[pad.type]}", *pad.flags, *clauses])
 
 
+_GROUP_SPELLERS: dict[str, Callable[[BodySpeller, list[Any], list[str]], None]] = {
+    **dict.fromkeys((*INTEGER_OPERATORS, *FLOAT_OPERATORS), BodySpeller._operators),
+    "extractvalue": BodySpeller._members,
+    "call": BodySpeller._calls,
+}
 _SPELLERS: dict[type, Callable[[BodySpeller, Any], str]] = {
     Instruction: BodySpeller._plain,
     Call: BodySpeller._call,

@@ -8,7 +8,6 @@ from dxilkit.ir.attributes import AttributeList, AttributeSet, in_listing_order
 from dxilkit.ir.debug_fields import operands_of
 from dxilkit.ir.metadata import FIXED_KINDS, DINode, MDNode, Metadata, MetadataOperand
 from dxilkit.ir.module import Function, Module
-from dxilkit.ir.values import Value
 
 
 class Attachments:
@@ -44,10 +43,14 @@ class Numbering:
                 self._add_body(function, inventories[function])
 
     def _add_body(self, function: Function, inventory: Inventory) -> None:
-        for call in in_order({call.attributes: call for call in reversed(inventory.calls)}.values()):
-            if call.attributes not in self.group_of:
-                self._add_group(call.attributes)
-        naming = [users[0] for each, users in inventory.inputs.items() if _names_a_node(each)]
+        firsts = {call.attributes: call for call in reversed(inventory.calls) if call.attributes not in self.group_of}
+        for call in in_order(firsts.values()):
+            self._add_group(call.attributes)
+        naming = [
+            users[0]
+            for each, users in inventory.inputs.items()
+            if type(each) is MetadataOperand and isinstance(each.metadata, MDNode)
+        ]
         records = function.debug_records
         # Only a first use numbers a node.
         for instruction in in_order(records, naming, inventory.locations.values(), inventory.with_attachments):
@@ -78,7 +81,3 @@ class Numbering:
                     break
             else:
                 stack.pop()
-
-
-def _names_a_node(operand: Value) -> bool:
-    return type(operand) is MetadataOperand and isinstance(operand.metadata, MDNode)

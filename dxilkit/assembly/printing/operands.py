@@ -38,7 +38,7 @@ _K = TypeVar("_K")
 _UNKNOWN = "<badref>"
 # Python refuses to write an integer of more than about 14,000 bits in decimal.
 _MAX_DECIMAL_BITS = 8192
-_FIRST_NUMERALS = [f"%{number}" for number in range(100)]
+_FIRST_NUMERALS = [f"%{number}" for number in range(500)]
 _LAST_DIGITS = [f"{number:02}" for number in range(100)]
 
 
@@ -65,6 +65,7 @@ class Operands:
         self.names: Memo[Value] = Memo(self._name)
         self.typed: Memo[Value] = Memo(self._typed)
         self.references: Memo[Metadata | None] = Memo(self._reference)
+        self.flags: Memo[tuple[str, ...]] = Memo(lambda flags: "".join(f" {flag}" for flag in flags))
         self._local_names: dict[Function, dict[Value, str]] = {}
 
     @cached_property
@@ -140,7 +141,7 @@ class Operands:
         return {argument: function for function in self.module.functions for argument in function.arguments}
 
     def _typed(self, value: Value) -> str:
-        if value.type is types.INVALID and not isinstance(value, Instruction | Argument):
+        if value.type is types.INVALID and not isinstance(value, (Instruction, Argument)):
             return self.names[value]
         return f"{self.types[value.type]} {self.names[value]}"
 
@@ -153,7 +154,7 @@ class Operands:
             return spell_float(value)
         if isinstance(value, GlobalValue):
             return f"@{quote_name(value.name) if value.name else self._global_numbers.get(value, _UNKNOWN)}"
-        if isinstance(value, Instruction | BasicBlock | Argument):
+        if isinstance(value, (Instruction, BasicBlock, Argument)):
             return self._local(value)
         return self._other_constant(value)
 
@@ -212,7 +213,7 @@ class Operands:
 
 def _numerals() -> Iterator[str]:
     """`%0`, `%1` and so on. Joining two strings is several times faster than writing a number."""
-    hundreds = ([start + digits for digits in _LAST_DIGITS] for start in map("%{}".format, count(1)))
+    hundreds = ([start + digits for digits in _LAST_DIGITS] for start in map("%{}".format, count(5)))
     return chain(_FIRST_NUMERALS, chain.from_iterable(hundreds))
 
 

@@ -131,7 +131,7 @@ class KnownHandles:
 
     def _pass_on(self, value: Value, resource: Resource, properties: ResourceProperties) -> Iterator[Value]:
         for user in self._users(value):
-            opcode = user.opcode if isinstance(user, Instruction | ConstantExpr) else ""
+            opcode = user.opcode if isinstance(user, (Instruction, ConstantExpr)) else ""
             if opcode in ("getelementptr", "load"):
                 if user not in self._passed_on:
                     self._passed_on[user] = properties

@@ -158,7 +158,10 @@ def calls_of(*names: str) -> Callable[[Context], list[Call]]:
     """The subjects of a check on operations: calls whose declaration and profile are right."""
 
     def subjects(ctx: Context) -> list[Call]:
-        return [call for name in names if name in ctx.index.by_operation for call in _usable(ctx, name)]
+        present = ctx.index.by_operation
+        if present.keys().isdisjoint(names):
+            return []
+        return [call for name in names if name in present for call in _usable(ctx, name)]
 
     return subjects
 

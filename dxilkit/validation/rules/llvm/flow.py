@@ -1,6 +1,5 @@
 """Bitcode.Valid for the shape of a body: terminators and dominance."""
 
-from dxilkit.analysis.inventory import in_order
 from dxilkit.dxil.operations import operand_name
 from dxilkit.ir.instructions import BasicBlock, Instruction, Phi, Terminator
 from dxilkit.ir.module import Function
@@ -61,19 +60,19 @@ def _check_dominance(ctx: Context, function: Function) -> None:
     flow, damaged = ctx.control_flow(function), ctx.shared(damaged_instructions)
     # `dominates` is written out, since most values are used outside their block.
     number, last = flow.dominators.tree.number, flow.dominators.tree.last
-    undominated: dict[Instruction, set[Value]] = {}
-    for definition, users in ctx.inventories[function].outer_uses.items():
-        if isinstance(definition, Instruction):
+    for block, borrowed in zip(function.blocks, ctx.inventories[function].borrowed, strict=True):
+        here = number[block.index]
+        missing: set[Value] = set()
+        for definition in borrowed if here >= 0 else ():
             home = definition.block.index
-            for user in users:
-                here = number[user.block.index]
-                if number[home] < here <= last[home] or type(user) is Phi:
-                    continue
-                if here >= 0 and user not in damaged:
-                    undominated.setdefault(user, set()).add(definition)
-    for user in in_order(undominated):
-        _report_undominated(ctx, user, next(at for at, each in enumerate(user.operands) if each in undominated[user]))
-        damaged.add(user)
+            if not number[home] < here <= last[home]:
+                missing.add(definition)
+        for user in block.instructions if missing else ():
+            positions = [at for at, each in enumerate(user.operands) if each in missing]
+            if positions and type(user) is not Phi and user not in damaged:
+                _report_undominated(ctx, user, positions[0])
+                damaged.add(user)
+            missing.discard(user)
 
 
 def _report_undominated(ctx: Context, user: Instruction, position: int) -> None:

@@ -34,7 +34,8 @@ def check_phis(ctx: Context, function: Function) -> None:
 
 def _check_block(ctx: Context, phis: list[Phi], edges: list[Value]) -> None:
     block, damaged = phis[0].block, ctx.shared(damaged_instructions)
-    dominates = ctx.control_flow(block.function).dominators.dominates
+    tree = ctx.control_flow(block.function).dominators.tree
+    number, last = tree.number, tree.last
     # A block's phis usually list its edges in one order.
     accepted = edges
     for position, phi in enumerate(phis):
@@ -56,12 +57,10 @@ def _check_block(ctx: Context, phis: list[Phi], edges: list[Value]) -> None:
             if first is not value and _identity(first) != _identity(value):
                 message = f"the phi takes both {describe(first)} and {describe(value)} from {block_title(ctx, source)}"
                 ctx.report(VALID, message, hint="Two edges from one block must carry the same value.", at=phi)
-            elif (
-                isinstance(value, Instruction)
-                and value.block is not source
-                and not dominates(value.block.index, source.index)
-            ):
-                _report_undominated(ctx, phi, value, source)
+            elif isinstance(value, Instruction) and value.block is not source:
+                home, edge = value.block.index, number[source.index]
+                if edge >= 0 and not number[home] <= edge <= last[home]:
+                    _report_undominated(ctx, phi, value, source)
 
 
 def _report_undominated(ctx: Context, phi: Phi, value: Instruction, source: BasicBlock) -> None:
