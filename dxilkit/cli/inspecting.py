@@ -14,9 +14,7 @@ from dxilkit.cli.output import (
     say_json,
 )
 from dxilkit.common.saving import write_new
-from dxilkit.dxil.lookup import find_function
 from dxilkit.errors import DxilError
-from dxilkit.facts.costs import CAVEAT, Cost
 from dxilkit.shader import content_of
 
 _INFO_COLUMNS = {
@@ -25,7 +23,6 @@ _INFO_COLUMNS = {
     "resources": ("name", "resource_class", "kind", "space", "register", "count"),
     "signatures": ("signature", "semantic", "semantic_index", "type", "row", "mask"),
     "cbuffers": ("name", "size", "padding"),
-    "costs": ("entry", *Cost._fields),
 }
 
 
@@ -41,8 +38,10 @@ def register(commands: Commands) -> None:
 
 def info(options: Namespace) -> int:
     """Show a shader's profile, parts, resources, signatures and costs."""
-    shader = load_shader(options)
-    tables = {name: getattr(shader, name) for name in (_INFO_COLUMNS if content_of(shader).has_code else ["parts"])}
+    from dxilkit.facts.costs import CAVEAT, Cost
+
+    shader, columns = load_shader(options), {**_INFO_COLUMNS, "costs": ("entry", *Cost._fields)}
+    tables = {name: getattr(shader, name) for name in (columns if content_of(shader).has_code else ["parts"])}
     if options.json:
         facts = ("name", "stage", "shader_model", "validator_version", "digest_state")
         data = {name: getattr(shader, name) for name in facts}
@@ -53,7 +52,7 @@ def info(options: Namespace) -> int:
     say(summary_line(content_of(shader)) + (f", digest {shader.digest_state}" if shader.digest_state else ""))
     for name, table in tables.items():
         if len(table):
-            say(f"\n{name}\n{columns_text(table, _INFO_COLUMNS[name])}")
+            say(f"\n{name}\n{columns_text(table, columns[name])}")
     if len(tables.get("costs", ())):
         say(f"  {CAVEAT}")
     return FINE
@@ -75,6 +74,8 @@ def cfg(options: Namespace) -> int:
         view.save(options.output, overwrite=options.force)
     elif options.json:
         tables = {"blocks": shader.blocks, "edges": shader.edges}
+        from dxilkit.dxil.lookup import find_function
+
         symbol = find_function(content_of(shader).shown_code, options.function).name
         say_json({name: records(table[table["function"] == symbol]) for name, table in tables.items()})
     else:

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import subprocess
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -32,6 +31,9 @@ def lab(options: Namespace) -> int:
     # In a container root is often the only user, and JupyterLab would refuse to start.
     if hasattr(os, "geteuid") and os.geteuid() == 0 and "--allow-root" not in options.jupyter_arguments:
         settings.append("--allow-root")
+    # Every other command would pay for this import.
+    import subprocess
+
     process = subprocess.Popen([sys.executable, "-m", "jupyterlab", *settings, *options.jupyter_arguments], cwd=folder)
     while True:
         # JupyterLab gets the interrupt too, and asks whether to stop.

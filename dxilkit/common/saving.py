@@ -2,7 +2,6 @@
 
 import errno
 import os
-import secrets
 import shutil
 from pathlib import Path
 
@@ -31,7 +30,7 @@ def refuse_existing(path: str | os.PathLike[str]) -> None:
 
 
 def _replace(target: Path, payload: bytes, overwrite: bool) -> None:
-    draft = target.with_name(f".dxilkit-{secrets.token_hex(4)}.tmp")
+    draft = target.with_name(f".dxilkit-{os.urandom(4).hex()}.tmp")
     try:
         draft.write_bytes(payload)
         if overwrite and target.exists():

@@ -4,7 +4,6 @@ import html
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from importlib import resources
 
 from dxilkit.common.spans import Span, Spans
 from dxilkit.common.text import visible
@@ -114,6 +113,8 @@ def sections(bodies: Mapping[str, object]) -> Html:
 @cache
 def stylesheet(*names: str) -> str:
     """The base styles, then those of `views/styles/NAME.css`, without comments or indentation."""
+    from importlib import resources
+
     folder = resources.files("dxilkit.views") / "styles"
     text = "".join((folder / f"{name}.css").read_text(encoding="utf-8") for name in ("base", *names))
     return re.sub(r"/\*.*?\*/|\n\s*", "", text, flags=re.DOTALL)

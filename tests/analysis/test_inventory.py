@@ -22,10 +22,13 @@ def inventory():
     return Inventory(parse_module(in_function(BODY)).functions[0])
 
 
-def test_a_use_after_the_definition_in_its_block_is_not_an_outer_use():
-    found = {getattr(value, "name", ""): names(users) for value, users in inventory().outer_uses.items()}
-    assert (found["n"], found["a"], found["b"]) == (["a", "a"], ["c"], ["d"])
-    assert "c" not in found
+def test_a_result_from_the_same_block_is_not_borrowed():
+    assert [names(borrowed) for borrowed in inventory().borrowed] == [[], ["a", "b"]]
+
+
+def test_an_input_has_a_user_for_each_use():
+    found = {getattr(value, "name", ""): names(users) for value, users in inventory().inputs.items()}
+    assert (found.keys(), found["n"]) == ({"n", ""}, ["a", "a"])
 
 
 def test_users_of_inputs_come_once_each_and_in_order():
