@@ -30,7 +30,7 @@ class BodyLinker:
         unchecked = [*unchecked, *((phi, FunctionCode.PHI) for phi in awaiting if not self._complete(phi))]
         context, was_muted = self._context, self._context.is_muted
         first_slipped, slip = self._find_slip([call for call, _ in unchecked if isinstance(call, Call)])
-        # An instruction whose result's type is in doubt, and those that inherit that type, would fault their users.
+        # The type of a faulty instruction's result is in doubt, so what it does to its users is not reported.
         doubtful: set[Value] = set()
         for instruction, code in sorted(unchecked, key=lambda entry: isinstance(entry[0], Phi)):
             context.instruction = instruction.block.index, instruction.index
@@ -39,7 +39,10 @@ class BodyLinker:
                 self._note_slip(first_slipped, slip)
             context.is_muted = was_muted or (first_slipped is not None and instruction.index >= first_slipped.index)
             misstated = self._resolve(instruction)
-            is_faulty = not doubtful.isdisjoint(instruction.operands) or self._check(instruction, misstated)
+            if doubtful.isdisjoint(instruction.operands):
+                is_faulty = self._check(instruction, misstated)
+            else:
+                is_faulty = any(type_problems(instruction, self._operand_name))
             if is_faulty and not isinstance(instruction, Call | Phi | Compare):
                 doubtful.add(instruction)
         context.instruction, context.is_muted = (None, None), was_muted

@@ -19,7 +19,8 @@ ADVISED = {
 
 
 def test_the_catalogue_names_every_file():
-    files = {file.name for file in (resources.files("dxilkit") / "sample_data").iterdir()} - {"catalogue.toml"}
+    files = {file.name for file in (resources.files("dxilkit") / "sample_data").iterdir()}
+    files = {name for name in files if name.endswith((".dxil", ".hlsl"))}
     assert files == {f"{name}.{suffix}" for name in dxilkit.samples() for suffix in ("dxil", "hlsl")}
 
 

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import dxilkit
@@ -81,6 +81,7 @@ def test_noise_never_passes(start, noise):
 
 @settings(seeded, max_examples=150)
 @given(names, seeds)
+@example("valid/gs_line_adjacency", 364905421)
 def test_fast_decoders_read_what_the_general_decoders_read(name, seed):
     data = mutated(corpus.container(name), seed)
 

@@ -275,7 +275,7 @@ def test_an_element_with_more_indices_than_rows_is_never_signed():
     text = re.sub(r'(!"SV_Position", i8 9, i8 3, )!\d+', r"\1!9000", corpus.listing("valid/demo_triangle_ps"))
     data = dxilkit.parse(text + "\n!9000 = !{i32 0, i32 1, i32 2}\n").to_bytes()
     assert read_container(data).digest_state == "unsigned"
-    assert any("1 rows and 3 semantic indices" in message for message in errors(data))
+    assert any("1 row and 3 semantic indices" in message for message in errors(data))
 
 
 def test_stripping_keeps_a_debug_function_that_it_does_not_know():
