@@ -66,6 +66,15 @@ def test_a_load_does_not_pass_a_store_and_a_derivative_does_not_enter_a_branch()
     assert re.search(r"float \w+ = ddx\(input.x\);", body)
 
 
+@needs_dxc
+def test_arithmetic_that_may_wrap_stays_unsigned():
+    constants = "cbuffer C { int i, j; };"
+    wrapping = compiled(f"{constants} int main() : SV_Target {{ return max(int(uint(i) * 1001u), j); }}")
+    assert body_of(wrapping) == ["return max(int(i * 1001u), j);"]
+    signed = compiled(f"{constants} int main() : SV_Target {{ return max(i * 1001, j); }}")
+    assert body_of(signed) == ["return max(i * 1001, j);"]
+
+
 @pytest.mark.parametrize(
     ("name", "wanted"),
     [

@@ -38,6 +38,8 @@ def _count_needs(root: Node | None, need: int, needs: Counter[Variable]) -> None
             needs[node.data] += need
         elif node.form.is_signed is not None:
             need = 2 if node.form.is_signed else -2
+        elif node.may_wrap:
+            need = -1
         elif not node.form.follows:
             need = 0
         pending += [(arg, 0 if number and node.op in ("<<", ">>") else need) for number, arg in enumerate(node.args)]
@@ -53,6 +55,8 @@ def _leaning(root: Node | None) -> int:
             continue
         if node.form is forms.CONSTANT:
             total += -_SMALL < (node.number or 0) < -1
+        elif node.may_wrap:
+            total -= 1
         elif node.form.follows:
             total += node.form is forms.NEGATE
             pending += node.args[:1] if node.op == "<<" else node.args

@@ -24,8 +24,8 @@ class Node:
     """
 
     __slots__ = (
-        "after", "args", "block", "data", "epoch", "form", "hint", "is_place", "is_precise", "op", "position", "rank",
-        "sources", "type", "width",
+        "after", "args", "block", "data", "epoch", "form", "hint", "is_place", "is_precise", "may_wrap", "op",
+        "position", "rank", "sources", "type", "width",
     )  # fmt: skip
 
     def __init__(self, form: Form, type_: Type | None, args: Sequence["Node"] = (), data: Any = None) -> None:
@@ -39,6 +39,8 @@ class Node:
         self.after: Sequence[Node] = ()
         self.epoch = self.position = self.rank = 0
         self.is_place = self.is_precise = False
+        # HLSL leaves the overflow of signed arithmetic undefined, so such a node must be computed as unsigned.
+        self.may_wrap = False
         # A name for it, should it need one.
         self.hint = ""
         self.sources: Sequence[Instruction] = ()
@@ -53,7 +55,7 @@ class Node:
         """Compute the same value another way, for every user at once."""
         self.form, self.op, self.args, self.data = form, form.op, args, data
         self.after = ()
-        self.is_precise = False
+        self.is_precise = self.may_wrap = False
 
     @property
     def number(self) -> int | float | None:

@@ -155,6 +155,7 @@ class _Regrouper:
         vector = _beside(first, first.form, numeric(first.kind, len(lanes)))
         vector.position = min(lane.position for lane in lanes)
         vector.after, vector.is_precise = first.after, first.is_precise
+        vector.may_wrap = any(lane.may_wrap for lane in lanes)
         vector.sources = [source for lane in lanes for source in lane.sources]
         vector.hint = first.hint if all(lane.hint == first.hint for lane in lanes) else ""
         if first.form is forms.PHI and first.block:

@@ -40,16 +40,16 @@ _MAX_MULTIPLIER_BITS = 6
 def _binary(state: Lifting, instruction: Instruction) -> Lifted:
     op, is_signed = _OPERATORS[instruction.opcode]
     builder = state.builder
+    may_wrap = instruction.opcode in ("add", "sub", "mul", "shl") and "nsw" not in instruction.flags
 
     def work(left: Node, right: Node) -> Node:
-        if (
-            op == "<<"
-            and right.form is forms.CONSTANT
-            and right.data <= _MAX_MULTIPLIER_BITS
-            and _counts(state, instruction)
-        ):
-            return algebra.binary(builder, "*", left, builder.bits(left.kind, 1 << right.data))
-        return recognised(builder, algebra.binary(builder, op, left, right, is_signed))
+        is_small_shift = op == "<<" and right.form is forms.CONSTANT and right.data <= _MAX_MULTIPLIER_BITS
+        if is_small_shift and _counts(state, instruction):
+            node = algebra.binary(builder, "*", left, builder.bits(left.kind, 1 << right.data))
+        else:
+            node = recognised(builder, algebra.binary(builder, op, left, right, is_signed))
+        node.may_wrap |= may_wrap and node.op in ("+", "-", "*")
+        return node
 
     return state.each(work, *instruction.operands)
 

@@ -175,7 +175,7 @@ def _assignment(target: Node, value: Node) -> Words:
     target, value = _changed_part(target, value)
     place = expression(target)
     operands: Sequence[Node] = value.args if value.op in _COMPOUND else ()
-    needed = value.form.is_signed
+    needed = False if value.may_wrap else value.form.is_signed
     for current, other in (operands, operands[::-1])[: 1 + value.form.is_commutative] if operands else ():
         is_target = is_same(current.args[0] if current.form is forms.READ else current, target)
         if not is_target or needed not in (None, is_signed_kind(place.kind)):
@@ -183,7 +183,7 @@ def _assignment(target: Node, value: Node) -> Words:
         if value.op in ("+", "-") and other.number == 1 and not is_float(other.kind):
             return words(value.op * 2, place.spans)
         text = expression(other, None if value.op in ("<<", ">>") else is_signed_kind(place.kind), may_be_scalar=True)
-        if needed is None or value.op == ">>" or is_signed_kind(text.kind) in (None, needed):
+        if value.form.is_signed is None or value.op == ">>" or is_signed_kind(text.kind) in (None, needed):
             return words(place.spans, Span(f" {value.op}= ", "plain", next(iter(value.sources), None)), text.spans)
     return words(place.spans, " = ", _assigned(value, target))
 

@@ -140,6 +140,12 @@ def _infix(node: Node, is_signed: bool | None) -> Text:
         left, right, kind = _shift_operands(node, is_signed)
     else:
         (left, right), kind = _operands(node, node.args, is_signed if node.form.follows else None)
+    if node.may_wrap and kind and is_signed_kind(kind):
+        kind = with_sign(kind, False)
+        if node.args[1].form is forms.CONSTANT:
+            right = _constant(node.args[1], False, is_typed=True)
+        else:
+            left = _cast(left, kind, node.width)
     is_reorderable = node.form.is_commutative and op not in ("&&", "||") and node.args[1].op == op
     if is_reorderable and left.precedence > precedence:
         left, right = right, left
