@@ -42,6 +42,8 @@ _MAX_NODES = 2 * limits.MAX_CBUFFER_ROWS
 @dataclass(eq=False)
 class Declared:
     constants: list[Layout]
+    # How many of them are bound. Those from the heap come after these.
+    bound_count: int
     _read_elements: Callable[[], list[Layout]]
 
     def elements(self) -> list[Layout]:
@@ -71,7 +73,7 @@ def read_declarations(source: str | os.PathLike[str], args: Arguments = ()) -> D
         raise DxilError(f"{source!r} is a file name, not HLSL", hint="Pass it as a pathlib.Path.", line=1)
     reader = _BufferReader(Cursor(preprocess(source, options)), options)
     reader.read_all()
-    return Declared(reader.layouts(), reader.element_layouts)
+    return Declared(reader.layouts(), len(reader.bound()), reader.element_layouts)
 
 
 @dataclass
@@ -110,12 +112,14 @@ class _BufferReader(HlslParser):
             self._elements.marked_payloads.append(Place(cursor.position + 3, cursor.position + 4, self.scope))
         return super().attribute(specifiers)
 
+    def bound(self) -> list[_Buffer]:
+        has_globals = any(member.size for member in self._globals.members)
+        return [self._globals, *self._buffers] if has_globals else self._buffers
+
     def layouts(self) -> list[Layout]:
         """What has been read, packed."""
-        has_globals = any(member.size for member in self._globals.members)
         layouts, nodes = [], 0
-        declared = [self._globals, *self._buffers] if has_globals else self._buffers
-        for buffer in declared + self._from_the_heap():
+        for buffer in self.bound() + self._from_the_heap():
             layouts.append(self._layout(buffer))
             try:
                 nodes += check_expansion(layouts[-1])

@@ -57,8 +57,10 @@ class Declarations(View):
         return layout_element_fields_table(self._declared.elements())
 
     def cbuffer(self, name: str | None = None) -> CBufferView:
-        """The view of one constant buffer. The name may be left out if there is only one."""
+        """The view of one constant buffer. The name may be left out if there is only one, or only one is bound."""
         constants = self._declared.constants
+        if name is None and self._declared.bound_count == 1:
+            name = constants[0].name
         position = CONSTANT.position(constants, name, "the source", self._declared.elements)
         return CBufferView(constants[position], source=self._source)
 

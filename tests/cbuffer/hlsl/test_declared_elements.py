@@ -132,4 +132,5 @@ def test_constant_buffers_from_the_heap_are_laid_out_in_rows():
     """)
     assert list(declared.cbuffers["name"]) == ["view", "first", "fetch", "view #2"] and declared.buffers.empty
     assert list(declared.cbuffer("fetch").fields["offset"]) == [0, 16]
+    assert list(declared.cbuffer().fields["path"]) == ["slot"]
     assert "struct View" in declared.cbuffer("fetch").repack().to_hlsl()
