@@ -1,6 +1,7 @@
 """Graph algorithms on plain successor lists, none of them recursive."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 Graph = Sequence[Sequence[int]]
 
@@ -57,11 +58,19 @@ class Dominators:
     def __init__(self, graph: Graph, predecessors: Graph, root: int) -> None:
         self.walk = DepthFirst(graph, root)
         self.immediate = _immediate_dominators(self.walk, predecessors)
-        self.children: list[list[int]] = [[] for _ in graph]
+        self._root = root
+
+    @cached_property
+    def children(self) -> list[list[int]]:
+        children: list[list[int]] = [[] for _ in self.immediate]
         for node, dominator in enumerate(self.immediate):
             if dominator is not None:
-                self.children[dominator].append(node)
-        self.tree = DepthFirst(self.children, root)
+                children[dominator].append(node)
+        return children
+
+    @cached_property
+    def tree(self) -> DepthFirst:
+        return DepthFirst(self.children, self._root)
 
     def dominates(self, dominator: int, node: int) -> bool:
         """As in LLVM, a node dominates itself, and everything dominates an unreachable node."""

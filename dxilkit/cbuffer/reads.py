@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 
 from dxilkit.cbuffer.accesses import structured_accesses
@@ -11,7 +11,7 @@ from dxilkit.cbuffer.indices import Sum, sum_text
 from dxilkit.cbuffer.loads import Component, Load, buffer_loads, indices_of
 from dxilkit.cbuffer.payloads import payload_accesses
 from dxilkit.cbuffer.places import Reach
-from dxilkit.cbuffer.shape import Place
+from dxilkit.cbuffer.shape import Place, Shape
 from dxilkit.cbuffer.stored import Buffer, buffers
 from dxilkit.common.collector import collector_paused
 from dxilkit.dxil.code import Code
@@ -42,6 +42,7 @@ class Reads:
         self._code = code
         self._texts: dict[tuple[Buffer, int, int], str] = {}
         self._subscripts: dict[tuple[object, ...], list[str]] = {}
+        self._movement = cache(_movement)
         self.all: list[Read] = []
         by_source = {buffer.source: buffer for buffer in found}
         for load in loads:
@@ -96,24 +97,19 @@ class Reads:
         shape = buffer.field_map.shape(place.field)
         if not place.moving:
             return shape.text(place.indices)
-        axes, moving, first = shape.axes, sorted(place.moving), place.offset
-        strides = []
-        for number in moving:
-            first -= place.indices[number] * axes[number].stride
-            strides.append(max(axes[number].stride // load.scale, 1))
-        # Counted in the load's own unit, rows or bytes, from element 0 of each moving axis.
-        key = (load.index, first // load.scale, *strides)
+        moving, first, strides = self._movement(shape, place, load.scale)
+        key = (load.index, first, strides)
         if key not in self._subscripts:
-            distance = load.index_sum(indices_of(self._code)).plus(Sum(-(first // load.scale)))
-            self._subscripts[key] = self._split(distance, strides)
+            distance = load.index_sum(indices_of(self._code))
+            self._subscripts[key] = self._split(distance.plus(Sum(-first)), strides)
         subscripts: list[int | str] = list(place.indices)
-        for number, text in zip(moving, self._subscripts[key], strict=True):
-            subscripts[number] = text
+        for at, text in enumerate(self._subscripts[key]):
+            subscripts[moving[at]] = text
         return shape.text(subscripts)
 
-    def _split(self, distance: Sum, strides: list[int]) -> list[str]:
+    def _split(self, distance: Sum, strides: tuple[int, ...]) -> list[str]:
         """The subscript of each axis, from the outermost in."""
-        if strides == [1]:
+        if strides == (1,):
             return [self._text(distance)]
         texts, rest = [], distance
         for stride in strides:
@@ -133,6 +129,14 @@ class Reads:
 
     def _name(self, value: Value) -> str:
         return self._code.printer.value(value)
+
+
+def _movement(shape: Shape, place: Place, scale: int) -> tuple[list[int], int, tuple[int, ...]]:
+    """The moving axes, where the place is at element 0 of each, and their strides, in a load's unit: rows or bytes."""
+    moving = sorted(place.moving)
+    first = place.offset - sum(place.indices[number] * shape.axes[number].stride for number in moving)
+    strides = tuple(max(shape.axes[number].stride // scale, 1) for number in moving)
+    return moving, first // scale, strides
 
 
 def _reach(buffer: Buffer | None, load: Load) -> Reach:

@@ -73,10 +73,10 @@ class BodySpeller:
         names, type_, flags, head = self._names, None, None, ""
         for each in group:
             left, right = each.operands
-            if not left.type is right.type is each.type or each.type in _UNUSABLE:
-                self._any([each], lines)
-                continue
-            if each.type is not type_ or each.flags is not flags:
+            if not left.type is right.type is each.type is type_ or each.flags is not flags:
+                if not left.type is right.type is each.type or each.type in _UNUSABLE:
+                    self._any([each], lines)
+                    continue
                 type_, flags = each.type, each.flags
                 head = f" = {each.opcode}{self._flags[flags]} {self._type_texts[type_]} "
             lines[each.index] = f"  {names[each]}{head}{names[left]}, {names[right]}"
