@@ -2,16 +2,18 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dxilkit.cbuffer.reads import Read, cbuffer_reads
 from dxilkit.cbuffer.stored import Buffer, buffers
-from dxilkit.container.decode import root_signature
+from dxilkit.container.decode import decode_root_signature, root_signature
 from dxilkit.container.file import Container
-from dxilkit.container.root_signature import RootConstants, RootSignature, Supplier, read_root_signature
 from dxilkit.dxil.code import Code
 from dxilkit.dxil.model import Program
 from dxilkit.errors import DxilError
+
+if TYPE_CHECKING:
+    from dxilkit.container.root_signature import RootSignature, Supplier
 
 
 class RootBuffer(NamedTuple):
@@ -20,22 +22,26 @@ class RootBuffer(NamedTuple):
     constants: int
 
 
-def own_root_signature(container: Container | None, program: Program) -> RootSignature | None:
+def own_root_signature(container: Container | None, program: Program) -> "RootSignature | None":
     """None too if it is damaged, which validation reports."""
     with contextlib.suppress(DxilError):
         stored = root_signature(container) if container else None
-        return stored or (read_root_signature(program.root_signature) if program.root_signature else None)
+        return stored or (decode_root_signature(program.root_signature) if program.root_signature else None)
     return None
 
 
-def supplier_of(root: RootSignature | None, buffer: Buffer, stage: str | None) -> Supplier | None:
+def supplier_of(root: "RootSignature | None", buffer: Buffer, stage: str | None) -> "Supplier | None":
     layout = buffer.layout
     if root is None or layout.register is None or layout.kind not in ("cbuffer", "ConstantBuffer"):
         return None
     return root.supplier_of("CBV", layout.space or 0, layout.register, layout.count, stage)
 
 
-def root_buffers(code: Code, root: RootSignature | None) -> Iterator[RootBuffer]:
+def root_buffers(code: Code, root: "RootSignature | None") -> Iterator[RootBuffer]:
+    if root is None:
+        return
+    from dxilkit.container.root_signature import RootConstants
+
     for buffer in buffers(code):
         supplier = supplier_of(root, buffer, code.program.stage)
         if supplier and isinstance(supplier.source, RootConstants):

@@ -8,13 +8,13 @@ from dxilkit.container import small_parts
 from dxilkit.container.file import Container, Part
 from dxilkit.container.program import is_program_part, read_program_part
 from dxilkit.container.psv import read_psv
-from dxilkit.container.root_signature import RootSignature, read_root_signature
 from dxilkit.container.signature import SIGNATURE_PARTS, read_signature
 from dxilkit.spec.enums import ShaderKind
 
-# `rdat` and `sources` are imported where they are used: few shaders have their parts, and their many classes would be
-# a tenth of a command's time.
+# `rdat`, `root_signature` and `sources` are imported where they are used: few shaders have their parts, and their
+# many classes would be an eighth of a command's time.
 if TYPE_CHECKING:
+    from dxilkit.container.root_signature import RootSignature
     from dxilkit.container.sources import SourceInfo
 
 _DESCRIPTIONS = {
@@ -53,7 +53,6 @@ _READERS: dict[str, Callable[[bytes, int], object]] = {
     "HASH": small_parts.read_shader_hash,
     "SFI0": small_parts.read_feature_info,
     "VERS": small_parts.read_compiler_version,
-    "RTS0": read_root_signature,
 }
 
 
@@ -83,6 +82,8 @@ def decode_part(part: Part, container: Container) -> object:
         return read_program_part(part.data, part.data_offset)
     if part.fourcc in ("PDBI", "SRCI"):
         return _read_sources(part)
+    if part.fourcc == "RTS0":
+        return decode_root_signature(part.data, part.data_offset)
     if part.fourcc == "RDAT":
         from dxilkit.container.rdat import read_runtime_data
 
@@ -102,19 +103,25 @@ def _read_sources(part: Part) -> "SourceInfo":
     return (read_pdb_info if part.fourcc == "PDBI" else read_source_info)(part.data, part.data_offset)
 
 
-def root_signature(container: Container) -> RootSignature | None:
+def decode_root_signature(data: bytes, offset: int | None = 0) -> "RootSignature":
+    from dxilkit.container.root_signature import read_root_signature
+
+    return read_root_signature(data, offset)
+
+
+def root_signature(container: Container) -> "RootSignature | None":
     part = container.part("RTS0")
-    return read_root_signature(part.data, part.data_offset) if part else None
+    return decode_root_signature(part.data, part.data_offset) if part else None
 
 
-def subobject_root_signatures(container: Container) -> dict[str, RootSignature]:
+def subobject_root_signatures(container: Container) -> dict[str, "RootSignature"]:
     """The global and local root signatures that a library declares, by name."""
     from dxilkit.container.rdat import RootSignatureData, read_runtime_data
 
     part = container.part("RDAT")
     subobjects = read_runtime_data(part.data, part.data_offset).subobjects if part else ()
     return {
-        each.name: read_root_signature(each.content.data, None)
+        each.name: decode_root_signature(each.content.data, None)
         for each in subobjects
         if isinstance(each.content, RootSignatureData)
     }

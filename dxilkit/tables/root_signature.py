@@ -22,7 +22,7 @@ from dxilkit.loading.content import Content
 from dxilkit.spec.enums import OpenEnum
 from dxilkit.spec.shader_models import version_text
 from dxilkit.tables.frame import OPTIONAL_INTEGER, TEXT, from_rows
-from dxilkit.validation.rules.root_signature_checks import supplier_for
+from dxilkit.validation.root_signature_checks import supplier_for
 
 _SCHEMA = {
     "parameter": OPTIONAL_INTEGER,

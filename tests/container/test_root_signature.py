@@ -8,7 +8,7 @@ from dxilkit.container.file import write_container
 from dxilkit.container.program import read_program_part
 from dxilkit.container.root_signature import read_root_signature
 from dxilkit.dxil.program import read_program
-from dxilkit.validation.rules.root_signature_checks import own_problems, shader_problems
+from dxilkit.validation.root_signature_checks import own_problems, shader_problems
 from tests.support import corpus
 from tests.support.containers import (
     CBV,

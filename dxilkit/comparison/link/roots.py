@@ -23,14 +23,14 @@ from dxilkit.dxil.operations import operand
 from dxilkit.ir.module import Function
 from dxilkit.ir.values import int_value
 from dxilkit.spec.enums import SemanticKind
-from dxilkit.validation.rules.cbuffer_advice import ROOT_CONSTANTS
-from dxilkit.validation.rules.root_signature_checks import (
+from dxilkit.validation.root_signature_checks import (
     denial_of,
     describe_supplier,
     own_problems,
     supplier_for,
     supply_problems,
 )
+from dxilkit.validation.rules.cbuffer_advice import ROOT_CONSTANTS
 
 _MOST_DWORDS = 64
 # A shader record of 4,096 bytes, less its identifier.

@@ -14,7 +14,7 @@ from dxilkit.dxil.model_resources import Resource
 from dxilkit.dxil.wording import resource_kind
 from dxilkit.loading.content import Content
 from dxilkit.spec.enums import ResourceClass, ResourceKind
-from dxilkit.validation.rules.root_signature_checks import supplier_for
+from dxilkit.validation.root_signature_checks import supplier_for
 
 Side = tuple[Content, Buffer]
 _OWN_PARAMETER = "give each stage its own root parameter with that stage's visibility."

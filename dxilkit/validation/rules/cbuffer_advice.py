@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 from math import prod
+from typing import TYPE_CHECKING
 
 from dxilkit.cbuffer.annotated import KIND_OF_TYPE
 from dxilkit.cbuffer.fields import Field
@@ -25,11 +26,12 @@ from dxilkit.cbuffer.shape import Shape
 from dxilkit.cbuffer.stored import Buffer, buffers
 from dxilkit.cbuffer.usage import FieldUsage, field_usage
 from dxilkit.common.phrases import first_few
-from dxilkit.container.root_signature import RootSignature
 from dxilkit.dxil.debug import embedded_sources
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import check, rule
 
+if TYPE_CHECKING:
+    from dxilkit.container.root_signature import RootSignature
 FIRST_ELEMENT = rule(
     "Advice.CBufferArrayFirstElementOnly",
     summary="An array in a constant buffer is read at more than element 0.",
@@ -247,7 +249,7 @@ def reflection_is_usable(ctx: Context, buffer: Buffer) -> None:
         ctx.report(UNUSABLE, f"the stored layout of {buffer.layout.name} cannot be used: {buffer.problem}")
 
 
-def _root_signature(ctx: Context) -> RootSignature | None:
+def _root_signature(ctx: Context) -> "RootSignature | None":
     return own_root_signature(ctx.container, ctx.program)
 
 

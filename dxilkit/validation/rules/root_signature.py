@@ -1,12 +1,16 @@
 """The root signature that a container or a module carries."""
 
 from itertools import islice
+from typing import TYPE_CHECKING
 
-from dxilkit.container.root_signature import RootSignature, read_root_signature
+from dxilkit.container.decode import decode_root_signature
 from dxilkit.errors import DxilError
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check, rule
-from dxilkit.validation.rules.root_signature_checks import own_problems, shader_problems
+
+# The model and the checks are slow to import, and most shaders carry no root signature.
+if TYPE_CHECKING:
+    from dxilkit.container.root_signature import RootSignature
 
 INCOMPATIBLE = rule(
     "Container.RootSignatureIncompatible",
@@ -28,11 +32,11 @@ def _embedded(ctx: Context) -> list[bytes]:
     return [ctx.program.root_signature] if ctx.container is None and ctx.program.root_signature else []
 
 
-def _readable(ctx: Context) -> list[RootSignature]:
+def _readable(ctx: Context) -> list["RootSignature"]:
     if ctx.program.is_library:
         return []
     try:
-        return [read_root_signature(data) for data in _serialized(ctx) or _embedded(ctx)]
+        return [decode_root_signature(data) for data in _serialized(ctx) or _embedded(ctx)]
     except DxilError:
         return []  # `is_valid_in_itself` reports it.
 
@@ -40,8 +44,10 @@ def _readable(ctx: Context) -> list[RootSignature]:
 @check(INCOMPATIBLE, over=_embedded, needs=Needs.METADATA)
 @check(INCOMPATIBLE, over=_serialized, needs=Needs.NOTHING)
 def is_valid_in_itself(ctx: Context, data: bytes) -> None:
+    from dxilkit.validation.root_signature_checks import own_problems
+
     try:
-        root = read_root_signature(data)
+        root = decode_root_signature(data)
     except DxilError as error:
         ctx.report(INCOMPATIBLE, error.message, hint=error.hint)
         return
@@ -54,6 +60,8 @@ def is_valid_in_itself(ctx: Context, data: bytes) -> None:
 
 
 @check(INCOMPATIBLE, over=_readable, needs=Needs.METADATA)
-def supplies_the_resources(ctx: Context, root: RootSignature) -> None:
+def supplies_the_resources(ctx: Context, root: "RootSignature") -> None:
+    from dxilkit.validation.root_signature_checks import shader_problems
+
     for problem in shader_problems(root, ctx.program):
         ctx.report(INCOMPATIBLE, problem.message, hint=problem.hint)

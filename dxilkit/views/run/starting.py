@@ -12,7 +12,7 @@ from dxilkit.execution.sampler import Sampler, from_static
 from dxilkit.loading.content import Content
 from dxilkit.sample_data.inputs import SAMPLE_INPUTS
 from dxilkit.spec.enums import ResourceClass
-from dxilkit.validation.rules.root_signature_checks import supplier_for
+from dxilkit.validation.root_signature_checks import supplier_for
 from dxilkit.views.run.run import Run
 
 
