@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from itertools import takewhile
 from pathlib import PurePath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, overload
 
 from dxilkit.api.opening import as_shader
 from dxilkit.errors import DxilError
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from dxilkit.views.comparison.link import Link
 
 
+@overload
+def diff(a: Shader | bytes, b: Shader | ShaderInput) -> "Diff": ...
+@overload
+def diff(a: ShaderInput, b: Shader | ShaderInput) -> "Diff | FolderDiff": ...
 def diff(a: Shader | ShaderInput, b: Shader | ShaderInput) -> "Diff | FolderDiff":
     """Compare two shaders, or two folders of them file by file.
 

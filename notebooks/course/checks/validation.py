@@ -39,7 +39,6 @@ def _change_of_picture(text: str) -> str | None:
     uv = np.stack([x + 3 * x**5 + 0.1 * y, y + 2 * y**5 - 0.2 * x], axis=-1).astype(np.float32)
     bindings = {"t0": mips, "b1": np.array([1.37, 0.71, -0.43, 0.19], np.float32)}
     comparison = dxilkit.diff(sample("triangle_ps"), dxilkit.parse(text))
-    assert isinstance(comparison, dxilkit.Diff)
     runs = comparison.run(bindings, size=(_SIZE, _SIZE), inputs={"TEXCOORD0": uv}, rtol=1e-5, atol=1e-5)
     if runs.same:
         return None
