@@ -41,11 +41,12 @@ def test_a_lit_pixel_shader():
         "step(a, b)", "atan2(a, b)", "fmod(a, b)", "float3(length(a), distance(b, c), dot(a, c))",
         "float(any(a > b)) * a", "select(a < b, a, c)", "a.zyx - b.xxy", "float3(i >> 3)",
         "float3(u >> 3)", "float3(isnan(a))",
-        "float3(max(i, -4))",
+        "float3(max(i, -4))", "mul(many[u.x & 7], float4(a, 1.0)).xyz",
     ],
 )  # fmt: skip
 def test_an_expression_comes_back_as_it_was_written(expression):
     constants = "cbuffer C { float3 a, b, c; float s; float3x3 m; float4x4 wide; int3 i; uint3 u; };"
+    constants += "cbuffer D { float4x4 many[8]; };"
     shader = compiled(f"{constants} float3 main() : SV_Target {{ return {expression}; }}")
     assert body_of(shader) == [f"return {expression};"]
 
@@ -71,6 +72,8 @@ def test_arithmetic_that_may_wrap_stays_unsigned():
     constants = "cbuffer C { int i, j; };"
     wrapping = compiled(f"{constants} int main() : SV_Target {{ return max(int(uint(i) * 1001u), j); }}")
     assert body_of(wrapping) == ["return max(int(i * 1001u), j);"]
+    splat = compiled("cbuffer C { int2 v; int j; }; uint2 main() : SV_Target { return uint(j) - uint2(v); }")
+    assert body_of(splat) == ["return j - uint2(v);"]
     signed = compiled(f"{constants} int main() : SV_Target {{ return max(i * 1001, j); }}")
     assert body_of(signed) == ["return max(i * 1001, j);"]
 

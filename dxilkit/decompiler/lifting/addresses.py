@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from math import gcd
 from typing import NamedTuple
 
 from dxilkit.cbuffer.model import Array, Kind, Matrix, Member, Scalar, Struct, Type, Vector
@@ -147,11 +146,12 @@ class Memory:
         if not stride:
             return None
         extra, terms = _expanded(terms, lambda _, factor: factor % stride != 0)
-        offset += extra
+        offset, terms = offset + extra, tuple(self._in_strides(*term, stride) for term in terms)
         # The terms that count whole strides, and those that are left for what lies inside.
         own = [(value, factor // stride) for value, factor in terms if factor % stride == 0]
         rest = tuple(term for term in terms if term[1] % stride)
-        if rest and isinstance(element, Scalar) and self._can_divide(rest, stride, type_):
+        if rest and isinstance(element, Scalar) and type_.size == self._whole_size:
+            # Accesses are aligned, so in a plain array the terms count whole scalars.
             shift = builder.bits(Kind.UINT, stride.bit_length() - 1)
             own, rest = [*own, (algebra.binary(builder, ">>", self._sum(rest, offset % stride), shift, False), 1)], ()
             offset -= offset % stride
@@ -162,11 +162,17 @@ class Memory:
             return None
         return self._descend(builder.index(path, index, element), element, offset % stride, rest, size)
 
-    def _can_divide(self, terms: _Terms, stride: int, array: Type) -> bool:
-        """Whether the terms count whole scalars. They must where there is nothing else, since accesses are aligned."""
-        return array.size == self._whole_size or all(
-            not algebra.possible_ones(value) & (stride // gcd(factor, stride) - 1) for value, factor in terms
-        )
+    def _in_strides(self, value: Node, factor: int, stride: int) -> tuple[Node, int]:
+        """LLVM makes `(x << 2) & 60` of `(x & 15) * 4`, which still counts whole strides."""
+        times, left_over = divmod(stride, factor) if 0 < factor < stride else (0, 1)
+        if left_over or times & (times - 1) or algebra.possible_ones(value) & (times - 1):
+            return value, factor
+        count = self._builder.bits(value.kind, times.bit_length() - 1)
+        shifted, mask = value.args if value.op == "&" else (value, value)
+        if shifted.op == "<<" and shifted.args[1] is count and mask.form is forms.CONSTANT:
+            narrower = self._builder.bits(value.kind, mask.data >> count.data)
+            return algebra.binary(self._builder, "&", shifted.args[0], narrower), stride
+        return algebra.binary(self._builder, ">>", value, count, is_signed=False), stride
 
     def _in_struct(self, path: Node, struct: Struct, offset: int, terms: _Terms, size: int) -> tuple[Node, int] | None:
         extra, terms = _expanded(terms, _holds_constant)

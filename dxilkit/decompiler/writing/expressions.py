@@ -144,8 +144,10 @@ def _infix(node: Node, is_signed: bool | None) -> Text:
         kind = with_sign(kind, False)
         if node.args[1].form is forms.CONSTANT:
             right = _constant(node.args[1], False, is_typed=True)
+        elif left.kind is None or node.args[0].form is forms.SPLAT:
+            right = _with_sign(right, node.args[1], False)
         else:
-            left = _cast(left, kind, node.width)
+            left = _with_sign(left, node.args[0], False)
     is_reorderable = node.form.is_commutative and op not in ("&&", "||") and node.args[1].op == op
     if is_reorderable and left.precedence > precedence:
         left, right = right, left
