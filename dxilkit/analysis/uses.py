@@ -1,6 +1,6 @@
 """Who uses what."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -10,8 +10,8 @@ from dxilkit.ir.module import Alias, Function, GlobalVariable, Module
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, Value
 
 _MAY_HOLD_GLOBALS = frozenset((GlobalVariable, Function, Alias, ConstantExpr, ConstantAggregate))
-# Making a table takes as long as this many searches of the function, and most functions get fewer questions.
-_SEARCHES_PER_TABLE = 6
+# Listing and validating a library ask only about these, whose table is a fraction of the whole.
+_FROM_MEMORY = ("load", "getelementptr")
 _Table = dict[Value, list[Instruction]]
 
 
@@ -22,16 +22,18 @@ class Uses:
         self._module = module
         self._inventories = inventories
         self._tables: dict[Function, _Table] = {}
-        self._searches: Counter[Function] = Counter()
+        self._memory_tables: dict[Function, _Table] = {}
 
     def of(self, instruction: Instruction) -> Sequence[Instruction]:
         """The users of its result, in the order of the listing and once for each use."""
         function = instruction.block.function
-        if function in self._tables or self._searches[function] == _SEARCHES_PER_TABLE:
+        if function in self._tables or instruction.opcode not in _FROM_MEMORY:
             return self.within(function, instruction)
-        self._searches[function] += 1
-        users = [each for each in function.instructions if instruction in each.operands]
-        return [user for user in users for operand in user.operands if operand is instruction]
+        if function not in self._memory_tables:
+            by_opcode = self._inventories[function].by_opcode
+            results = [each for opcode in _FROM_MEMORY for each in by_opcode.get(opcode, ())]
+            self._memory_tables[function] = _table_for(function, results)
+        return self._memory_tables[function].get(instruction, ())
 
     def within(self, function: Function, value: Value) -> Sequence[Instruction]:
         """As `of`, for any value. A block's users are the branches to it and the phis that name it."""
@@ -70,6 +72,15 @@ class Uses:
                 pending += [(operand, used) for operand in used.operands if type(operand) in _MAY_HOLD_GLOBALS]
             holders.setdefault(used, []).append(user)
         return holders
+
+
+def _table_for(function: Function, results: list[Instruction]) -> _Table:
+    users: _Table = {each: [] for each in results}
+    for instruction in function.instructions:
+        for operand in instruction.operands:
+            if operand in users:
+                users[operand].append(instruction)
+    return users
 
 
 def _table_of(function: Function) -> _Table:

@@ -13,6 +13,7 @@ from dxilkit.ir.values import (
     Constant,
     ConstantAggregate,
     ConstantExpr,
+    ConstantInt,
     InvalidValue,
     Undef,
     Value,
@@ -70,11 +71,14 @@ class ConstantLinker:
         self._values[number] = self._finished(constant)
 
     def _operand(self, reference: ForwardReference, open_numbers: tuple[int, ...]) -> Value:
-        number, user = reference.number, f"constant {open_numbers[-1]}"
-        if number >= len(self._values):
+        number = reference.number
+        value = self._values[number] if number < len(self._values) else None
+        if type(value) is ConstantInt and value.type is reference.type:
+            return value
+        user = f"constant {open_numbers[-1]}"
+        if value is None:
             self._context.note_missing("value", number, len(self._values), user)
             return reference
-        value = self._values[number]
         if number in open_numbers:
             self._context.note(f"{user} is made of value {number}, and so of itself")
             return reference
