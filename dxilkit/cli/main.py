@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from dxilkit import __version__
-from dxilkit.cli import buffers, comparing, decompiling, gating, inspecting, lab
+from dxilkit.cli import gating, lab
 from dxilkit.cli.arguments import Commands
 from dxilkit.cli.output import COULD_NOT_RUN, FINE, complain, describe_error
 from dxilkit.errors import DxilError
@@ -42,7 +42,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
-    parser = argument_parser()
+    # A build may start `validate` once for each shader, so that does not wait for the other commands to be set up.
+    parser = argument_parser(only_gating=list(arguments[:1]) == [gating.validate.__name__])
     options, others = parser.parse_known_args(arguments)
     if others and options.run is not lab.lab:
         parser.error(f"unrecognized arguments: {' '.join(others)}")
@@ -50,11 +51,16 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     return options
 
 
-def argument_parser() -> argparse.ArgumentParser:
+def argument_parser(only_gating: bool = False) -> argparse.ArgumentParser:
     epilog = f"exit codes: {FINE} fine, 1 errors found or differences, {COULD_NOT_RUN} could not run"
     parser = _Parser(prog="dxilkit", description="Inspect DXIL shaders.", epilog=epilog)
     parser.add_argument("--version", action="version", version=f"dxilkit {__version__}")
     commands = Commands(parser)
+    if only_gating:
+        gating.register(commands)
+        return parser
+    from dxilkit.cli import buffers, comparing, decompiling, inspecting
+
     for group in (inspecting, decompiling, gating, buffers, comparing):
         group.register(commands)
     start = commands.add(lab.lab)
