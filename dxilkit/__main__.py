@@ -3,16 +3,16 @@
 import gc
 import sys
 
-from dxilkit.common.collector import collector_paused
+# More objects than the imports and a typical shader make, nearly all of which live to the end.
+_OBJECTS_PER_COLLECTION = 200_000
 
 
 def run() -> int:
-    # Freezing spares the collector two searches that find nothing: among the imports, and as the process ends.
-    with collector_paused():
-        from dxilkit.cli.main import main
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    from dxilkit.cli.main import main
 
-        gc.freeze()
     status = main()
+    # Python would otherwise search every object for cycles as it exits.
     gc.freeze()
     return status
 
