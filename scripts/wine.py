@@ -14,6 +14,8 @@ FOLDER = PROJECT / "build" / "wine"
 # Users' paths have spaces, so this one does too.
 PYTHON = FOLDER / "windows python" / "python.exe"
 FONTS = Path("/usr/share/fonts/truetype/dejavu")
+# Notebooks are read with rpds, whose DLL does not load under Wine 8.
+LEFT_OUT = ("tests/browser", "tests/test_notebooks.py", "tests/course/test_upgrade.py")
 SECONDS_FOR_A_TEST, SECONDS_IN_ALL = 300, 3600
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith(("DXILKIT_", "PYTHON"))},
@@ -47,7 +49,7 @@ def set_up() -> None:
 
 
 def run_tests(arguments: list[str]) -> int:
-    chosen = arguments or ["--ignore", "tests/browser"]
+    chosen = arguments or [f"--ignore={path}" for path in LEFT_OUT]
     pytest = ["wine", str(PYTHON), "-m", "pytest", "-q", f"--timeout={SECONDS_FOR_A_TEST}", *chosen]
     # Under Wine, Python starts only if its streams are pipes, which `cat` passes on.
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as relay:
