@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from dxilkit.errors import DxilError
-from dxilkit.execution.ranges import HEAP, REGISTER_MASK, SAMPLER_HEAP, Ranges, Slot
+from dxilkit.execution.ranges import HEAP, REGISTER_MASK, SAMPLER_HEAP, Range, Ranges, Slot
 from dxilkit.execution.resources import Buffer, as_array
 from dxilkit.execution.sampler import Sampler
 from dxilkit.execution.values import Array
@@ -27,6 +27,8 @@ class Bindings:
         self.borrowed: dict[Slot, str] = {}
         # The bytes that the fields of a dict are written over.
         self.backgrounds: dict[Slot, Array] = {}
+        # For a read-only array: whose value its unbound elements have, and that value.
+        self.elements: dict[Range, tuple[str, object]] = {}
         for key, value in given.items():
             resource, suffix = plain_key(key, value)
             slot = ranges.slot_of(resource)

@@ -65,7 +65,7 @@ class Descriptors:
             return Descriptor(range_, label, other_view.bound)
         with about_binding(f"{label} is a {properties.description}"):
             if slot in self._bindings.values:
-                bound = self._bind(range_, slot, label)
+                bound = self._bind(range_, slot, label, self._bindings.values[slot])
                 if slot in self._bindings.borrowed:
                     self.made_up[label] = self._bindings.borrowed[slot]
             elif properties.is_uav or range_.is_single:
@@ -73,7 +73,9 @@ class Descriptors:
             else:
                 # A shader may reach any number of elements, so those that it only reads are all one.
                 if range_ not in self._stand_ins:
-                    self._stand_ins[range_] = self._invent(range_, f"{label.rpartition('[')[0] or label}[...]")
+                    self._stand_ins[range_] = self._any_element(
+                        range_, slot, f"{label.rpartition('[')[0] or label}[...]"
+                    )
                 bound = self._stand_ins[range_]
         if isinstance(bound, Buffer) and properties.has_counter:
             bound.counter = self._counter(range_, slot, label, bound)
@@ -90,8 +92,13 @@ class Descriptors:
     def _declaration(self, range_: Range) -> Declaration:
         return Declaration(self._plan.code, range_)
 
-    def _bind(self, range_: Range, slot: Slot, label: str) -> Bound:
-        value = self._bindings.values[slot]
+    def _any_element(self, range_: Range, slot: Slot, label: str) -> Bound:
+        if range_ not in self._bindings.elements:
+            return self._invent(range_, label)
+        self.made_up[label], value = self._bindings.elements[range_]
+        return self._bind(range_, slot, label, value)
+
+    def _bind(self, range_: Range, slot: Slot, label: str, value: object) -> Bound:
         properties, declaration = range_.properties, self._declaration(range_)
         kind = properties.kind
         if kind == ResourceKind.Sampler:

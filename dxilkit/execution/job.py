@@ -60,6 +60,7 @@ class Job:
             for about, _, supply in stand_ins:
                 supplied = supply(self.grid)
                 self.bindings.borrow(Bindings(self.plan.ranges, supplied.bindings), about)
+                self.bindings.elements |= {array: (about, value) for array, value in supplied.elements.items()}
                 self.inputs.borrow(supplied.inputs, about)
         self.made_up = chosen_size | self.inputs.made_up
 

@@ -15,6 +15,7 @@ from dxilkit.execution.bindings import Bindings
 from dxilkit.execution.grid import QUAD, Grid
 from dxilkit.execution.made_up import IMAGE_SIDE
 from dxilkit.execution.plan import Plan
+from dxilkit.execution.ranges import Range
 from dxilkit.spec.enums import ResourceKind
 
 # Direct3D's own limits, and then that of a thread's number.
@@ -42,6 +43,8 @@ class Options:
 class Supplied:
     bindings: Mapping[str, object]
     inputs: Mapping[str, object] = field(default_factory=dict)
+    # For a read-only array, the value of each of its elements that is not bound.
+    elements: Mapping[Range, object] = field(default_factory=dict)
 
 
 class StandIns(NamedTuple):

@@ -1,17 +1,19 @@
 """Giving a second shader the inputs that a first one ran on."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
 from dxilkit.errors import DxilError
 from dxilkit.execution.bindings import plain_key
-from dxilkit.execution.descriptors import Descriptor, Descriptors
+from dxilkit.execution.descriptors import Bound, Descriptor, Descriptors
 from dxilkit.execution.grid import Grid
 from dxilkit.execution.launch import Options, StandIns, Supplied
 from dxilkit.execution.plan import Plan
-from dxilkit.execution.ranges import RANGE_SHIFT, Ranges, Slot
+from dxilkit.execution.ranges import REGISTER_MASK, Range, Ranges, Slot
 from dxilkit.execution.resources import Buffer
 from dxilkit.execution.results import Results
 from dxilkit.execution.sampler import Sampler
@@ -46,16 +48,31 @@ def share_out(
 def stand_ins_from(results: Results, second: Plan) -> StandIns:
     """What was made up for the first shader, wherever the second has a resource that can take it."""
     job = results.job
+    used = {
+        handle: (each, each.range.slot(handle & REGISTER_MASK))
+        for handle, each in results.descriptors.by_handle.items()
+    }
+    views = Counter(slot for _, slot in used.values())
+    bindings: dict[str, object] = {}
+    elements: dict[Range, object] = {}
     with np.errstate(all="ignore"):
         fresh = Descriptors(job.plan, job.grid, job.bindings)
-        bindings: dict[str, object] = {}
-        for slot, used in results.descriptors.by_slot.items():
-            twin = twin_slot(used, slot, second.ranges)
-            is_shared_stand_in = used.label not in results.made_up and slot not in job.bindings.values
-            if twin and not is_shared_stand_in:
-                bindings |= _as_bindings(fresh[used.range.number << RANGE_SHIFT | slot.register], twin, second.ranges)
+        for handle, (descriptor, slot) in used.items():
+            own, twin = descriptor.range, twin_slot(descriptor, slot, second.ranges)
+            other = _range_like(own, twin, second.ranges) if twin and descriptor.bound else None
+            if other is None:
+                continue
+            bound, is_made_up = fresh[handle].bound, slot not in job.bindings.values
+            if is_made_up and not (own.properties.is_uav or own.is_single or other.is_single):
+                if other not in elements:
+                    elements[other] = _as_value(bound, other)
+            # One value cannot stand for a place in the heap that was made up anew for each type that it is seen as.
+            elif not is_made_up or views[slot] == 1:
+                bindings[str(twin)] = _as_value(bound, other)
+                if isinstance(bound, Buffer) and other.properties.has_counter:
+                    bindings[f"{twin}.counter"] = bound.counter
     inputs = {name: array for name, array in job.inputs.given.items() if _takes(second, name)}
-    return StandIns(BORROWED, _same_size(job.grid, second), lambda grid: Supplied(bindings, inputs))
+    return StandIns(BORROWED, _same_size(job.grid, second), lambda grid: Supplied(bindings, inputs, elements))
 
 
 def twin_slot(descriptor: Descriptor, slot: Slot, ranges: Ranges) -> Slot | None:
@@ -63,19 +80,20 @@ def twin_slot(descriptor: Descriptor, slot: Slot, ranges: Ranges) -> Slot | None
     return _slot(ranges, descriptor.label) or (slot if ranges.holding(slot) else None)
 
 
-def _as_bindings(descriptor: Descriptor, slot: Slot, ranges: Ranges) -> dict[str, object]:
-    bound, own = descriptor.bound, descriptor.range.properties
-    others = (each.properties for each in ranges.all if each.holds(slot))
-    form = own.kind, own.stride, own.element_type, own.is_comparison_sampler
-    other = next((p for p in others if (p.kind, p.stride, p.element_type, p.is_comparison_sampler) == form), None)
-    if bound is None or other is None:
-        return {}
-    if isinstance(bound, Sampler):
-        return {str(slot): bound}
-    if isinstance(bound, Buffer) and other.cbuffer_size > bound.size:
-        return {str(slot): np.pad(bound.storage.bytes, (0, other.cbuffer_size - bound.size))}
-    counter = {f"{slot}.counter": bound.counter} if isinstance(bound, Buffer) and other.has_counter else {}
-    return {str(slot): bound.contents(), **counter}
+def _range_like(own: Range, slot: Slot, ranges: Ranges) -> Range | None:
+    """The other shader's resource at that slot, if it can take the same value."""
+    form = attrgetter("kind", "is_uav", "stride", "element_type", "is_comparison_sampler")
+    return next(
+        (each for each in ranges.all if each.holds(slot) and form(each.properties) == form(own.properties)), None
+    )
+
+
+def _as_value(bound: Bound | None, other: Range) -> object:
+    if bound is None or isinstance(bound, Sampler):
+        return bound
+    if isinstance(bound, Buffer) and other.properties.cbuffer_size > bound.size:
+        return np.pad(bound.storage.bytes, (0, other.properties.cbuffer_size - bound.size))
+    return bound.contents()
 
 
 def _same_size(grid: Grid, plan: Plan) -> tuple[int, ...]:

@@ -217,3 +217,13 @@ def test_a_run_that_discards_every_pixel_is_not_called_clean_or_the_same():
     transparent = {"b0": {"tint": 0}}
     assert "every pixel was discarded" in repr(shader.run(transparent, size=(2, 2)))
     assert "both discard every pixel" in repr(dxilkit.diff(shader, shader).run(transparent, size=(2, 2)))
+
+
+@needs_dxc
+@pytest.mark.parametrize("first", ["tables[4]", "tables[]"])
+def test_two_runs_get_the_same_made_up_elements_whatever_the_array_is_called(first):
+    hlsl = f"""StructuredBuffer<float> {first} : register(t0); RWStructuredBuffer<float> result;
+        [numthreads(4, 1, 1)]
+        void main(uint i : SV_GroupIndex) {{ result[i] = tables[NonUniformResourceIndex(i)][i]; }}"""
+    runs = dxilkit.diff(compiled(hlsl), compiled(hlsl.replace("tables", "other"))).run(groups=1)
+    assert runs.same and runs.b.resources["result"][:4].all()
