@@ -88,9 +88,7 @@ def test_fast_decoders_read_what_the_general_decoders_read(name, seed):
     def outcome():
         module = read_module(data)
         module.load_bodies()
-        # Only the general decoders trace a fault through later instructions, to leave out its echoes.
-        del module.faults[1:]
-        return Printer(module).listing().text
+        return Printer(module).listing().text, not module.faults
 
     try:
         with_fast_decoders = outcome()
