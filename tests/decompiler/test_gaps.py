@@ -77,3 +77,8 @@ def test_depth_needs_no_recursion():
     source = dxilkit.parse(module(thread, *opening, *closing, profile="cs_6_6")).decompile()
     assert source.is_complete
     assert source.text.count("GroupMemoryBarrier();") == depth
+
+
+def test_an_operation_with_a_result_that_it_cannot_have_is_marked():
+    text = dxilkit.sample("triangle_ps").disassemble().replace("loadInput.f32(i32 4,", "loadInput.f32(i32 5,", 1)
+    assert list(dxilkit.parse(text).decompile().gaps["reason"]) == ["its result is not that of its operation"]

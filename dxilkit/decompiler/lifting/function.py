@@ -119,6 +119,8 @@ class FunctionLifter:
         if operation := complete_operation_of(instruction):
             if operation.name not in _OPERATIONS:
                 raise InexpressibleError("HLSL has no such operation")
+            if (operation.returns == "v") != (instruction.type is ir.VOID):
+                raise InexpressibleError("its result is not that of its operation")
             return _OPERATIONS[operation.name](Use(state, instruction, operation))
         if isinstance(instruction.callee, Function) and instruction.callee.name.startswith(_MARKERS):
             return None
