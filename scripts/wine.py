@@ -14,7 +14,8 @@ FOLDER = PROJECT / "build" / "wine"
 # Users' paths have spaces, so this one does too.
 PYTHON = FOLDER / "windows python" / "python.exe"
 FONTS = Path("/usr/share/fonts/truetype/dejavu")
-# Notebooks are read with rpds, whose DLL does not load under Wine 8. Nor does a Dask cluster start there.
+# Under Wine 8 the DLLs that nbformat and import-linter need do not load, and a Dask cluster does not start.
+NOT_RUN = "not test_the_layers_hold and not dask_cluster"
 LEFT_OUT = ("tests/browser", "tests/test_notebooks.py", "tests/course/test_upgrade.py")
 SECONDS_FOR_A_TEST, SECONDS_IN_ALL = 300, 3600
 ENVIRONMENT = {
@@ -49,7 +50,7 @@ def set_up() -> None:
 
 
 def run_tests(arguments: list[str]) -> int:
-    chosen = arguments or [*(f"--ignore={path}" for path in LEFT_OUT), "-k", "not dask_cluster"]
+    chosen = arguments or [*(f"--ignore={path}" for path in LEFT_OUT), "-k", NOT_RUN]
     pytest = ["wine", str(PYTHON), "-m", "pytest", "-q", f"--timeout={SECONDS_FOR_A_TEST}", *chosen]
     # Under Wine, Python starts only if its streams are pipes, which `cat` passes on.
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as relay:
