@@ -134,15 +134,20 @@ class GlobalReader:
         function.calling_convention = fields[1] & 0x3FFF
         function.is_declaration = bool(fields[2])
         function.attributes = self._context.attributes(fields[4])
+        # Zero is each field's default, and all that the declaration of an operation has.
+        if fields[3] or any(fields[5:]):
+            self._set_details(function, fields)
+        self._module.functions.append(function)
+        if not function.is_declaration:
+            self.awaiting_bodies.append(function)
+        return function
+
+    def _set_details(self, function: Function, fields: list[int]) -> None:
         function.garbage_collector = self._listed(self._collectors, _at(fields, 8), "garbage collector") or ""
         _set_linkage(function, fields[3], fields[7], _at(fields, 11), 0, _at(fields, 9))
         self._place(function, fields[5], fields[6], fields[3], fields[12:13])
         for role, position in (("prefix", 13), ("prologue", 10), ("personality", 14)):
             self._await_operand(function, role, _at(fields, position))
-        self._module.functions.append(function)
-        if not function.is_declaration:
-            self.awaiting_bodies.append(function)
-        return function
 
     def _alias(self, fields: list[int]) -> GlobalValue:
         require(fields, 3, None, "an alias's", "type, aliasee and linkage")

@@ -4,7 +4,8 @@ import threading
 from functools import partial
 
 from dxilkit.bitcode.attributes import AttributeReader
-from dxilkit.bitcode.boilerplate import shared_abbreviations
+from dxilkit.bitcode.boilerplate import attribute_lists, shared_abbreviations
+from dxilkit.bitcode.borrowing import StoredTypes
 from dxilkit.bitcode.codes import MAGIC, BlockId
 from dxilkit.bitcode.constants import ConstantReader
 from dxilkit.bitcode.context import Context, characters
@@ -21,6 +22,7 @@ from dxilkit.common.phrases import counted
 from dxilkit.errors import DxilError
 from dxilkit.ir.instructions import BasicBlock, Instruction, OperandNamer
 from dxilkit.ir.module import Function, Module
+from dxilkit.ir.types import StructType
 from dxilkit.ir.wording import symbol
 
 _ONCE_ONLY = (BlockId.BLOCKINFO, BlockId.ATTRIBUTES, BlockId.ATTRIBUTE_GROUPS, BlockId.TYPES)
@@ -33,15 +35,19 @@ def read_module(data: bytes, operand_name: OperandNamer | None = None) -> Module
     `data` starts at the magic. `operand_name` gives a call's argument its name in a fault's message.
     Damage goes to `Module.faults`; this raises only for what is not bitcode, or is past a limit.
     """
-    if data[: len(MAGIC)] != MAGIC:
-        found = bytes(data[: len(MAGIC)]).hex(" ") or "nothing"
-        raise DxilError(f"this is not LLVM bitcode: it starts with {found}, not with {MAGIC.hex(' ')} ('BC')", bit=0)
-    with collector_paused():
-        return _ModuleReader(data, operand_name).read()
+    return ModuleReader(data, operand_name).read()
 
 
-class _ModuleReader:
-    def __init__(self, data: bytes, operand_name: OperandNamer | None) -> None:
+class ModuleReader:
+    """A module that is a copy of another shares the `stored_types` of that one's reader, if given as `original`."""
+
+    def __init__(self, data: bytes, operand_name: OperandNamer | None, original: StoredTypes | None = None) -> None:
+        if data[: len(MAGIC)] != MAGIC:
+            found = bytes(data[: len(MAGIC)]).hex(" ") or "nothing"
+            message = f"this is not LLVM bitcode: it starts with {found}, not with {MAGIC.hex(' ')} ('BC')"
+            raise DxilError(message, bit=0)
+        self.stored_types: StoredTypes | None = None
+        self._original = original
         self._context = context = Context(data)
         self._operand_name = operand_name
         self._attributes = AttributeReader(context)
@@ -55,6 +61,7 @@ class _ModuleReader:
         # Bodies share the context's tables, so only one can be read at a time.
         self._reading_body = threading.RLock()
 
+    @collector_paused()
     def read(self) -> Module:
         context = self._context
         self._read_top_level()
@@ -117,11 +124,11 @@ class _ModuleReader:
             case BlockId.BLOCKINFO:
                 self._read_block_info(block)
             case BlockId.ATTRIBUTE_GROUPS:
-                context.read_block(block, self._attributes.on_group)
+                self._read_attribute_groups(block)
             case BlockId.ATTRIBUTES:
                 context.read_block(block, self._attributes.on_list)
             case BlockId.TYPES:
-                TypeTableReader(context).read(block)
+                self._read_types(block)
             case BlockId.CONSTANTS:
                 self._constants.read(block)
             case BlockId.METADATA:
@@ -144,6 +151,25 @@ class _ModuleReader:
             for code, _, _ in stream.block_info_entries(block):
                 if code == SUB_BLOCK and block.child is not None:
                     self._context.refuse_block(block.child, "the BLOCKINFO block")
+
+    def _read_attribute_groups(self, block: Block) -> None:
+        context, module = self._context, self._module_block
+        assert module is not None
+        is_first = BlockId.ATTRIBUTES not in self._seen
+        if is_first and (known := attribute_lists(context.stream, block, module.width)):
+            context.attribute_lists[:], block.end = known
+            self._seen.add(BlockId.ATTRIBUTES)
+        else:
+            context.read_block(block, self._attributes.on_group)
+
+    def _read_types(self, block: Block) -> None:
+        context = self._context
+        if self._original and (borrowed := self._original.lend(context.stream, block)):
+            context.types += borrowed
+            named = (each for each in borrowed if isinstance(each, StructType) and not each.is_literal)
+            context.module.structs += dict.fromkeys(named)
+        else:
+            self.stored_types = TypeTableReader(context).read(block)
 
     def _defer_body(self, block: Block) -> None:
         context, awaiting = self._context, self._globals.awaiting_bodies

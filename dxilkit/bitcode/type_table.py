@@ -1,5 +1,6 @@
 """The TYPES block."""
 
+from dxilkit.bitcode.borrowing import StoredTypes
 from dxilkit.bitcode.codes import KEYWORD_TYPES, BlockId, TypeCode
 from dxilkit.bitcode.context import BadRecord, Context, require, text
 from dxilkit.bitcode.record_names import NEWER_HINT, newer_record
@@ -21,52 +22,64 @@ class TypeTableReader:
         self._context = context
         self._table = context.types
         self._stated_count = 0
+        self._starts: list[int] = []
         self._name = ""
         self._awaited: dict[int, StructType] = {}
         self._by_name: dict[str, StructType] = {}
         self._renamed = 0
 
-    def read(self, block: Block) -> None:
+    def read(self, block: Block) -> StoredTypes | None:
+        """Gives the table if it is fit to be lent to another module."""
         context = self._context
-        context.read_block(block, self.on_record)
+        context.read_block(block, self._on_record)
         if block.end_marker and self._stated_count != len(self._table):
             message = f"the type table states that it has {self._stated_count} types, but it has {len(self._table)}"
             context.note(message, bit=block.bit)
+        if context.module.faults or len(self._starts) != len(self._table):
+            return None
+        starts = [*self._starts, block.end_marker]
+        return StoredTypes(context.stream.bits, block.width, block.abbreviations, self._table, starts)
 
-    def on_record(self, code: int, operands: list[int]) -> None:
+    def _on_record(self, code: int, operands: list[int]) -> None:
+        table = self._table
         if code == TypeCode.NUMENTRY:
             require(operands, 1, None, "the type table's size", "the number of types")
             self._stated_count = operands[0]
-        elif code == TypeCode.STRUCT_NAME:
+            return
+        if len(self._starts) == len(table) and self._context.record:
+            self._starts.append(self._context.record[2])
+        if code == TypeCode.STRUCT_NAME:
             self._name += text(operands)
-        else:
-            type_: Type = types.INVALID
-            try:
-                type_ = KEYWORD_TYPES.get(code) or self._build(code, operands)
-            finally:
-                self._define(type_)
-
-    def _define(self, type_: Type) -> None:
-        if self._awaited.pop(len(self._table), None) and type_ is not types.INVALID:
-            self._context.note(
-                f"type {len(self._table)} ({brief(type_)}) is used before it is defined",
-                "Each type must come after its parts. Only a named struct may be used by an earlier type.",
-            )
-        self._table.append(type_)
+            return
+        type_: Type = types.INVALID
+        try:
+            type_ = self._build(code, operands)
+        finally:
+            if self._awaited and self._awaited.pop(len(table), None) and type_ is not types.INVALID:
+                self._context.note(
+                    f"type {len(table)} ({brief(type_)}) is used before it is defined",
+                    "Each type must come after its parts. Only a named struct may be used by an earlier type.",
+                )
+            table.append(type_)
 
     def _type(self, number: int) -> Type:
-        if len(self._table) <= number < self._stated_count:
+        if number < len(self._table):
+            return self._table[number]
+        if number < self._stated_count:
             return self._awaited.setdefault(number, types.named_struct(""))
         return self._context.type(number)
 
     def _build(self, code: int, operands: list[int]) -> Type:
         match code:
-            case TypeCode.INTEGER:
-                return _integer(operands)
             case TypeCode.POINTER:
                 return self._pointer(operands)
             case TypeCode.FUNCTION:
                 return self._function(operands)
+            case TypeCode.STRUCT_NAMED:
+                require(operands, 1, None, "a struct type's", "whether it is packed, then its members")
+                return self._named_struct(operands[1:], bool(operands[0]))
+            case TypeCode.INTEGER:
+                return _integer(operands)
             case TypeCode.FUNCTION_OLD:
                 return self._function(operands[:1] + operands[2:])
             case TypeCode.ARRAY | TypeCode.VECTOR:
@@ -74,13 +87,10 @@ class TypeTableReader:
             case TypeCode.STRUCT_ANON:
                 require(operands, 1, None, "a struct type's", "whether it is packed, then its members")
                 return types.literal_struct(map(self._type, operands[1:]), bool(operands[0]))
-            case TypeCode.STRUCT_NAMED:
-                require(operands, 1, None, "a struct type's", "whether it is packed, then its members")
-                return self._named_struct(operands[1:], bool(operands[0]))
             case TypeCode.OPAQUE:
                 require(operands, 1, 1, "an opaque struct's", "whether it is packed")
                 return self._named_struct(None, False)
-        return self._newer(code, operands)
+        return KEYWORD_TYPES.get(code) or self._newer(code, operands)
 
     def _pointer(self, operands: list[int]) -> Type:
         require(operands, 1, None, "a pointer type's", "the pointee, then the address space")
@@ -94,7 +104,7 @@ class TypeTableReader:
         is_defined = max(operands) < len(self._table)
         parameters = list(map(self._table.__getitem__ if is_defined else self._type, operands[2:]))
         for position, parameter in enumerate(parameters):
-            if parameter is types.VOID or isinstance(parameter, FunctionType):
+            if parameter is types.VOID or type(parameter) is FunctionType:
                 self._context.note(
                     f"parameter {position} of function type {len(self._table)} is {brief(parameter)}, "
                     "which no value can be"

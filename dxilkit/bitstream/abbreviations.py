@@ -11,6 +11,7 @@ CHAR6 = (string.ascii_lowercase + string.ascii_uppercase + string.digits + "._")
 _FROM_CHAR6 = CHAR6 * 4
 # Literals take no bits, so without this a small file could expand to any size. LLVM needs 20.
 MAX_FIELDS = 64
+_USUAL_DEFINITION_BITS = 64
 
 
 class Encoding(IntEnum):
@@ -150,6 +151,23 @@ def _read_tail(bits: Bits, position: int, element: Field, numbers: list[int]) ->
 
 
 def read_definition(bits: Bits, position: int) -> tuple[Abbreviation, int]:
+    if known := _definition_at_start_of(bytes(bits.windows[position : position + _USUAL_DEFINITION_BITS : 8])):
+        return known[0], position + known[1]
+    return _read_definition(bits, position)
+
+
+# LLVM defines the same few dozen in every module.
+@lru_cache(1024)
+def _definition_at_start_of(data: bytes) -> tuple[Abbreviation, int] | None:
+    try:
+        abbreviation, end = _read_definition(Bits(data), 0)
+    except (IndexError, StreamError):
+        return None
+    # The last window of a stream may be cut short.
+    return (abbreviation, end) if end <= 8 * len(data) - 8 else None
+
+
+def _read_definition(bits: Bits, position: int) -> tuple[Abbreviation, int]:
     count, position = bits.vbr(position, 5)
     if not 0 < count <= MAX_FIELDS:
         raise StreamError(f"an abbreviation is defined with {count} fields; from 1 to {MAX_FIELDS} can be read")
@@ -160,7 +178,7 @@ def read_definition(bits: Bits, position: int) -> tuple[Abbreviation, int]:
     return _abbreviation(tuple(fields)), position
 
 
-# LLVM defines the same few dozen in every module.
+# Equal definitions are one object, so that two blocks can be compared by theirs.
 @lru_cache(256)
 def _abbreviation(fields: tuple[Field, ...]) -> Abbreviation:
     is_operator = fields[0].encoding is _LITERAL and fields[1:] in (_OPERATOR, _OPERATOR_WITH_FLAGS)

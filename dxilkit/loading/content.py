@@ -9,7 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dxilkit.assembly.printer import Listing
-from dxilkit.bitcode.reader import read_module
+from dxilkit.bitcode.borrowing import StoredTypes
+from dxilkit.bitcode.reader import ModuleReader
 from dxilkit.cbuffer.comments import listing_comments
 from dxilkit.common.collector import collector_paused
 from dxilkit.common.text import visible
@@ -125,14 +126,16 @@ class Content:
 
     @cached_property
     def runtime_code(self) -> Code:
-        payload = self.found.payload
+        payload, own_types = self.found.payload, None
         if isinstance(payload, str):
             from dxilkit.assembly.parser import parse_module
 
             module = parse_module("\n" * self.found.lines_before + payload, operand_name)
         else:
-            module = read_module(self._runtime_bitcode(), operand_name)
-        return Code(module, lambda: self._side_module("STAT") or self._side_module("ILDB"))
+            reader = ModuleReader(self._runtime_bitcode(), operand_name)
+            module = reader.read()
+            own_types = reader.stored_types
+        return Code(module, lambda: self._side_module("STAT", own_types) or self._side_module("ILDB"))
 
     @cached_property
     def debug_code(self) -> Code | None:
@@ -245,12 +248,12 @@ class Content:
                     return companion.payload
         return None
 
-    def _side_module(self, fourcc: str) -> Module | None:
+    def _side_module(self, fourcc: str, original: StoredTypes | None = None) -> Module | None:
         """None too if it is damaged: the shader is still of use without its names or lines."""
         if fourcc not in self._modules:
             try:
                 bitcode = self._side_bitcode(fourcc)
-                module = None if bitcode is None else read_module(bitcode, operand_name)
+                module = None if bitcode is None else ModuleReader(bitcode, operand_name, original).read()
                 problem = next((f.message for f in module.faults if not f.is_tolerated), None) if module else None
             except DxilError as error:
                 module, problem = None, error.message
