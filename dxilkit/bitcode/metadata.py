@@ -59,6 +59,8 @@ class MetadataReader:
             self._drop_name()
         if code == MetadataCode.NODE:
             self._table.append(self._tuple(operands))
+        elif code == MetadataCode.VALUE and len(operands) == 2 and (value := self._known_value(*operands)):
+            self._table.append(value)
         elif code == MetadataCode.STRING:
             self._table.append(self._string(text(operands)))
         elif code == MetadataCode.KIND:
@@ -101,13 +103,22 @@ class MetadataReader:
     def _string(self, string: str) -> Metadata:
         return self._unique.setdefault(string, MDString(string))
 
+    def _known_value(self, type_number: int, number: int) -> Metadata | None:
+        """None unless the value is already defined, and has that type."""
+        try:
+            type_, value = self._context.types[type_number], self._context.values[number]
+        except IndexError:
+            return None
+        if value.type is not type_ or type_ is types.VOID or type_ is types.METADATA:
+            return None
+        return self._unique.setdefault((type_, value.value) if type(value) is ConstantInt else value, MDValue(value))
+
     def _value(self, type_number: int, number: int) -> Metadata:
-        type_, values = self._context.type(type_number), self._context.values
+        if known := self._known_value(type_number, number):
+            return known
+        type_ = self._context.type(type_number)
         if type_ is types.VOID or type_ is types.METADATA:
             raise BadRecord(f"a metadata value has the type {type_}, which no value has")
-        if number < len(values) and (value := values[number]).type is type_:
-            key = (type_, value.value) if isinstance(value, ConstantInt) else value
-            return self._unique.setdefault(key, MDValue(value))
         reference = ForwardReference(type_, number)
         wrapper = MDValue(reference)
         self._later(partial(self._fill_value, wrapper, reference))

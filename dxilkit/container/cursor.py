@@ -110,13 +110,16 @@ def encode_text(text: str) -> bytes:
 
 
 def pack_words(*words: int) -> bytes:
-    return struct.pack(f"<{len(words)}I", *(word & 0xFFFFFFFF for word in words))
+    return struct.pack(f"<{len(words)}I", *[word & 0xFFFFFFFF for word in words])
 
 
 def pack_wrapped(layout: str, *values: int) -> bytes:
     """As `struct.pack` for B, H and I fields, each written out, but a value too wide is cut as C would cut it."""
-    masks = [(1 << 8 * struct.calcsize(code)) - 1 for code in layout if code in "BHI"]
-    return struct.pack(layout, *(value & mask for value, mask in zip(values, masks, strict=True)))
+    try:
+        return struct.pack(layout, *values)
+    except struct.error:
+        masks = [(1 << 8 * struct.calcsize(code)) - 1 for code in layout if code in "BHI"]
+        return struct.pack(layout, *(value & mask for value, mask in zip(values, masks, strict=True)))
 
 
 def align(data: bytes) -> bytes:

@@ -63,7 +63,11 @@ class Container:
 
     def part(self, fourcc: str) -> Part | None:
         """The first part of that name."""
-        return next((part for part in self.parts if part.fourcc == fourcc), None)
+        return self._first_parts.get(fourcc)
+
+    @cached_property
+    def _first_parts(self) -> dict[str, Part]:
+        return {part.fourcc: part for part in reversed(self.parts)}
 
     @property
     def table_end(self) -> int:

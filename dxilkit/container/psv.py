@@ -3,7 +3,7 @@
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import astuple, fields, replace
+from dataclasses import fields, replace
 from typing import Any, Literal
 
 from dxilkit.container import psv_model as model
@@ -206,7 +206,8 @@ def _pack_binding(each: Binding) -> bytes:
 
 
 def _pack_info(state: PipelineState, entry_name_offset: int) -> bytes:
-    stage_info = pack_wrapped(_STAGE_INFO[state.stage][1], *astuple(state.stage_info)) if state.stage_info else b""
+    own = state.stage_info
+    stage_info = pack_wrapped(_STAGE_INFO[state.stage][1], *vars(own).values()) if own else b""
     shared = state.max_vertex_count or (state.patch_constant_rows or 0) | (state.mesh_topology or 0) << 8
     signature_info = pack_wrapped(
         _SIGNATURE_INFO,

@@ -52,6 +52,7 @@ _OPERATIONS_OF_FLAG = {
     Flag.ExtendedCommandInfo: "StartVertexLocation StartInstanceLocation",
     Flag.RequiresGroup: "GetGroupWaveIndex GetGroupWaveCount",
 }
+_FLAGGED_OPERATIONS = [(name, flag) for flag, names in _OPERATIONS_OF_FLAG.items() for name in names.split()]
 _CLAMPED_SAMPLES = ("Sample", "SampleBias", "SampleCmp", "SampleCmpBias", "SampleGrad", "SampleCmpGrad")
 _OFFSET_OPERATIONS = (*_CLAMPED_SAMPLES, "SampleLevel", "SampleCmpLevelZero", "TextureLoad")
 
@@ -107,6 +108,7 @@ class OperationNeeds:
         self._index = index
         self._handles = handles
         self._uavs_by_symbol = {each.symbol: each for each in program.resources_of(ResourceClass.UAV)}
+        self._may_have_uavs = bool(self._uavs_by_symbol) or "AnnotateHandle" in index.by_operation
         self._makers = _Makers()
         self.atomic64_resources: set[Resource] = set()
 
@@ -120,19 +122,19 @@ class OperationNeeds:
 
     def _by_name(self) -> Iterator[Need]:
         present = self._index.by_operation
-        pairs = [(name, flag) for flag, names in _OPERATIONS_OF_FLAG.items() for name in names.split()]
+        pairs, table = [pair for pair in _FLAGGED_OPERATIONS if pair[0] in present], operations_by_name()
         for trait, flag in (("wave", Flag.WaveOps), ("feedback", Flag.SamplerFeedback)):
-            pairs += [(name, flag) for name in present if trait in operations_by_name()[name].flags]
+            pairs += [(name, flag) for name in present if trait in table[name].flags]
         for name, flag in pairs:
-            for call in first_in_each_function(present.get(name, [])):
+            for call in first_in_each_function(present[name]):
                 yield flag, Cause(f"the call to {name}", call)
 
     def _sampling(self) -> Iterator[Need]:
         counts_clamps = validator_at_least(self._program.validator_version, (1, 8))
         last_clamped: dict[Function, tuple[Call, str]] = {}
-        for name in _OFFSET_OPERATIONS:
+        for name in filter(self._index.by_operation.__contains__, _OFFSET_OPERATIONS):
             first = operations_by_name()[name].positions["offset0"]
-            for call in self._index.by_operation.get(name, ()):
+            for call in self._index.by_operation[name]:
                 if not all(isinstance(offset, Constant) for offset in call.operands[first : first + 3]):
                     yield Flag.AdvancedTextureOps, Cause(f"the variable offset of {name}", call)
                 if name not in _CLAMPED_SAMPLES:
@@ -148,7 +150,7 @@ class OperationNeeds:
 
     def _typed_loads(self) -> Iterator[Need]:
         any_uav_counts = self._program.validator_version == (1, 0)
-        for call in self._index.calls("TextureLoad", "BufferLoad"):
+        for call in self._index.calls("TextureLoad", "BufferLoad") if self._may_have_uavs else ():
             found = self._properties(call.operands[1])
             if found and found.is_uav and (any_uav_counts or found.component_count > 1):
                 yield Flag.UAVLoadAdditionalFormats, Cause(f"the load from a {found.description}", call)
@@ -181,7 +183,7 @@ class OperationNeeds:
 
     def _used_uavs(self) -> Iterator[Need]:
         counts_multisampled = validator_at_least(self._program.validator_version, (1, 8))
-        for name in ("CreateHandle", "CreateHandleForLib", "AnnotateHandle"):
+        for name in ("CreateHandle", "CreateHandleForLib", "AnnotateHandle") if self._may_have_uavs else ():
             for call in self._index.by_operation.get(name, ()):
                 found = self._stated_by(name, call)
                 if found and found.is_uav:

@@ -44,21 +44,25 @@ def overload_types(operation: Operation, function_type: FunctionType) -> tuple[T
     """The overloaded types that a function of this type would stand for, or None if it has no such types."""
     children = function_type.children
     found: dict[int, Type] = {}
-    for position, code in _overloaded_places(operation):
-        inner = _overload_within(code, children[position]) if position < len(children) else None
-        if inner is not None:
-            found.setdefault(int(code[-1]) if code.startswith("$x") else 0, inner)
+    for position, code, number in _overloaded_places(operation):
+        is_open = number not in found and position < len(children)
+        if is_open and (inner := _overload_within(code, children[position])):
+            found[number] = inner
     if not found and len(operation.overloads) == 1:
         only = _SCALARS.get(operation.overloads[0].scalars)
         return None if only is None else (only,)
-    return tuple(found[key] for key in sorted(found)) if len(found) == len(operation.overloads) else None
+    return tuple(map(found.__getitem__, sorted(found))) if len(found) == len(operation.overloads) else None
 
 
 @cache
-def _overloaded_places(operation: Operation) -> list[tuple[int, str]]:
-    """Each with its type's code. The result is place 0."""
+def _overloaded_places(operation: Operation) -> list[tuple[int, str, int]]:
+    """Each with its type's code, and which of the overloaded types that is. The result is place 0."""
     codes = [operation.returns, *(operand.type for operand in operation.operands)]
-    return [(position, code) for position, code in enumerate(codes) if code.startswith("$")]
+    return [(position, code, _overload_number(code)) for position, code in enumerate(codes) if code.startswith("$")]
+
+
+def _overload_number(code: str) -> int:
+    return int(code[-1]) if code.startswith("$x") else 0
 
 
 def _overload_within(code: str, type_: Type) -> Type | None:
@@ -127,7 +131,7 @@ _scalar_declaration = lru_cache(1024)(_declaration)
 def _spell(code: str, overloads: Sequence[Type], has_native_16bit: bool) -> str:
     if code in _FIXED_TYPES:
         return _FIXED_TYPES[code]
-    type_ = overloads[int(code[-1]) if code.startswith("$x") else 0]
+    type_ = overloads[_overload_number(code)]
     match code:
         case "$o_i1" | "$o_i32":
             return f"<{type_.count} x {code[3:]}>" if isinstance(type_, VectorType) else code[3:]

@@ -1,5 +1,6 @@
 """The 32 rows of four components that a signature is packed into, and what may share a row."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
@@ -52,7 +53,7 @@ class _Row:
 class SignatureRows:
     def __init__(self, min_precision: bool) -> None:
         self._min_precision = min_precision
-        self._rows = [_Row() for _ in range(ROW_COUNT)]
+        self._rows: dict[int, _Row] = defaultdict(_Row)
 
     def conflict(self, element: SignatureElement) -> Conflict | None:
         """The first reason why a packed element cannot be where it says that it is."""
@@ -67,7 +68,8 @@ class SignatureRows:
         if element.start_column < 0 or element.start_column + element.columns > ROW_WIDTH:
             return Conflict(Clash.OUT_OF_RANGE, first, None)
         columns = range(element.start_column, element.start_column + element.columns)
-        found_at = (self._column_conflict(element, row, column) for row in range(first, end) for column in columns)
+        shared = [row for row in range(first, end) if self._rows[row].elements]
+        found_at = (self._column_conflict(element, row, column) for row in shared for column in columns)
         return next(filter(None, found_at), None)
 
     def place(self, element: SignatureElement) -> None:
@@ -82,7 +84,7 @@ class SignatureRows:
 
     @property
     def has_empty_row(self) -> bool:
-        return any(row.last is None for row in self._rows)
+        return any(self._rows[number].last is None for number in range(ROW_COUNT))
 
     def _row_conflict(self, element: SignatureElement, number: int) -> Conflict | None:
         row = self._rows[number]

@@ -29,7 +29,10 @@ class AttributeList:
 
     def find(self, name: str) -> Attribute | None:
         """The function attribute of that name."""
-        return next((attribute for attribute in self.function if attribute.name == name), None)
+        for attribute in self.function:
+            if attribute.name == name:
+                return attribute
+        return None
 
 
 NO_ATTRIBUTES = AttributeList()

@@ -1,6 +1,7 @@
 """Runs the checks, and gives every rule an honest status."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from dxilkit.assembly.printer import Printer
@@ -25,9 +26,20 @@ CHECK_FAILED = Rule(
 
 @dataclass(frozen=True)
 class Outcome:
+    """A rule stays `failed` when a policy takes its findings out. `skipped` says why a rule was not checked."""
+
     findings: list[Finding]
-    # For each rule: its status, and why if it is "not checked".
-    statuses: dict[Rule, tuple[str, str]]
+    failed: set[Rule]
+    exercised: set[Rule]
+    skipped: dict[Rule, str]
+
+    @cached_property
+    def statuses(self) -> dict[Rule, tuple[str, str]]:
+        """For each rule: its status, and why if it is "not checked"."""
+        statuses = dict.fromkeys(all_rules().values(), (NOT_APPLICABLE, ""))
+        statuses |= dict.fromkeys(self.exercised, (PASSED, ""))
+        statuses |= {rule: (NOT_CHECKED, reason) for rule, reason in self.skipped.items()}
+        return statuses | dict.fromkeys(self.failed, (FAILED, ""))
 
     @property
     def ok(self) -> bool:
@@ -103,12 +115,12 @@ def _run(check: Check, ctx: Context, exercised: set[Rule]) -> str:
     """Run one check on all its subjects. Gives the reason if it could not finish."""
     ctx.allowed_rules = check.rules
     try:
-        subjects = list(check.over(ctx))
-        for subject in subjects:
-            check.run(ctx, subject)
-        for rule in check.rules if subjects else ():
-            if rule not in exercised and (not rule.applies or rule.applies(ctx)):
-                exercised.add(rule)
+        if subjects := list(check.over(ctx)):
+            for subject in subjects:
+                check.run(ctx, subject)
+            for rule in check.rules:
+                if rule.applies is None or rule.applies(ctx):
+                    exercised.add(rule)
     except Exception as error:  # Whatever went wrong must become a visible non-pass, and not hide other rules.
         return _note_failure(check, ctx, error)
     return ""
@@ -147,9 +159,4 @@ def _with_version_note(finding: Finding, ctx: Context) -> Finding:
 
 
 def _outcome(findings: list[Finding], exercised: set[Rule], skipped: dict[Rule, str]) -> Outcome:
-    failed = {finding.rule for finding in findings}
-    statuses = dict.fromkeys(all_rules().values(), (NOT_APPLICABLE, ""))
-    statuses |= dict.fromkeys(exercised, (PASSED, ""))
-    statuses |= {rule: (NOT_CHECKED, reason) for rule, reason in skipped.items()}
-    statuses |= dict.fromkeys(failed, (FAILED, ""))
-    return Outcome(sorted(findings, key=_urgency), statuses)
+    return Outcome(sorted(findings, key=_urgency), {finding.rule for finding in findings}, exercised, skipped)

@@ -46,7 +46,7 @@ class Example(NamedTuple):
     good: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Rule:
     id: str
     summary: str
@@ -67,7 +67,7 @@ class Rule:
         return "advice" if self.category == "Advice" else "error"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Check:
     run: Callable[["Context", Any], None]
     over: Callable[["Context"], Iterable[Any]]

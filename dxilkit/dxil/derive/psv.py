@@ -71,12 +71,12 @@ def binding_type(resource: Resource) -> BindingType:
 
 
 def _binding(resource: Resource, version: int, atomic64_resources: Collection[Resource]) -> psv.Binding:
-    binding = psv.Binding(binding_type(resource), resource.space, resource.lower_bound, resource.upper_bound)
+    place = (binding_type(resource), resource.space, resource.lower_bound, resource.upper_bound)
     if version < 2:
-        return binding
+        return psv.Binding(*place)
     has_atomics = resource.has_atomic64 or resource in atomic64_resources
     flags = psv.BindingFlag(int(has_atomics and resource.resource_class == ResourceClass.UAV))
-    return replace(binding, kind=resource.kind, flags=flags)
+    return psv.Binding(*place, resource.kind, flags)
 
 
 def _stage_info(program: Program, entry: Entry) -> psv.StageInfo | None:

@@ -133,12 +133,12 @@ def no_struct_parameters(ctx: Context, function: Function) -> None:
 
 def _own_functions(ctx: Context) -> list[Function]:
     """All but DXIL's operations and LLVM's intrinsics."""
-    return [
-        function
-        for function in ctx.module.functions
-        if not function.is_declaration
-        or not (function.name.startswith("llvm.") or (function.name.startswith("dx.op.") and function.arguments))
-    ]
+    return [function for function in ctx.module.functions if not (function.is_declaration and _is_built_in(function))]
+
+
+def _is_built_in(function: Function) -> bool:
+    name = function.name
+    return name.startswith("llvm.") or (name.startswith("dx.op.") and bool(function.value_type.parameters))
 
 
 def _objects_held(ctx: Context) -> dict[Type, StructType]:

@@ -66,12 +66,13 @@ _RULE_OF_CLASH = {
     Clash.OVERLAP: OVERLAP,
     Clash.ORDER: COMPONENT_ORDER,
 }
+_KNOWN_KINDS = frozenset(SemanticKind)
 _BOUNDS = f"outside rows 0 to {ROW_COUNT - 1} and columns x to w"
 
 
 @check(SEMANTIC_OVERLAP, *_RULE_OF_CLASH.values(), over=all_signatures, needs=Needs.METADATA)
 def packing(ctx: Context, found: EntrySignature) -> None:
-    for group in by_stream(ctx, found, SemanticKind):
+    for group in by_stream(ctx, found, _KNOWN_KINDS):
         rows = SignatureRows(ctx.program.uses_min_precision)
         owners: dict[tuple[str, int], SignatureElement] = {}
         for element in group:

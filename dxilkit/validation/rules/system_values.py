@@ -1,6 +1,6 @@
 """The types, indices and numbers that system values may have."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 from dxilkit.dxil.model_signatures import SignatureElement
@@ -145,13 +145,12 @@ def index_and_rows(ctx: Context, found: Element) -> None:
             ctx.report(ROWS, f"{found} takes {element.rows} rows", at=found.declaration)
 
 
-def by_stream(ctx: Context, found: EntrySignature, kinds: Iterable[SemanticKind]) -> list[list[SignatureElement]]:
+def by_stream(ctx: Context, found: EntrySignature, kinds: Collection[SemanticKind]) -> list[list[SignatureElement]]:
     """The elements of those kinds, in one group unless they are a geometry shader's outputs."""
     has_streams = ctx.program.stage == "gs" and found.signature is found.entry.outputs
-    wanted = set(kinds)
     groups: dict[int, list[SignatureElement]] = {}
     for element in found.signature.elements:
-        if element.kind in wanted:
+        if element.kind in kinds:
             groups.setdefault(element.stream if has_streams and element.stream < 4 else 0, []).append(element)
     return list(groups.values())
 

@@ -82,8 +82,11 @@ def _matrices(ctx: Context) -> dict[Type, Matrix]:
     return found
 
 
+_matrix_groups = groups_of(lambda operation: operation.name.startswith("LinAlg"))
+
+
 def _matrix_calls(ctx: Context) -> list[Call]:
-    return [call for _, calls in groups_of(lambda each: each.name.startswith("LinAlg"))(ctx) for call in calls]
+    return [call for _, calls in _matrix_groups(ctx) for call in calls]
 
 
 @check(UNINITIALIZED, WELL_FORMED, INNER_DIMENSION, ELEMENT_TYPE, over=_matrix_calls)

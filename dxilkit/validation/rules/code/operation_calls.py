@@ -1,6 +1,8 @@
 """Whether each call names a real operation, through the right function, in a profile that has it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from dxilkit.common.phrases import listed
@@ -95,7 +97,7 @@ class SortedCalls:
             self.problems.append(Problem(EXPERIMENTAL_OPCODE, message, calls))
             return []
         unsound = set()
-        by_callee: dict[Value, list[Call]] = {call.callee: [] for call in calls}
+        by_callee: dict[Value, list[Call]] = defaultdict(list)
         for call in calls:
             by_callee[call.callee].append(call)
         for callee, through_it in by_callee.items():
@@ -115,8 +117,10 @@ class SortedCalls:
             yield ILLEGAL_FUNCTION, f"{name} is called through @{callee.name}, not a @{operation.function_name}", ""
             return
         expected = expected_declaration(operation, overloads, not self._ctx.program.uses_min_precision)
-        declare = f"Call it through @{expected.name}, of type `{expected.type}`."
         is_legal, has_type = is_legal_overload(operation, overloads), str(callee.value_type) == expected.type
+        if is_legal and has_type and callee.name == expected.name:
+            return
+        declare = f"Call it through @{expected.name}, of type `{expected.type}`."
         if not is_legal:
             given = listed([str(overload) for overload in overloads])
             yield OVERLOAD, f"{name} is used with {given}, and exists only for {describe_overloads(operation)}", ""
@@ -139,9 +143,9 @@ class SortedCalls:
         by_stage: dict[str, list[Call]] = {}
         for call in calls:
             by_stage.setdefault(stage_of(self._ctx, call.block.function), []).append(call)
-        allowed = listed([stage for stage in STAGE_KINDS if stage in operation.stages and stage != "lib"])
         for stage, refused in by_stage.items():
             if stage not in operation.stages:
+                allowed = listed([each for each in STAGE_KINDS if each in operation.stages and each != "lib"])
                 message = f"{operation.name} is used in {a_stage(stage)}, and exists only in {allowed}"
                 self.problems.append(Problem(OPCODE_IN_PROFILE, message, refused, "Move it to a stage that has it."))
         return [call for stage, found in by_stage.items() if stage in operation.stages for call in found]
@@ -157,9 +161,11 @@ def _usable(ctx: Context, name: str) -> list[Call]:
 def calls_of(*names: str) -> Callable[[Context], list[Call]]:
     """The subjects of a check on operations: calls whose declaration and profile are right."""
 
+    wanted = frozenset(names)
+
     def subjects(ctx: Context) -> list[Call]:
         present = ctx.index.by_operation
-        if present.keys().isdisjoint(names):
+        if wanted.isdisjoint(present):
             return []
         return [call for name in names if name in present for call in _usable(ctx, name)]
 
@@ -168,10 +174,11 @@ def calls_of(*names: str) -> Callable[[Context], list[Call]]:
 
 def groups_of(wanted: Callable[[Operation], object]) -> Callable[[Context], list[tuple[Operation, list[Call]]]]:
     """As `calls_of`, but one subject for each operation that is `wanted`."""
+    is_wanted = cache(lambda name: wanted(operations_by_name()[name]))
 
     def subjects(ctx: Context) -> list[tuple[Operation, list[Call]]]:
-        present = filter(wanted, map(operations_by_name().__getitem__, ctx.index.by_operation))
-        return [(operation, calls) for operation in present if (calls := _usable(ctx, operation.name))]
+        present = filter(is_wanted, ctx.index.by_operation)
+        return [(operations_by_name()[name], calls) for name in present if (calls := _usable(ctx, name))]
 
     return subjects
 

@@ -1,6 +1,8 @@
 """Bitcode.Valid for the attributes of functions and calls."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
 
 from dxilkit.bitcode import codes
 from dxilkit.common.phrases import counted
@@ -42,9 +44,7 @@ def function_attributes_fit(ctx: Context, function: Function) -> None:
         problems.append("builtin belongs on a call, not on a function")
     if attributes.find("jumptable") and "unnamed_addr" not in function.qualifiers:
         problems.append("jumptable needs unnamed_addr")
-    if signature.returns is not types.VOID and any(
-        "sret" in _keywords(each) for each in attributes.parameters.values()
-    ):
+    if signature.returns is not types.VOID and "sret" in chain(*map(_keywords, attributes.parameters.values())):
         problems.append("a function with an sret parameter must return void")
     for problem in problems:
         ctx.report(VALID, f"in the attributes of {symbol(function)}, {problem}", at=function)
@@ -67,14 +67,19 @@ def _keywords(attributes: AttributeSet) -> set[str]:
     return {attribute.name for attribute in attributes if not attribute.is_string} & _KNOWN
 
 
-def _problems(ctx: Context, attributes: AttributeList, result: Type, parameters: Sequence[Type]) -> Iterator[str]:
-    own = _keywords(attributes.function)
-    yield from (
-        f"{name} is for parameters and results, not functions" for name in sorted(own & _FOR_VALUES - _ANYWHERE)
+# A compiler writes the same few sets in every module.
+@lru_cache(64)
+def _own_problems(attributes: AttributeSet) -> tuple[str, ...]:
+    own = _keywords(attributes)
+    return (
+        *(f"{name} is for parameters and results, not functions" for name in sorted(own & _FOR_VALUES - _ANYWHERE)),
+        *_conflicts(own, "the function"),
+        *(["optnone needs noinline"] if "optnone" in own and "noinline" not in own else []),
     )
-    yield from _conflicts(own, "the function")
-    if "optnone" in own and "noinline" not in own:
-        yield "optnone needs noinline"
+
+
+def _problems(ctx: Context, attributes: AttributeList, result: Type, parameters: Sequence[Type]) -> Iterator[str]:
+    yield from _own_problems(attributes.function)
     if attributes.result:
         names = _keywords(attributes.result)
         yield from (f"the result cannot be {name}" for name in sorted(names & _NOT_FOR_RESULTS))

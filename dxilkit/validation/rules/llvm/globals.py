@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from dxilkit.ir import types
 from dxilkit.ir.module import Alias, Function, GlobalValue, GlobalVariable, Module
@@ -41,6 +42,7 @@ def data_layout_parses(ctx: Context, module: Module) -> None:
             return
 
 
+@lru_cache(64)
 def _is_layout_part(part: str) -> bool:
     match = _LAYOUT_PART.fullmatch(part)
     if match is None:
