@@ -44,6 +44,8 @@ class DataLayout:
 
     def extent(self, type_: Type) -> Extent:
         """A struct that contains itself counts that member as empty."""
+        if known := self._extents.get(type_):
+            return known
         entered = set()
         pending = [type_]
         while pending:

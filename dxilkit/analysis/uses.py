@@ -11,7 +11,7 @@ from dxilkit.ir.values import ConstantAggregate, ConstantExpr, Value
 
 _MAY_HOLD_GLOBALS = frozenset((GlobalVariable, Function, Alias, ConstantExpr, ConstantAggregate))
 # Listing and validating a library ask only about these, whose table is a fraction of the whole.
-_FROM_MEMORY = ("load", "getelementptr")
+_FROM_MEMORY = ("alloca", "bitcast", "getelementptr", "load")
 _Table = dict[Value, list[Instruction]]
 
 

@@ -226,6 +226,10 @@ def read_runtime_data(data: bytes, offset: int | None = 0) -> RuntimeData:
     )
 
 
+def read_subobjects(data: bytes) -> tuple[SubobjectRecord, ...]:
+    return TableReader(Cursor(data, "RDAT")).records(SubobjectRecord)
+
+
 def write_runtime_data(runtime_data: RuntimeData, imports: Iterable[str], *, shares_records: bool) -> bytes:
     """`imports` are the functions' dependencies, in the order in which their names are stored."""
     writer = TableWriter({FunctionRecord: runtime_data.function_record_size})

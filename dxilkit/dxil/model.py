@@ -90,7 +90,7 @@ class Program:
 
     @cached_property
     def reflection(self) -> "Program | None":
-        """The resources and type annotations of the STAT part, or of separate reflection data."""
+        """The resources and struct annotations of the STAT part, or of separate reflection data."""
         return self.load_reflection() if self.load_reflection else None
 
     def reflected(self, resource: Resource) -> Resource | None:

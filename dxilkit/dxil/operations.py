@@ -21,10 +21,10 @@ def is_operation_function(value: Value) -> bool:
 
 def operation_of(instruction: Value) -> Operation | None:
     """None unless this calls a `dx.op.*` function with a known, constant opcode. The arguments may still be wrong."""
-    if not isinstance(instruction, Call) or not instruction.operands:
+    if type(instruction) is not Call or not instruction.operands:
         return None
     opcode, callee = instruction.operands[0], instruction.callee
-    if isinstance(opcode, ConstantInt) and isinstance(callee, Function) and callee.name.startswith(FUNCTION_PREFIX):
+    if type(opcode) is ConstantInt and type(callee) is Function and callee.name.startswith(FUNCTION_PREFIX):
         return operations_by_opcode().get(opcode.value)
     return None
 
@@ -32,7 +32,7 @@ def operation_of(instruction: Value) -> Operation | None:
 def complete_operation_of(instruction: Value) -> Operation | None:
     """As `operation_of`, but None too if the call has the wrong number of arguments."""
     operation = operation_of(instruction)
-    if operation and isinstance(instruction, Call) and len(instruction.operands) == len(operation.operands):
+    if operation and type(instruction) is Call and len(instruction.operands) == len(operation.operands):
         return operation
     return None
 

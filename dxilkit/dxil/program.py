@@ -1,6 +1,7 @@
 """From a module's named metadata to a `Program`."""
 
 from collections.abc import Callable
+from functools import partial
 
 from dxilkit.dxil.metadata.annotations import read_payload_annotations, read_type_annotations
 from dxilkit.dxil.metadata.entries import read_entry, read_root_signature
@@ -34,12 +35,12 @@ def read_program(module: Module, reflection: Callable[[], Module | None] | None 
 
 
 def _program_of(module: Module | None) -> Program | None:
-    """Of reflection, only what the shader's own module lacks is read: its resources' names and its annotations."""
+    """Of reflection, only what a listing needs is read: the resources, and the annotations of structs."""
     if module is None:
         return None
     program = Program(module)
     reading = Reading(program.faults, program.unknown_metadata)
-    for read in (_read_shader_model, _read_first_resources, read_type_annotations):
+    for read in (_read_shader_model, _read_first_resources, partial(read_type_annotations, of_structs_only=True)):
         with reading.surviving():
             read(reading, program)
     return program

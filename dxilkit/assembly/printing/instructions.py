@@ -46,9 +46,9 @@ class BodySpeller:
         self._flags = operands.flags
         # Plain dictionaries are faster than memos. These have every operand, and its type.
         self._inventory = inventory = operands.inventories[function]
-        self._names = operands.local_names(function) | {each: operands.names[each] for each in inventory.inputs}
-        self._type_texts = {each: operands.types[each] for each in inventory.types}
-        self._typed_inputs = {each: operands.typed[each] for each in inventory.inputs}
+        self._names = operands.local_names(function) | operands.names.of_all(inventory.inputs)
+        self._type_texts = operands.types.of_all(inventory.types)
+        self._typed_inputs = operands.typed.of_all(inventory.inputs)
 
     def lines(self) -> list[str]:
         """Indented. It goes opcode by opcode, since Python runs a loop faster when it sees one class."""

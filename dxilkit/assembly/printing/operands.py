@@ -1,8 +1,9 @@
 """How types, values and references to metadata are spelt. Each is worked out once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from itertools import chain, count
+from operator import attrgetter
 from typing import Generic, TypeVar
 
 from dxilkit.analysis.inventory import Inventories
@@ -52,6 +53,9 @@ class Memo(dict[_K, str], Generic[_K]):
         text = self[key] = self._make(key)
         return text
 
+    def of_all(self, keys: Collection[_K]) -> dict[_K, str]:
+        return dict(zip(keys, map(self.__getitem__, keys), strict=True))
+
 
 class Operands:
     """`types[t]` is `i32`, `names[v]` is `%3`, `typed[v]` is `i32 %3` and `references[m]` is `!7`."""
@@ -85,13 +89,11 @@ class Operands:
         for block in function.blocks:
             locals_.append(block)
             locals_ += block.instructions
-        names: dict[Value, str] = {}
-        numerals, void = _numerals(), types.VOID
-        for local in locals_:
-            if local.name:
-                names[local] = f"%{quote_name(local.name)}"
-            elif local.type is not void:
-                names[local] = next(numerals)
+        void = types.VOID
+        numbered = [local for local in locals_ if local.type is not void and not local.name]
+        names: dict[Value, str] = dict(zip(numbered, _numerals(), strict=False))
+        for local in filter(attrgetter("name"), locals_):
+            names[local] = f"%{quote_name(local.name)}"
         return self._local_names.setdefault(function, names)
 
     def attachments(self, metadata: dict[str, MDNode]) -> list[str]:

@@ -22,6 +22,7 @@ from dxilkit.decompiler.writing.words import (
     words,
 )
 from dxilkit.dxil.code import Code
+from dxilkit.dxil.program import read_program
 from dxilkit.dxil.model_annotations import FunctionAnnotation, ParameterAnnotation
 from dxilkit.dxil.model_entries import Entry
 from dxilkit.ir import types as ir
@@ -131,7 +132,8 @@ def _annotation(declarations: Declarations, function: Function) -> FunctionAnnot
 
 def _reflected_annotations(code: Code) -> dict[str, FunctionAnnotation]:
     reflection = code.program.reflection
-    return {each.name: annotation for each, annotation in reflection.function_annotations.items()} if reflection else {}
+    annotations = read_program(reflection.module).function_annotations if reflection else {}
+    return {function.name: annotation for function, annotation in annotations.items()}
 
 
 def _direction(described: ParameterAnnotation | None) -> str:

@@ -20,18 +20,20 @@ from dxilkit.spec.tags import AnnotationsTag, FieldTag, PayloadFieldTag, StructT
 _PAYLOAD_ACCESS_BITS = 0x3333
 
 
-def read_type_annotations(reading: Reading, program: Program) -> None:
+def read_type_annotations(reading: Reading, program: Program, *, of_structs_only: bool = False) -> None:
     nodes = program.module.named_metadata.get("dx.typeAnnotations", [])
     if len(nodes) > 2:
         message = f"dx.typeAnnotations has {len(nodes)} lists, but only one of structs and one of functions exist"
         program.annotation_faults.append(Fault(message))
     for node in nodes:
         with reading.surviving(program.annotation_faults):
-            _read_list(Fields(reading, node, "a list in dx.typeAnnotations"), program)
+            pairs = Fields(reading, node, "a list in dx.typeAnnotations")
+            is_of_structs = pairs.integer(0, "tag") == AnnotationsTag.STRUCTS
+            if is_of_structs or not of_structs_only:
+                _read_list(pairs, is_of_structs, program)
 
 
-def _read_list(pairs: Fields, program: Program) -> None:
-    is_of_structs = pairs.integer(0, "tag") == AnnotationsTag.STRUCTS
+def _read_list(pairs: Fields, is_of_structs: bool, program: Program) -> None:
     for at in range(1, len(pairs), 2):
         with pairs.reading.surviving(program.annotation_faults):
             if is_of_structs:

@@ -1,6 +1,7 @@
 """SFI0, the signatures, PSV0 and RDAT against what the module gives."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -151,18 +152,23 @@ def _differs_only_in_ties(stored: bytes, expected: bytes) -> bool:
 @check(PART_MATCHES, over=_parts("RDAT", in_library=True))
 def runtime_data_matches(ctx: Context, part: Part) -> None:
     # These are slow to import, and only a library needs them.
-    from dxilkit.container.rdat import read_runtime_data
+    from dxilkit.container.rdat import read_runtime_data, read_subobjects
     from dxilkit.dxil.derive.rdat import derive_runtime_data
 
+    subobjects = {}
+    # If these cannot be read, the part differs, and reading the whole of it says why.
+    with suppress(DxilError):
+        # The last of a name wins, so a repeated name or an unknown kind shows as a difference.
+        subobjects = {each.name: each for each in read_subobjects(part.data) if each.kind.is_known}
+    expected, data = derive_runtime_data(ctx.code, tuple(subobjects.values()))
+    if part.data == data:
+        return
     try:
         stored = read_runtime_data(part.data, part.data_offset)
     except DxilError as error:
         ctx.report(PART_MATCHES, error.message)
         return
-    # The last of a name wins, so a repeated name or an unknown kind shows as a difference.
-    subobjects = {each.name: each for each in stored.subobjects if each.kind.is_known}
-    expected, data = derive_runtime_data(ctx.code, tuple(subobjects.values()))
-    if part.data != data and not _report_differences(ctx, PART_MATCHES, "RDAT", _rdat_differences(stored, expected)):
+    if not _report_differences(ctx, PART_MATCHES, "RDAT", _rdat_differences(stored, expected)):
         _report_differences(ctx, PART_MATCHES, "RDAT", _layout_difference(part.data, data))
 
 

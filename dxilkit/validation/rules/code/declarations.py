@@ -68,7 +68,7 @@ def _declarations(ctx: Context) -> list[Function]:
 @check(EXTERNAL_FUNCTION, UNUSED_FUNCTION, ONLY_CALLED, over=_declarations)
 def declaration_is_needed(ctx: Context, function: Function) -> None:
     calls, users = ctx.index.by_callee.get(function), ctx.code.uses.holders_of(function)
-    if not ctx.program.is_library and not (is_operation_function(function) and function.arguments):
+    if not ctx.program.is_library and not (is_operation_function(function) and function.value_type.parameters):
         hint = "Lifetime markers need shader model 6.6." if is_lifetime_marker(function) else ""
         message = f"{symbol(function)} has no body, and is not a DXIL operation"
         ctx.report(EXTERNAL_FUNCTION, message, hint=hint, at=calls[0] if calls else function)

@@ -7,7 +7,7 @@ from dxilkit.common.phrases import listed
 from dxilkit.ir.instructions import Call, Instruction
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import I1, FloatType
-from dxilkit.ir.values import Constant
+from dxilkit.ir.values import Constant, Value
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Example, check, rule
 from dxilkit.validation.rules.code.common import by_function, name_of
@@ -55,6 +55,7 @@ POSSIBLE_NAN = rule(
 }""",
     ),
 )
+_MOST_TERMS = 8
 _DOMAINS = {**dict.fromkeys(("Sqrt", "Rsqrt", "Log"), (0, math.inf)), **dict.fromkeys(("Asin", "Acos"), (-1, 1))}
 
 
@@ -108,9 +109,21 @@ def argument_stays_in_the_domain(ctx: Context, call: Call) -> None:
 
 def _is_plainly_not_negative(value: Instruction) -> bool:
     """As the arguments of `length`, `normalize` and most uses of `pow` are."""
-    name, arguments = name_of(value), value.operands[1:]
-    half = len(arguments) // 2
-    return name in ("Saturate", "FAbs") or (name.startswith("Dot") and arguments[:half] == arguments[half:])
+    terms: list[Value] = [value]
+    for term in terms:
+        if not isinstance(term, Instruction):
+            return False
+        if term.opcode == "fadd" and len(terms) < _MOST_TERMS:
+            terms += term.operands
+        elif name_of(term) not in ("Saturate", "FAbs") and not _is_square(term):
+            return False
+    return True
+
+
+def _is_square(value: Instruction) -> bool:
+    factors = value.operands if value.opcode == "fmul" else value.operands[1:]
+    half = len(factors) // 2
+    return (value.opcode == "fmul" or name_of(value).startswith("Dot")) and factors[:half] == factors[half:]
 
 
 def _inputs_text(ctx: Context, witness: "Witness") -> str:
