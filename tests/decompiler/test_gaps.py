@@ -82,3 +82,14 @@ def test_depth_needs_no_recursion():
 def test_an_operation_with_a_result_that_it_cannot_have_is_marked():
     text = dxilkit.sample("triangle_ps").disassemble().replace("loadInput.f32(i32 4,", "loadInput.f32(i32 5,", 1)
     assert list(dxilkit.parse(text).decompile().gaps["reason"]) == ["its result is not that of its operation"]
+
+
+def test_any_index_into_a_vector_of_one_gives_its_component():
+    body = (
+        "%v = insertelement <1 x i32> undef, i32 %n, i32 0\n"
+        f"%i = {call('TempRegLoad', types.I32, index=3)}\n"
+        "%e = extractelement <1 x i32> %v, i32 %i\n"
+        f"{call('TempRegStore', types.I32, index=4, value='%e')}"
+    )
+    with_index = dxilkit.parse(module(body)).decompile().text
+    assert with_index == dxilkit.parse(module(body.replace("i32 %i", "i32 0"))).decompile().text

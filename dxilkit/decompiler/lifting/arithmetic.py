@@ -162,8 +162,10 @@ def _insert_value(state: Lifting, instruction: Instruction) -> Lifted:
 def _extract_element(state: Lifting, instruction: Instruction) -> Lifted:
     vector, index = instruction.operands
     lanes, place = state.lanes(vector), state.scalar(index)
-    if place.form is forms.CONSTANT or len(lanes) == 1:
-        return lanes[min(place.data or 0, len(lanes) - 1)]
+    if len(lanes) == 1:
+        return lanes[0]
+    if place.form is forms.CONSTANT:
+        return lanes[min(place.data, len(lanes) - 1)]
     return state.builder.index(state.builder.pack(lanes), place)
 
 
