@@ -101,10 +101,16 @@ class Inventory:
     def users_of(self, inputs: Iterable[Value]) -> list[Instruction]:
         return in_order(*map(self.inputs.__getitem__, inputs))
 
+    def plain_users_of(self, inputs: Iterable[Value]) -> list[Instruction]:
+        """Other than calls, which take most constants."""
+        return in_order([user for each in inputs for user in self.inputs[each] if user.opcode != "call"])
+
     def working_on(self, types: Iterable[Type]) -> list[Instruction]:
         """The instructions whose result, or one of whose operands, has any of these types."""
         wanted = self.types.intersection(types)
-        inputs = [each for each in self.inputs if each.type in wanted] if wanted else []
+        if not wanted:
+            return []
+        inputs = [each for each in self.inputs if each.type in wanted]
         if wanted.isdisjoint(self.result_types):
             return self.users_of(inputs)
         values = {*inputs, *[each for each in self._instructions if each.type in wanted]}

@@ -75,10 +75,11 @@ class Uses:
 
 
 def _table_for(function: Function, results: list[Instruction]) -> _Table:
-    users: _Table = {each: [] for each in results}
-    for instruction in function.instructions:
+    users: _Table = defaultdict(list)
+    wanted = set(results)
+    for instruction in [each for each in function.instructions if not wanted.isdisjoint(each.operands)]:
         for operand in instruction.operands:
-            if operand in users:
+            if operand in wanted:
                 users[operand].append(instruction)
     return users
 

@@ -1,5 +1,6 @@
 """The last step for a CONSTANTS block: constants may name later ones, so their operands are filled in at its end."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dxilkit.bitcode.context import (
@@ -9,6 +10,7 @@ from dxilkit.bitcode.context import (
 from dxilkit.common.limits import MAX_EXPANDED_NODES, MAX_NESTING_DEPTH
 from dxilkit.errors import LimitError
 from dxilkit.ir import type_rules, types
+from dxilkit.ir.types import Type
 from dxilkit.ir.values import (
     Constant,
     ConstantAggregate,
@@ -45,6 +47,14 @@ class ConstantLinker:
     def link_all(self) -> None:
         while self._unlinked:
             self._link(*self._unlinked.popitem())
+
+    def aggregate(self, type_: Type, members: Sequence[Type], numbers: list[int]) -> Value:
+        """Each function of a library has the same few pairs of integers, which were read just before them."""
+        if max(numbers) < len(self._values):
+            parts = [self._values[number] for number in numbers]
+            if known := self._aggregates.get((type_, *parts)):
+                return known
+        return self.await_operands(ConstantAggregate(type_, list(map(ForwardReference, members, numbers))))
 
     def await_operands(self, constant: Compound) -> Value:
         """For the constant that is about to be numbered."""

@@ -7,7 +7,6 @@ from dxilkit.bitcode.constant_linking import ConstantLinker, collapsed
 from dxilkit.bitcode.context import (
     BadRecord,
     Context,
-    ForwardReference,
     characters,
     flag_words,
     require,
@@ -139,7 +138,7 @@ class ConstantReader:
         if count != len(operands):
             raise BadRecord(f"a constant of type {brief(type_)} lists {counted(len(operands), 'member')}, not {count}")
         members = type_.members if isinstance(type_, StructType) else (type_.element,) * count
-        return self._linker.await_operands(ConstantAggregate(type_, list(map(ForwardReference, members, operands))))
+        return self._linker.aggregate(type_, members, operands)
 
     def _data(self, operands: list[int]) -> Value:
         require(operands, 1, None, "a data constant's", "its elements")

@@ -24,7 +24,8 @@ def outcome(data):
         module = reader.read_module(data)
     except DxilError as error:
         return error.message
-    return module.metadata_kinds, module.faults, [function.name for function in module.functions]
+    functions = [(each.name, each.attributes.function, each.attributes.parameters) for each in module.functions]
+    return module.metadata_kinds, module.faults, functions
 
 
 @pytest.mark.parametrize(
@@ -35,10 +36,20 @@ def test_a_changed_block_is_read_as_without_the_shortcut(block_id, recognise):
     block = recognised(block_id, recognise)
     # From its length field on.
     for bit in range(block.start - 32, block.stated_end, (block.stated_end - block.start) // 30):
-        changed = bytearray(DATA)
-        changed[bit // 8] ^= 1 << bit % 8
-        with_shortcut = outcome(bytes(changed))
+        changed = bitcode.flipped(DATA, bit)
+        with_shortcut = outcome(changed)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(reader, "shared_abbreviations", lambda *_: None)
             patch.setattr(metadata, "metadata_kinds", lambda *_: None)
-            assert outcome(bytes(changed)) == with_shortcut
+            assert outcome(changed) == with_shortcut
+
+
+def test_changed_attributes_are_read_as_without_the_shortcut():
+    groups = recognised(BlockId.ATTRIBUTE_GROUPS, lambda stream, block: boilerplate.attribute_lists(stream, block, 3))
+    _, end = boilerplate.attribute_lists(Bitstream(DATA), groups, 3)
+    for bit in range(groups.start - 32, end, 3):
+        changed = bitcode.flipped(DATA, bit)
+        with_shortcut = outcome(changed)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(reader, "attribute_lists", lambda *_: None)
+            assert outcome(changed) == with_shortcut

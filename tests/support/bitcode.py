@@ -105,6 +105,12 @@ def encode(*blocks):
     return MAGIC + int(digits[::-1], 2).to_bytes(len(digits) // 8, "little")
 
 
+def flipped(data, bit):
+    changed = bytearray(data)
+    changed[bit // 8] ^= 1 << bit % 8
+    return bytes(changed)
+
+
 def mutate(module, chance):
     """Change one record, and say how. Unlike flipped bits, this leaves the stream readable."""
     places = [

@@ -89,11 +89,12 @@ def _follows_the_end(instruction: Instruction) -> bool:
 
 
 def _users_of_undef(ctx: Context) -> dict[str, list[Instruction]]:
-    """By opcode, the instructions that have an operand that is `undef` or is computed from it."""
+    """By opcode, those of `plain_instructions` with an operand that is `undef` or is computed from it."""
     found: dict[str, list[Instruction]] = {}
     for inventory in ctx.inventories.values():
-        undefined = [each for each in inventory.inputs if isinstance(each, Undef) or _is_made_of_undef(each)]
-        for user in inventory.users_of(undefined):
+        undefined = [each for each in inventory.inputs if isinstance(each, Undef)]
+        undefined += [each for each in inventory.inputs if type(each) is ConstantExpr and _is_made_of_undef(each)]
+        for user in inventory.plain_users_of(undefined):
             found.setdefault(user.opcode, []).append(user)
     return found
 

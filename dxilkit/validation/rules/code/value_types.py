@@ -169,8 +169,7 @@ def _may_have_odd_integers(inventory: Inventory) -> bool:
     if any(_is_odd(innermost(pointee_or_self(type_))) for type_ in inventory.result_types):
         return True
     odd = set(filter(_is_odd, inventory.types))
-    users = inventory.users_of([each for each in inventory.inputs if each.type in odd])
-    return any(user.opcode != "call" for user in users)
+    return bool(inventory.plain_users_of([each for each in inventory.inputs if each.type in odd]))
 
 
 @check(NO_BYTES, INTEGER_WIDTH, over=lambda ctx: [groups] if (groups := plain_instructions(ctx)) else [])

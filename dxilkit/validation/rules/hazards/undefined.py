@@ -1,6 +1,5 @@
 """Variables that are used before they are given a value."""
 
-from dxilkit.analysis.inventory import in_order
 from dxilkit.common.phrases import first_few
 from dxilkit.dxil.operations import OUTPUT_STORES, PATCH_STORES, operand
 from dxilkit.ir.instructions import Alloca, BasicBlock, Instruction, Phi
@@ -40,7 +39,7 @@ def undef_does_no_harm(ctx: Context, function: Function) -> None:
     inventory = ctx.inventories[function]
     undefs = [each for each in inventory.inputs if isinstance(each, Undef)]
     numbers = [each for each in undefs if isinstance(scalar_of(each.type), IntType | FloatType)]
-    users = in_order(user for each in numbers for user in inventory.inputs[each] if user.opcode != "call")
+    users = inventory.plain_users_of(numbers)
     outputs = ctx.shared(_undefined_outputs).get(function, [])
     direct = [*outputs, *(each for each in users if _is_direct_harm(ctx, each))]
     report_once(ctx, UNDEFINED_VALUE, "this takes `undef`: a variable that is never given a value", direct)
