@@ -114,3 +114,11 @@ def test_it_is_about_as_long_as_the_source():
     ratios = sorted(tokens(text_of(case)) / tokens(corpus.hlsl(case)) for case in runs.CASES)
     assert ratios[len(ratios) // 2] < 1.15
     assert ratios[-1] < 1.7
+
+
+@needs_dxc
+def test_components_may_come_from_functions_with_and_without_arguments():
+    hlsl = "float a(float x); float b(); export float2 f(float2 v) { return float2(a(v.x) * v.x, b() * v.y); }"
+    text = compiled(hlsl, "lib_6_3").decompile().text
+    assert "a(" in text.rpartition("export")[2]
+    assert "b()" in text.rpartition("export")[2]

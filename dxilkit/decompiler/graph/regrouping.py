@@ -258,7 +258,7 @@ def _likeness(one: Node, other: Node, depth: int) -> int:
         return 0
     if one.form is forms.LANE:
         return 7 if one.args[0] is other.args[0] else 1
-    if not depth or not one.args or one.form is forms.PHI:
+    if not depth or not one.args or not other.args or one.form is forms.PHI:
         return 3
     return 2 + max(_likeness(one.args[0], each, depth - 1) for each in other.args[:2]) // 2
 
