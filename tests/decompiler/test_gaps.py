@@ -93,3 +93,8 @@ def test_any_index_into_a_vector_of_one_gives_its_component():
     )
     with_index = dxilkit.parse(module(body)).decompile().text
     assert with_index == dxilkit.parse(module(body.replace("i32 %i", "i32 0"))).decompile().text
+
+
+def test_an_empty_struct_passed_by_value_is_a_gap():
+    text = module(profile="lib_6_6", entry=None, head="%Empty = type {}", tail="define void @f(%Empty %e) { ret void }")
+    assert list(dxilkit.parse(text).decompile().gaps["reason"]) == ["HLSL has no number like %Empty"]

@@ -175,7 +175,8 @@ def received(state: Lifting, node: Node, stored: ir.Type) -> Lifted:
     builder = state.builder
     if isinstance(node.type, Matrix):
         return node
-    lanes = [bits.reinterpret(builder, lane, state.declarations.kind_of(stored)) for lane in builder.lanes(node)]
+    kind = state.declarations.kind_of(stored)
+    lanes = [bits.reinterpret(builder, lane, kind) for lane in builder.lanes(node)]
     return lanes if isinstance(stored, ir.VectorType) else lanes[0]
 
 
