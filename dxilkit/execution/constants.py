@@ -82,6 +82,8 @@ class Constants:
             return self._declare(name, value.value_type, "group")
         if value.initializer is None:
             raise DxilError(f"the variable {name} is defined outside this module")
+        if value.initializer.type is not value.value_type:
+            raise DxilError(f"the variable {name} holds {value.value_type}, but starts as {value.initializer.type}")
         pointer = self._declare(name, value.value_type, "run" if value.is_constant else "thread")
         variable = self.variables[-1]
         if not isinstance(value.initializer, Undef):

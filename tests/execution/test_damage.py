@@ -7,6 +7,10 @@ import re
 import pytest
 
 import dxilkit
+from dxilkit.ir import types
+from dxilkit.ir.values import ConstantInt
+from dxilkit.shader import content_of
+from tests.support.snippets import module
 
 NUMBERS = [0, 1, 2, 3, 5, 9, 10, 11, 12, 13, 14, 16, 64, 255, -1, 4098, 4108, 65536, 2**31 - 1]
 PLACES = [
@@ -35,3 +39,13 @@ def test_a_damaged_module_runs_or_is_refused(name):
             repr(dxilkit.parse(damaged(shader.disassemble(), chance)).run(max_steps=1000, **size))
             finished += 1
     assert 0 < finished < 20
+
+
+def test_a_variable_that_starts_as_another_type_is_refused():
+    head = "@table = internal constant [2 x i32] [i32 1, i32 2]"
+    body = ("%p = getelementptr [2 x i32], [2 x i32]* @table, i32 0, i32 %n", "%v = load i32, i32* %p")
+    shader = dxilkit.parse(module(*body, profile="cs_6_6", head=head))
+    (table,) = content_of(shader).shown_code.module.globals
+    table.initializer = ConstantInt(types.I32, 7)
+    with pytest.raises(dxilkit.DxilError, match=r"table holds \[2 x i32\], but starts as i32"):
+        shader.run()
