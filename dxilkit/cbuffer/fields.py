@@ -1,9 +1,9 @@
 """A layout flattened to one field per member that is not a struct, and the bytes each one holds."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import product
 from math import prod
+from typing import NamedTuple
 
 from dxilkit.cbuffer.model import (
     Array,
@@ -24,8 +24,7 @@ from dxilkit.common import limits
 from dxilkit.errors import LimitError
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(NamedTuple):
     """One member on the way to a field: where it starts in the buffer, and which element is entered."""
 
     member: Member
@@ -39,8 +38,7 @@ class Step:
         return self.offset + sum(index * array.stride for index, array in zip(self.indices, arrays, strict=True))
 
 
-@dataclass(frozen=True, slots=True)
-class Run:
+class Run(NamedTuple):
     """Adjacent components: a scalar, a vector, or one stored vector of a matrix."""
 
     offset: int
@@ -50,8 +48,7 @@ class Run:
     vector: int
 
 
-@dataclass(frozen=True, slots=True)
-class Field:
+class Field(NamedTuple):
     """A scalar, vector or matrix, or a whole array of them, at its offset in the buffer."""
 
     path: str

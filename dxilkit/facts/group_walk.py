@@ -208,7 +208,9 @@ class GroupWalk:
         function = _on_numbers(instruction, arguments)
         if all(map(_is_one_number, columns)):
             return [function(*(column[0] for column in columns))] * len(threads)
-        return list(map(function, *columns))
+        # One call for each thread, where `function` would make two.
+        exact = _exact_function(instruction, arguments)
+        return list(map(exact if exact and not any(None in column for column in columns) else function, *columns))
 
 
 def _is_one_number(numbers: Numbers) -> bool:
@@ -250,6 +252,11 @@ def _operands(value: Value) -> list[Value] | None:
     return operands if operands and all(isinstance(each.type, IntType) for each in operands) else None
 
 
+def _exact_function(instruction: Instruction, arguments: list[Value]) -> Callable[..., int | None] | None:
+    name = instruction.predicate if isinstance(instruction, Compare) else instruction.opcode
+    return integer_function(name, cast(IntType, arguments[0].type).bits)
+
+
 def _on_numbers(instruction: Instruction, arguments: list[Value]) -> Callable[..., int | None]:
     widths = [cast(IntType, each.type).bits for each in arguments]
     if instruction.opcode == "select":
@@ -257,9 +264,7 @@ def _on_numbers(instruction: Instruction, arguments: list[Value]) -> Callable[..
     if instruction.type is I1 and instruction.opcode in ("and", "or"):
         deciding = int(instruction.opcode == "or")
         return lambda left, right: deciding if deciding in (left, right) else left if left == right else None
-    if exact := integer_function(
-        instruction.predicate if isinstance(instruction, Compare) else instruction.opcode, widths[0]
-    ):
+    if exact := _exact_function(instruction, arguments):
         return lambda left, right: None if left is None or right is None else exact(left, right)
 
     @cache

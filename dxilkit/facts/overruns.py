@@ -100,6 +100,8 @@ def _by_walking(
             numbers = walk.numbers(suspect.value, visit.threads)
             if None in numbers:
                 unsettled.add(suspect)
+            elif max(cast(list[int], numbers)) < suspect.length:
+                continue
             for thread, number in zip(visit.threads, numbers, strict=True):
                 if number is not None and number >= suspect.length:
                     signed = wrapped(number, number, cast(IntType, suspect.value.type).bits).low

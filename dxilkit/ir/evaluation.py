@@ -11,14 +11,8 @@ from dxilkit.ir.type_rules import CAST_OPCODES, is_legal_cast
 from dxilkit.ir.types import IntType, Type
 from dxilkit.ir.values import FLOAT_FORMATS, Constant, ConstantFloat, ConstantInt, Undef, Value
 
-_WRAPPING: dict[str, Callable[[int, int], int]] = {
-    "add": operator.add,
-    "sub": operator.sub,
-    "mul": operator.mul,
-    "and": operator.and_,
-    "or": operator.or_,
-    "xor": operator.xor,
-}
+_WRAPPING: dict[str, Callable[[int, int], int]] = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
+_BITWISE: dict[str, Callable[[int, int], int]] = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 _FLOAT_ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "fadd": operator.add,
     "fsub": operator.sub,
@@ -75,6 +69,8 @@ def integer_function(name: str, bits: int) -> Callable[[int, int], int | None] |
         quotient = divide(left, right)
         return None if quotient is None else (left - quotient * right) & mask
 
+    if name in _BITWISE:
+        return _BITWISE[name]
     if wrapping := _WRAPPING.get(name):
         return lambda left, right: wrapping(left, right) & mask
     if relation := _RELATIONS.get(name.removeprefix("u")):

@@ -22,9 +22,9 @@ from dxilkit.decompiler.writing.words import (
     words,
 )
 from dxilkit.dxil.code import Code
-from dxilkit.dxil.program import read_program
 from dxilkit.dxil.model_annotations import FunctionAnnotation, ParameterAnnotation
 from dxilkit.dxil.model_entries import Entry
+from dxilkit.dxil.program import read_program
 from dxilkit.ir import types as ir
 from dxilkit.ir.module import Function
 from dxilkit.spec.enums import ParameterQualifier, ShaderKind
