@@ -31,7 +31,7 @@ class TypeTableReader:
     def read(self, block: Block) -> StoredTypes | None:
         """Gives the table if it is fit to be lent to another module."""
         context = self._context
-        context.read_block(block, self._on_record)
+        context.read_block(block, self.on_record)
         if block.end_marker and self._stated_count != len(self._table):
             message = f"the type table states that it has {self._stated_count} types, but it has {len(self._table)}"
             context.note(message, bit=block.bit)
@@ -40,7 +40,7 @@ class TypeTableReader:
         starts = [*self._starts, block.end_marker]
         return StoredTypes(context.stream.bits, block.width, block.abbreviations, self._table, starts)
 
-    def _on_record(self, code: int, operands: list[int]) -> None:
+    def on_record(self, code: int, operands: list[int]) -> None:
         table = self._table
         if code == TypeCode.NUMENTRY:
             require(operands, 1, None, "the type table's size", "the number of types")
@@ -55,7 +55,8 @@ class TypeTableReader:
         try:
             type_ = self._build(code, operands)
         finally:
-            if self._awaited and self._awaited.pop(len(table), None) and type_ is not types.INVALID:
+            was_awaited = self._awaited.pop(len(table), None) is not None
+            if was_awaited and type_ is not types.INVALID:
                 self._context.note(
                     f"type {len(table)} ({brief(type_)}) is used before it is defined",
                     "Each type must come after its parts. Only a named struct may be used by an earlier type.",

@@ -92,8 +92,11 @@ def _users_of_undef(ctx: Context) -> dict[str, list[Instruction]]:
     """By opcode, those of `plain_instructions` with an operand that is `undef` or is computed from it."""
     found: dict[str, list[Instruction]] = {}
     for inventory in ctx.inventories.values():
-        undefined = [each for each in inventory.inputs if isinstance(each, Undef)]
-        undefined += [each for each in inventory.inputs if type(each) is ConstantExpr and _is_made_of_undef(each)]
+        undefined = [
+            each
+            for each in inventory.inputs
+            if isinstance(each, Undef) or (type(each) is ConstantExpr and _is_made_of_undef(each))
+        ]
         for user in inventory.plain_users_of(undefined):
             found.setdefault(user.opcode, []).append(user)
     return found
