@@ -54,21 +54,6 @@ class ControlFlow:
         backwards = [*self.predecessors, exits]
         return Dominators(backwards, reverse(backwards), len(self.successors))
 
-    @cached_property
-    def controllers(self) -> list[list[int]]:
-        """For each block, those whose branch decides whether it runs: its control dependences."""
-        follower = self.post_dominators.immediate
-        found: list[list[int]] = [[] for _ in self.successors]
-        for branch, targets in enumerate(self.successors):
-            for target in targets if len(targets) > 1 else ():
-                block: int | None = target
-                while block is not None and block < len(found) and block != follower[branch]:
-                    if found[block][-1:] == [branch]:
-                        break
-                    found[block].append(branch)
-                    block = follower[block]
-        return found
-
     def is_reachable(self, block: int) -> bool:
         return self.dominators.walk.number[block] >= 0
 

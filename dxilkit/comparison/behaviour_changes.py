@@ -149,7 +149,20 @@ def _condition_depths(flow: ControlFlow) -> list[int]:
     """How many branches in turn decide whether each block runs. A loop's own test for another round is not one."""
     depths = [0] * len(flow.successors)
     done: set[int] = set()
-    for block in reversed(flow.dominators.walk.postorder):
-        depths[block] = max((depths[each] + 1 for each in flow.controllers[block] if each in done), default=0)
-        done.add(block)
+    for branch in reversed(flow.dominators.walk.postorder):
+        done.add(branch)
+        for block in _decided_by(flow, branch) - done:
+            depths[block] = max(depths[block], depths[branch] + 1)
     return depths
+
+
+def _decided_by(flow: ControlFlow, branch: int) -> set[int]:
+    """The blocks that some ways on from a block must reach, and others need not. Back edges are not followed."""
+    follower, found = flow.post_dominators.immediate, set()
+    ends = (follower[branch], len(flow.successors))
+    for target in flow.successors[branch] if len(flow.successors[branch]) > 1 else ():
+        block = None if flow.is_back_edge(branch, target) else target
+        while block is not None and block not in ends and block not in found:
+            found.add(block)
+            block = follower[block]
+    return found

@@ -175,6 +175,16 @@ def test_a_loop_that_always_runs_is_no_condition():
     assert said(changes(EFFECTS, "/*a*/", "[loop] for (int n = 0; n < 9; n++)", "cs_6_0"), "side effects") == []
 
 
+def test_conditions_are_counted_through_nested_loops():
+    hlsl = """RWBuffer<uint> flags; [numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) {
+        [loop] for (uint a = 0; a < 9; a++) [loop] for (uint b = 0; b < 9; b++)
+            if (flags[a]) if (flags[b]) /*here*/ flags[i] = b;
+    }"""
+    assert said(changes(hlsl, "/*here*/", "if (flags[a + b])", "cs_6_0"), "side effects") == [
+        "writing flags became more conditional: it was under 2 conditions and is now under 3 conditions"
+    ]
+
+
 def test_a_new_resource_leads_those_whose_registers_it_takes():
     hlsl = "Buffer<float> a, b; float main() : SV_Target { return a[0] + b[0]; }"
     bindings = changes(

@@ -62,6 +62,8 @@ class _Structurer:
         self._after_loop: dict[Block, list[Block]] = defaultdict(list)
         self._scopes: dict[Block, Scope] = {}
         self._loops: dict[Block, Loop] = {}
+        # The blocks that follow some loop or switch. Only a jump to one of these can be a `break`.
+        self._follows: set[Block | None] = set()
         self._pending: list[tuple[Block, _Place]] = []
 
     def run(self) -> Body:
@@ -147,7 +149,7 @@ class _Structurer:
             place = self._before(self._after_loop[block], place)
             loop = self._loops[block] = Loop(hint=block.loop_hint)
             place.body.append(loop)
-            place = _Place(loop.body, block, _Breakable(loop, place.follow, place.inside))
+            place = _Place(loop.body, block, self._breakable(loop, place))
         falling = self._fall_throughs(block) if block.is_switch else {}
         in_switch = {edge.target for edge in falling.values()}
         labels = [label for label in self._after[block] if label not in in_switch]
@@ -169,12 +171,16 @@ class _Structurer:
             for edge, body in zip(block.edges, branch.bodies, strict=True):
                 self._take(edge, place._replace(body=body))
 
+    def _breakable(self, statement: Loop | Switch, place: _Place) -> _Breakable:
+        self._follows.add(place.follow)
+        return _Breakable(statement, place.follow, place.inside)
+
     def _take(self, edge: Edge, place: _Place) -> None:
         target = edge.target
         place.body.extend(replace(copy) for copy in edge.copies)
         if target is place.follow:
             return
-        breakable = place.inside
+        breakable = place.inside if target in self._follows else None
         while breakable and breakable.follow is not target:
             breakable = breakable.outer
         if breakable:
@@ -209,7 +215,7 @@ class _Structurer:
 
     def _write_switch(self, block: Block, switch: Switch, falling: dict[Edge, Edge], place: _Place) -> None:
         place.body.append(switch)
-        inside = _Breakable(switch, place.follow, place.inside)
+        inside = self._breakable(switch, place)
         default, fallen_into = block.edges[0], set(falling.values())
         is_default_empty = default.target is place.follow and not default.copies
         for edge in (*block.edges[1:], default):
