@@ -158,11 +158,16 @@ def _condition_depths(flow: ControlFlow) -> list[int]:
 
 def _decided_by(flow: ControlFlow, branch: int) -> set[int]:
     """The blocks that some ways on from a block must reach, and others need not. Back edges are not followed."""
-    follower, found = flow.post_dominators.immediate, set()
-    ends = (follower[branch], len(flow.successors))
-    for target in flow.successors[branch] if len(flow.successors[branch]) > 1 else ():
-        block = None if flow.is_back_edge(branch, target) else target
-        while block is not None and block not in ends and block not in found:
+    found: set[int] = set()
+    if len(flow.successors[branch]) < 2:
+        return found
+    follower = flow.post_dominators.immediate
+    past_the_exits = len(flow.successors)
+    for target in flow.successors[branch]:
+        if flow.is_back_edge(branch, target):
+            continue
+        block: int | None = target
+        while block is not None and block not in (follower[branch], past_the_exits) and block not in found:
             found.add(block)
             block = follower[block]
     return found
