@@ -5,16 +5,24 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain
 from operator import attrgetter
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from dxilkit.ir.instructions import Call, Instruction, Invoke, Phi
-from dxilkit.ir.metadata import DINode
+from dxilkit.ir.metadata import DINode, MDNode
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import Type
 from dxilkit.ir.values import Value
 
 _Instruction = TypeVar("_Instruction", bound=Instruction)
 _INDEX = attrgetter("index")
+# Listing and validating a library ask for the users of these alone, which are a fraction of all uses.
+_FROM_MEMORY = ("alloca", "bitcast", "getelementptr", "load")
+
+
+class _Operands(NamedTuple):
+    inputs: dict[Value, list[Instruction]]
+    memory_users: dict[Value, list[Instruction]]
+    borrowed: list[list[Instruction]]
 
 
 def in_order(*groups: Iterable[_Instruction]) -> list[_Instruction]:
@@ -43,9 +51,9 @@ class Inventory:
         return [*cast(list[Call], self.by_opcode.get("call", [])), *(invoke.call for invoke in invokes)]
 
     @cached_property
-    def _operands(self) -> tuple[dict[Value, list[Instruction]], list[list[Instruction]]]:
-        inputs: dict[Value, list[Instruction]] = {}
-        borrowed = []
+    def _operands(self) -> _Operands:
+        from_memory = [each for opcode in _FROM_MEMORY for each in self.by_opcode.get(opcode, ())]
+        inputs, memory_users, borrowed = found = _Operands({}, {each: [] for each in from_memory}, [])
         for block in self._blocks:
             earlier, from_elsewhere = set(), []
             for user in block.instructions:
@@ -56,21 +64,31 @@ class Inventory:
                         inputs[operand].append(user)
                     elif not isinstance(operand, Instruction):
                         inputs[operand] = [user]
+                    elif operand in memory_users:
+                        memory_users[operand].append(user)
+                        if type(user) is not Phi and (operand.block is not block or operand.index >= user.index):
+                            from_elsewhere.append(operand)
                     elif type(user) is not Phi:
                         from_elsewhere.append(operand)
-                earlier.add(user)
+                if user not in memory_users:
+                    earlier.add(user)
             borrowed.append(from_elsewhere)
-        return inputs, borrowed
+        return found
 
     @property
     def inputs(self) -> dict[Value, list[Instruction]]:
         """The users of each operand that is not an instruction: a constant, a global, an argument or metadata."""
-        return self._operands[0]
+        return self._operands.inputs
+
+    @property
+    def memory_users(self) -> dict[Value, list[Instruction]]:
+        """The users of each `alloca`, `bitcast`, `getelementptr` and `load`."""
+        return self._operands.memory_users
 
     @property
     def borrowed(self) -> list[list[Instruction]]:
         """For each block, the results that it uses without having defined them earlier. Phis' operands are left out."""
-        return self._operands[1]
+        return self._operands.borrowed
 
     @cached_property
     def result_types(self) -> dict[Type, Instruction]:
@@ -92,6 +110,11 @@ class Inventory:
     def with_attachments(self) -> list[Instruction]:
         """Other than `!dbg`."""
         return [each for each in self.annotated if each.metadata]
+
+    @cached_property
+    def attachments(self) -> dict[MDNode, Instruction]:
+        """The nodes that `with_attachments` have, each with the first that has it."""
+        return {node: each for each in reversed(self.with_attachments) for node in (each.metadata or {}).values()}
 
     @cached_property
     def annotated(self) -> list[Instruction]:

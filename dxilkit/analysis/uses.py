@@ -10,8 +10,6 @@ from dxilkit.ir.module import Alias, Function, GlobalVariable, Module
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, Value
 
 _MAY_HOLD_GLOBALS = frozenset((GlobalVariable, Function, Alias, ConstantExpr, ConstantAggregate))
-# Listing and validating a library ask only about these, whose table is a fraction of the whole.
-_FROM_MEMORY = ("alloca", "bitcast", "getelementptr", "load")
 _Table = dict[Value, list[Instruction]]
 
 
@@ -22,18 +20,12 @@ class Uses:
         self._module = module
         self._inventories = inventories
         self._tables: dict[Function, _Table] = {}
-        self._memory_tables: dict[Function, _Table] = {}
 
     def of(self, instruction: Instruction) -> Sequence[Instruction]:
         """The users of its result, in the order of the listing and once for each use."""
         function = instruction.block.function
-        if function in self._tables or instruction.opcode not in _FROM_MEMORY:
-            return self.within(function, instruction)
-        if function not in self._memory_tables:
-            by_opcode = self._inventories[function].by_opcode
-            results = [each for opcode in _FROM_MEMORY for each in by_opcode.get(opcode, ())]
-            self._memory_tables[function] = _table_for(function, results)
-        return self._memory_tables[function].get(instruction, ())
+        users = None if function in self._tables else self._inventories[function].memory_users.get(instruction)
+        return self.within(function, instruction) if users is None else users
 
     def within(self, function: Function, value: Value) -> Sequence[Instruction]:
         """As `of`, for any value. A block's users are the branches to it and the phis that name it."""
@@ -60,9 +52,8 @@ class Uses:
         module = self._module
         pending: list[tuple[Value, Value]] = []
         for function in module.definitions:
-            inventory = self._inventories[function]
-            held = {each for each in inventory.inputs if type(each) in _MAY_HOLD_GLOBALS}
-            pending += [(each, user) for user in inventory.users_of(held) for each in user.operands if each in held]
+            inputs = self._inventories[function].inputs
+            pending += [(each, user) for each in inputs if type(each) in _MAY_HOLD_GLOBALS for user in inputs[each]]
         pending += [(each.initializer, each) for each in module.globals if each.initializer is not None]
         pending += [(each.aliasee, each) for each in module.aliases]
         pending += [(value, each) for each in module.functions for value in each.extra_operands.values()]
@@ -72,16 +63,6 @@ class Uses:
                 pending += [(operand, used) for operand in used.operands if type(operand) in _MAY_HOLD_GLOBALS]
             holders.setdefault(used, []).append(user)
         return holders
-
-
-def _table_for(function: Function, results: list[Instruction]) -> _Table:
-    users: _Table = defaultdict(list)
-    wanted = set(results)
-    for instruction in [each for each in function.instructions if not wanted.isdisjoint(each.operands)]:
-        for operand in instruction.operands:
-            if operand in wanted:
-                users[operand].append(instruction)
-    return users
 
 
 def _table_of(function: Function) -> _Table:

@@ -9,10 +9,11 @@ from itertools import chain, starmap
 from dxilkit.analysis.inventory import Inventories
 from dxilkit.assembly.printing.declarations import DeclarationSpeller
 from dxilkit.assembly.printing.instructions import BodySpeller, CallFrames
-from dxilkit.assembly.printing.operands import Operands
+from dxilkit.assembly.printing.operands import Memo, Operands
 from dxilkit.assembly.printing.words import attribute_words, metadata_name, one_line
 from dxilkit.common.collector import collector_paused
 from dxilkit.errors import Fault
+from dxilkit.ir.attributes import AttributeList
 from dxilkit.ir.instructions import BasicBlock, Instruction
 from dxilkit.ir.metadata import MDNode, Metadata
 from dxilkit.ir.module import Function, Module
@@ -58,6 +59,7 @@ class Printer:
         self._operands = Operands(module, Inventories() if inventories is None else inventories)
         self._call_frames: CallFrames = {}
         self._declarations = DeclarationSpeller(self._operands)
+        self._keywords = Memo(_function_keywords)
         self._lines: dict[Function, list[str]] = {}
         self._texts: dict[Function, list[str]] = {}
 
@@ -103,9 +105,10 @@ class Printer:
         self.module.load_bodies()
         marks, other_faults = self._place_faults()
         bodies = {function: self._instruction_lines(function).copy() for function in self.module.definitions}
-        for instruction, comment in {**(comments or {}), **marks}.items():
-            text = comment if comment.isprintable() else one_line(comment)
-            bodies[instruction.block.function][instruction.index] += f"  ; {text}"
+        comments = {**(comments or {}), **marks}
+        endings = {comment: f"  ; {one_line(comment)}" for comment in set(comments.values())}
+        for instruction, comment in comments.items():
+            bodies[instruction.block.function][instruction.index] += endings[comment]
         listing = Listing()
         listing.add_paragraph([_PARTIAL_NOTE] if self.module.is_partial else [])
         for section in self._declarations.sections():
@@ -135,9 +138,9 @@ class Printer:
         return {instruction: "; ".join(notes) for instruction, notes in marks.items()}, others
 
     def _add_function(self, listing: Listing, function: Function, body: list[str]) -> None:
-        keywords = attribute_words(tuple(each for each in function.attributes.function if not each.is_string))
+        keywords = self._keywords[function.attributes]
         header = self.function_header(function) + ("" if function.is_declaration else " {")
-        listing.add_paragraph([f"; Function Attrs: {one_line(keywords)}", header] if keywords else [header])
+        listing.add_paragraph([f"; Function Attrs: {keywords}", header] if keywords else [header])
         listing.function_lines[function] = len(listing.lines) - 1
         if function.is_declaration:
             return
@@ -193,6 +196,10 @@ class Printer:
         listing.add_paragraph([f"!{number} = {self.metadata_body(node)}" for node, number in nodes.items()])
         first = len(listing.lines) - len(nodes)
         listing.metadata_lines = {node: first + number for node, number in nodes.items()}
+
+
+def _function_keywords(attributes: AttributeList) -> str:
+    return one_line(attribute_words(tuple(each for each in attributes.function if not each.is_string)))
 
 
 def _fault_note(fault: Fault) -> str:

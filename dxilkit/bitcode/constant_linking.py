@@ -1,7 +1,7 @@
 """The last step for a CONSTANTS block: constants may name later ones, so their operands are filled in at its end."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from dxilkit.bitcode.context import (
     Context,
@@ -42,19 +42,27 @@ class ConstantLinker:
         self._unlinked: dict[int, _Unlinked] = {}
         # The depth, and the number of nodes when written out, of each constant that has operands.
         self._extents: dict[Value, tuple[int, int]] = {}
-        self._aggregates: dict[tuple[object, ...], Value] = {}
+        # As in LLVM, equal constants are one object. Each function of a library repeats the same few.
+        self._known: dict[tuple[object, ...], Value] = {}
 
     def link_all(self) -> None:
         while self._unlinked:
             self._link(*self._unlinked.popitem())
 
-    def aggregate(self, type_: Type, members: Sequence[Type], numbers: list[int]) -> Value:
-        """Each function of a library has the same few pairs of integers, which were read just before them."""
-        if max(numbers) < len(self._values):
-            parts = [self._values[number] for number in numbers]
-            if known := self._aggregates.get((type_, *parts)):
-                return known
-        return self.await_operands(ConstantAggregate(type_, list(map(ForwardReference, members, numbers))))
+    def known_aggregate(self, type_: Type, numbers: list[int]) -> Value | None:
+        try:
+            return self._known.get((type_, *map(self._values.__getitem__, numbers)))
+        except IndexError:
+            return None
+
+    def known_expression(self, expression: ConstantExpr) -> Value | None:
+        """An earlier one that is the same as this will be, once its operands are filled in."""
+        operands = []
+        for reference in cast(list[ForwardReference], expression.operands):
+            if reference.number >= len(self._values) or self._values[reference.number].type is not reference.type:
+                return None
+            operands.append(self._values[reference.number])
+        return self._known.get(_key_of(expression, operands))
 
     def await_operands(self, constant: Compound) -> Value:
         """For the constant that is about to be numbered."""
@@ -102,13 +110,19 @@ class ConstantLinker:
     def _finished(self, constant: Compound) -> Value:
         if isinstance(constant, ConstantAggregate):
             key = (constant.type, *constant.operands)
-            return self._aggregates.get(key) or self._aggregates.setdefault(key, collapsed(constant))
+            return self._known.get(key) or self._known.setdefault(key, collapsed(constant))
+        key = _key_of(constant, constant.operands)
         if constant.source_type is not None and not any(isinstance(part, InvalidValue) for part in constant.operands):
             result = type_rules.element_pointer(constant.source_type, constant.operands)
             if result is None and constant.source_type is not types.INVALID:
                 self._context.note(f"a constant getelementptr's indices lead nowhere in {brief(constant.source_type)}")
+                return constant
             constant.type = result or constant.type
-        return constant
+        return self._known.setdefault(key, constant)
+
+
+def _key_of(expression: ConstantExpr, operands: list[Value]) -> tuple[object, ...]:
+    return expression.opcode, expression.flags, expression.predicate, expression.type, expression.source_type, *operands
 
 
 def collapsed(aggregate: ConstantAggregate) -> Value:

@@ -7,6 +7,7 @@ from dxilkit.bitcode.constant_linking import ConstantLinker, collapsed
 from dxilkit.bitcode.context import (
     BadRecord,
     Context,
+    ForwardReference,
     characters,
     flag_words,
     require,
@@ -63,14 +64,13 @@ class ConstantReader:
                 self._known[key] = ConstantFloat(type_, operands[0] & 0xFFFFFFFF)
             self._values.append(self._known[key])
         elif code == ConstantCode.SETTYPE:
-            self._type = types.INVALID
+            self._type = self._context.type(operands[0]) if operands else types.INVALID
             require(operands, 1, None, "a SETTYPE", "the type of the constants that follow")
-            self._type = self._context.type(operands[0])
-        elif known := self._known.get((type_, code)):
+        elif code == ConstantCode.AGGREGATE and (known := self._linker.known_aggregate(type_, operands)):
             self._values.append(known)
         else:
             try:
-                self._values.append(self._build(code, operands))
+                self._values.append(self._known.get((type_, code)) or self._build(code, operands))
             except BadRecord:
                 self._values.append(InvalidValue(type_, f"<constant {len(self._values)}>"))
                 if type_ is not types.INVALID:
@@ -98,7 +98,9 @@ class ConstantReader:
             case ConstantCode.BLOCKADDRESS:
                 return self._block_address(operands)
         built = ExpressionReader(self._context, self._type).read(code, operands)
-        return self._linker.await_operands(built) if isinstance(built, ConstantExpr) else built
+        if not isinstance(built, ConstantExpr):
+            return built
+        return self._linker.known_expression(built) or self._linker.await_operands(built)
 
     def _null(self) -> Value:
         type_ = self._type
@@ -138,7 +140,7 @@ class ConstantReader:
         if count != len(operands):
             raise BadRecord(f"a constant of type {brief(type_)} lists {counted(len(operands), 'member')}, not {count}")
         members = type_.members if isinstance(type_, StructType) else (type_.element,) * count
-        return self._linker.aggregate(type_, members, operands)
+        return self._linker.await_operands(ConstantAggregate(type_, list(map(ForwardReference, members, operands))))
 
     def _data(self, operands: list[int]) -> Value:
         require(operands, 1, None, "a data constant's", "its elements")

@@ -54,15 +54,16 @@ def fast_decoders(context: Context, blocks: list[BasicBlock], awaiting: list[Phi
     i1, i32, float_operators, metadata = types.I1, types.I32, codes.FLOAT_OPERATORS, context.metadata
 
     def call(operands: list[int]) -> Instruction | None:
-        callee, numbers = values[-operands[3]], operands[4:]
+        callee, position = values[-operands[3]], 4
         if operands[1] != _PLAIN_CALL or type(callee) is not Function or not operands[3]:
             return None
         signature = callee.value_type
-        parameters = signature.parameters
-        if type_table[operands[2]] is not signature or len(numbers) != len(parameters):
+        if type_table[operands[2]] is not signature or len(operands) != position + len(signature.parameters):
             return None
         arguments: list[Value] = []
-        for number, parameter in zip(numbers, parameters):  # noqa: B905  (the keyword would double its cost)
+        for parameter in signature.parameters:
+            number = operands[position]
+            position += 1
             if parameter is _METADATA:
                 item = metadata[(len(values) - number) & UINT32]
                 arguments.append(wrapped.get(item) or wrapped.setdefault(item, MetadataOperand(item)))

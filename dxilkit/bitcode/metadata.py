@@ -1,7 +1,7 @@
 """METADATA and ATTACHMENTS blocks."""
 
 from collections.abc import Callable, Hashable
-from functools import partial
+from functools import lru_cache, partial
 
 from dxilkit.bitcode import codes
 from dxilkit.bitcode.boilerplate import metadata_kinds
@@ -274,7 +274,7 @@ class MetadataReader:
                 return
             require(operands, 1, None, "a metadata attachment's", "an instruction, then kinds and nodes")
             if len(operands) % 2 == 0:
-                function.metadata.update(self._attachments(operands, "the function"))
+                function.metadata.update(self._attachments(operands, "function"))
             elif operands[0] >= len(instructions):
                 self._context.note_missing("instruction", operands[0], len(instructions), "a metadata attachment")
             else:
@@ -284,7 +284,7 @@ class MetadataReader:
 
     def _attach(self, instruction: Instruction, pairs: list[int]) -> None:
         self._context.instruction = instruction.block.index, instruction.index
-        attached = self._attachments(pairs, f"the {instruction.opcode}")
+        attached = self._attachments(pairs, instruction.opcode)
         self._context.instruction = None, None
         if isinstance(location := attached.pop("dbg", None), DINode):
             instruction.location = location
@@ -295,16 +295,22 @@ class MetadataReader:
 
     def _attachments(self, pairs: list[int], owner: str) -> dict[str, MDNode]:
         attached = {}
-        for kind, number in zip(pairs[::2], pairs[1::2], strict=True):
+        for at in range(0, len(pairs), 2):
+            kind, number = pairs[at], pairs[at + 1]
             name = self._context.metadata_kinds.get(kind)
             if name is None and not self._context.has_gaps:
                 self._context.note(
-                    f"metadata of kind {kind} is attached to {owner}, but the module never declares that kind",
+                    f"metadata of kind {kind} is attached to the {owner}, but the module never declares that kind",
                     "Each kind that an attachment uses needs a KIND record in one of the module's METADATA blocks.",
                 )
-            elif name is not None and (node := self.node(number, f"the !{brief(name)} attachment")):
+            elif name is not None and (node := self.node(number, _attachment_title(name))):
                 attached[name] = node
         return attached
+
+
+@lru_cache(64)
+def _attachment_title(kind: str) -> str:
+    return f"the !{brief(kind)} attachment"
 
 
 def is_invalid(item: Metadata | Value) -> bool:

@@ -43,7 +43,7 @@ _OPERATOR_WITH_FLAGS = (*_OPERATOR, Field(_FIXED, 7))
 class Abbreviation:
     """`scalars` are the record's code and first operands; `tail` is an array's element, a blob or None."""
 
-    __slots__ = ("_steps", "fields", "scalars", "tail")
+    __slots__ = ("_code", "_steps", "fields", "scalars", "tail")
 
     def __init__(self, fields: tuple[Field, ...]) -> None:
         self.fields = fields
@@ -55,6 +55,8 @@ class Abbreviation:
             self.scalars, self.tail = fields[:-1], fields[-1]
         # Most of the abbreviations that a module defines are never used.
         self._steps: list[tuple[int, int, int, Field]] | None = None
+        # It is nearly always a literal, which then needs no step.
+        self._code = fields[0].value if fields[0].encoding is _LITERAL else None
 
     def __str__(self) -> str:
         return ", ".join(map(str, self.fields))
@@ -64,7 +66,7 @@ class Abbreviation:
         if self._steps is None:
             if any(field.encoding is _ARRAY or field.encoding is _BLOB for field in self.scalars):
                 raise StreamError(f"a record uses the abbreviation [{self}], which has an array or a blob out of place")
-            self._steps = [_step(field) for field in self.scalars]
+            self._steps = [_step(field) for field in self.scalars[self._code is not None :]]
         windows, numbers = bits.windows, []
         for width, mask, ceiling, field in self._steps:
             if not width:
@@ -81,17 +83,17 @@ class Abbreviation:
                 numbers.append(number)
         if self.tail is not None:
             position = _read_tail(bits, position, self.tail, numbers)
-        return numbers.pop(0), numbers, position
+        return numbers.pop(0) if self._code is None else self._code, numbers, position
 
 
 class _OperatorAbbreviation(Abbreviation):
     """LLVM's layouts for binary operators, which are half of a shader's instructions."""
 
-    __slots__ = ("_code", "_has_flags")
+    __slots__ = ("_has_flags",)
+    _code: int
 
     def __init__(self, fields: tuple[Field, ...]) -> None:
         super().__init__(fields)
-        self._code = fields[0].value
         self._has_flags = fields[1:] == _OPERATOR_WITH_FLAGS
 
     def read(self, bits: Bits, position: int) -> tuple[int, list[int], int]:

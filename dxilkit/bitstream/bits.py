@@ -6,8 +6,7 @@ from dxilkit.errors import DxilError, LimitError
 MAX_BITCODE_BYTES = 128 << 20
 UINT64 = (1 << 64) - 1
 # LLVM drops the bits past 64; a number much longer than that is damage.
-MAX_VBR_BITS = 320
-TOO_LONG = "a variable-width number goes on far beyond 64 bits"
+_MAX_VBR_BITS = 320
 # By width and then by window.
 _LOW_BITS = [bytes(range(1 << width)) * (256 >> width) for width in range(9)]
 # The bit of a 6-bit chunk that says that another follows.
@@ -51,15 +50,16 @@ class Bits:
     def vbr(self, position: int, width: int) -> tuple[int, int]:
         """A number in chunks whose top bit says that another follows, and the position after it."""
         windows, more = self.windows, 1 << (width - 1)
+        payload, step = more - 1, width - 1 or 1
         value = shift = 0
-        while shift <= MAX_VBR_BITS:
+        while shift <= _MAX_VBR_BITS:
             chunk = windows[position] if width <= 8 else self.fixed(position, width)
             position += width
-            value += (chunk & (more - 1)) << shift
+            value += (chunk & payload) << shift
             if not chunk & more:
                 return value & UINT64, position
-            shift += width - 1 or 1
-        raise StreamError(TOO_LONG, bit=position)
+            shift += step
+        raise StreamError("a variable-width number goes on far beyond 64 bits", bit=position)
 
     def vbr6(self, position: int) -> tuple[int, int]:
         """`vbr(position, 6)`, but quicker for a number of up to 15 bits."""

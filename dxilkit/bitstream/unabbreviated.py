@@ -1,61 +1,37 @@
 """Records without an abbreviation, in which every number is a 6-bit VBR. Most instructions come this way."""
 
-from collections.abc import Iterator
-from itertools import islice
-from operator import length_hint
-
-from dxilkit.bitstream.bits import MAX_VBR_BITS, MORE, PAIRS, TOO_LONG, UINT64, Bits, StreamError
-
-# Most records have no more operands, and fit in so many bits. A longer slice would only cost time.
-_USUAL_COUNT, _USUAL_SPAN = 12, 6 * 40
+from dxilkit.bitstream.bits import MORE, PAIRS, Bits
 
 
-def read_unabbreviated(bits: Bits, position: int, span: int = _USUAL_SPAN) -> tuple[int, list[int], int]:
-    """The record's code and operands, and the position after them.
-
-    It iterates over a slice of `span` bits, which costs a fraction of finding each chunk by its position.
-    """
-    run = bits.chunks[position : position + span : 6]
-    # Two small operands, as an extractvalue has.
-    if len(run) >= 4 and run[1] == 2 and (code := run[0]) < MORE and run[2] < MORE and run[3] < MORE:
-        return code, [run[2], run[3]], position + 24
-    chunks = iter(run)
+def read_unabbreviated(bits: Bits, position: int) -> tuple[int, list[int], int]:
+    """The record's code and operands, and the position after them. `vbr6` is written out, to save its calls."""
+    chunks = bits.chunks
+    code, count = chunks[position], chunks[position + 6]
+    if code < MORE and count < MORE:
+        position += 12
+    elif count < MORE and chunks[position + 12] < MORE:
+        # A code of two chunks, as a call has.
+        code, count, position = PAIRS[count][code], chunks[position + 12], position + 18
+    else:
+        code, position = bits.vbr6(position)
+        count, position = bits.vbr6(position)
+        bits.require(position, 6, count)
     numbers = []
-    try:
-        if (code := next(chunks)) >= MORE:
-            code = PAIRS[second][code] if (second := next(chunks)) < MORE else _finish(chunks, PAIRS[second][code], 10)
-        if (count := next(chunks)) > _USUAL_COUNT:
-            count = count if count < MORE else _finish(chunks, count - MORE, 5)
-            bits.require(position, 6, count)
-            # Going on would only use up the slice, and be done again.
-            if span < 6 * 3 * count:
-                return read_unabbreviated(bits, position, 6 * 4 * count)
-        # `islice` counts only the first chunk of each number, since it does not see the others.
-        for first in islice(chunks, count):
-            if first < MORE:
-                numbers.append(first)
-            elif (second := next(chunks)) < MORE:
-                numbers.append(PAIRS[second][first])
-            elif (third := next(chunks)) < MORE:
-                numbers.append(PAIRS[second][first] + 1024 * third)
-            elif (fourth := next(chunks)) < MORE:
-                numbers.append(PAIRS[second][first] + 1024 * PAIRS[fourth][third])
-            else:
-                numbers.append(_finish(chunks, PAIRS[second][first] + 1024 * PAIRS[fourth][third], 20))
-        if len(numbers) == count:
-            return code, numbers, position + 6 * (len(run) - length_hint(chunks))
-    except StopIteration:
-        pass
-    if position + span >= bits.size:
-        raise IndexError(bits.size)
-    return read_unabbreviated(bits, position, 8 * span)
-
-
-def _finish(chunks: Iterator[int], number: int, shift: int) -> int:
-    """Add the rest of a number's chunks to its first `shift` bits."""
-    while (chunk := next(chunks)) >= MORE:
-        number += chunk - MORE << shift
-        shift += 5
-        if shift > MAX_VBR_BITS:
-            raise StreamError(TOO_LONG)
-    return number + (chunk << shift) & UINT64
+    while count:
+        count -= 1
+        if (first := chunks[position]) < MORE:
+            numbers.append(first)
+            position += 6
+        elif (second := chunks[position + 6]) < MORE:
+            numbers.append(PAIRS[second][first])
+            position += 12
+        elif (third := chunks[position + 12]) < MORE:
+            numbers.append(PAIRS[second][first] + 1024 * third)
+            position += 18
+        elif (fourth := chunks[position + 18]) < MORE:
+            numbers.append(PAIRS[second][first] + 1024 * PAIRS[fourth][third])
+            position += 24
+        else:
+            number, position = bits.vbr(position, 6)
+            numbers.append(number)
+    return code, numbers, position

@@ -3,6 +3,7 @@
 import contextlib
 import re
 from itertools import groupby
+from operator import attrgetter
 
 from dxilkit.cbuffer.accesses import Access
 from dxilkit.cbuffer.model import WHOLE_ELEMENT
@@ -50,13 +51,13 @@ def member_comments(code: Code) -> dict[Instruction, str]:
 
 def _add_element_comments(code: Code, comments: dict[Instruction, str]) -> None:
     reads = element_reads(code)
-    for (access, buffer), of_access in groupby(reads.all, key=lambda read: (read.load, read.buffer)):
+    for (access, buffer), of_access in groupby(reads.all, key=attrgetter("load", "buffer")):
         if buffer is None or not isinstance(access, Access) or not access.is_certain:
             continue
         name = reads.buffer_text(buffer, access)
         if access.element is not None:
             name += f"[{code.printer.value(access.element)}]"
-        for instruction, group in groupby(of_access, key=lambda read: read.component.instruction):
+        for instruction, group in groupby(of_access, key=attrgetter("component.instruction")):
             text = _members_text(reads, list(group), buffer, name)
             comments[instruction] = f"{comments[instruction]} or {text}" if instruction in comments else text
 

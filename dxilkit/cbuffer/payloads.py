@@ -1,6 +1,7 @@
 """The structs that one shader passes to another, and the loads and stores on them."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple, cast
 
 from dxilkit.analysis.solver import Analysis
@@ -70,6 +71,7 @@ class _Pointers(Analysis[Value, _Pointer | None]):
         super().__init__()
         self._code = code
         self._payloads = payload_types(code)
+        self._moved = cache(self._move)
 
     def inputs(self, node: Value) -> Sequence[Value]:
         is_derived = isinstance(node, (Instruction, ConstantExpr)) and node.opcode in _KEEPS_POINTING
@@ -80,13 +82,13 @@ class _Pointers(Analysis[Value, _Pointer | None]):
         if base is None:
             pointee = node.type.pointee if isinstance(node.type, PointerType) else None
             return _Pointer(pointee, Sum(0)) if isinstance(pointee, StructType) and pointee in self._payloads else None
-        return self._moved(base, pointee_or_self(inputs[0].type), cast(Instruction, node).operands[1:])
+        return self._moved(base, pointee_or_self(inputs[0].type), *cast(Instruction, node).operands[1:])
 
     def revise(self, node: Value, old: _Pointer | None, new: _Pointer | None, changes: int) -> _Pointer | None:
         # Only unreachable code has a pointer that is derived from itself.
         return old
 
-    def _moved(self, base: _Pointer, type_: Type, subscripts: Sequence[Value]) -> _Pointer | None:
+    def _move(self, base: _Pointer, type_: Type, *subscripts: Value) -> _Pointer | None:
         sizes, indices, address = self._code.sizes, indices_of(self._code), base.address
         for depth, subscript in enumerate(subscripts):
             number = indices.constant_of(subscript)

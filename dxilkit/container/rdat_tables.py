@@ -203,10 +203,11 @@ class TableWriter:
         return self._add(record.TABLE, self.encode(record).to_bytes(stride, "little"), may_share) // stride
 
     def encode(self, record: Record) -> int:
-        raw, size = 0, self._strides.get(type(record), record.SIZE)
+        raw, bits = 0, 8 * self._strides.get(type(record), record.SIZE)
+        kind = getattr(record, "kind", None)
         for name, place in _places(cast(Hashable, type(record))):
-            if place.first_bit + place.bits <= 8 * size:
-                value = place.codec_for(getattr(record, "kind", None)).write(self, getattr(record, name))
+            if place.first_bit + place.bits <= bits:
+                value = place.codec_for(kind).write(self, getattr(record, name))
                 raw |= (value & (1 << place.bits) - 1) << place.first_bit
         return raw
 

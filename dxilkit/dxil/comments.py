@@ -26,7 +26,9 @@ def operation_comments(code: Code) -> dict[Instruction, str]:
 def _comments(operation: Operation, calls: list[Call], handles: Handles) -> dict[Instruction, str]:
     signature = f"{operation.name}({','.join(operand.name for operand in operation.operands[1:])})"
     if operation.returns == "res":
-        return {call: f"{signature}  {_made(handles.resolve(call))}".rstrip() for call in calls}
+        made = list(map(handles.of, calls))
+        by_handle = {handle: f"{signature}  {_made(handle)}".rstrip() for handle in dict.fromkeys(made)}
+        return dict(zip(calls, map(by_handle.__getitem__, made), strict=True))
     # Handles and enums get a word after the signature.
     given = operation.operands[: len(calls[0].operands)]
     positions = [position for position, operand in enumerate(given) if operand.type == "res" or operand.enum]

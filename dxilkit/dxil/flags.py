@@ -67,8 +67,9 @@ class Requirements:
             self._needs_at(cause).need_flag(flag, cause)
         self.atomic64_resources = operation_needs.atomic64_resources
         for (model, stages), cause in operation_limits(program, index):
-            self._needs_at(cause).need_model(model, cause)
-            self._needs_at(cause).limit_stages(stages, cause)
+            needs = self._needs_at(cause)
+            needs.need_model(model, cause)
+            needs.limit_stages(stages, cause)
         shared = dict(self._needs_of_every_function())
         for function, needs in self.functions.items():
             self._complete_flags(function, needs, shared)

@@ -48,7 +48,8 @@ class FunctionNeeds:
             self.min_model, self.model_cause = model, cause
 
     def limit_stages(self, stages: frozenset[str], cause: Cause) -> None:
-        self.stage_causes = dict.fromkeys(sorted(ALL_STAGES - stages), cause) | self.stage_causes
+        for stage in ALL_STAGES.difference(stages, self.stage_causes):
+            self.stage_causes[stage] = cause
 
     def absorb(self, callee: "FunctionNeeds") -> bool:
         """Take on a callee's needs, and say whether that added any."""

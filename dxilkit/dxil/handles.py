@@ -17,7 +17,7 @@ from dxilkit.dxil.resource_properties import (
     properties_of_constant,
     properties_of_resource,
 )
-from dxilkit.ir.instructions import Call, Instruction, choices_of
+from dxilkit.ir.instructions import Call, Instruction, MemoryAccess, choices_of
 from dxilkit.ir.module import GlobalVariable
 from dxilkit.ir.values import ConstantExpr, Undef, Value, Zero, int_value
 from dxilkit.spec.enums import ResourceClass
@@ -30,7 +30,7 @@ _HEAP_NAMES = {"resource": "ResourceDescriptorHeap", "sampler": "SamplerDescript
 _PASSES_FIRST_OPERAND = ("load", "getelementptr", "bitcast", "addrspacecast")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Handle:
     """`resources` holds what it can be: several after a `phi` or `select`, none if it comes from a `heap`.
 
@@ -72,8 +72,9 @@ class Handles(Analysis[Value, Handle | None]):
         super().__init__()
         self._program = program
         self._properties: dict[Resource, ResourceProperties] = {}
-        # Equal handles are shared, so that each label is worked out once.
+        # Equal handles are one object, so that they compare quickly and each label is worked out once.
         self._handle = cache(partial(Handle, program))
+        self._annotated = cache(self._annotate)
         self._properties_of_constant = cache(properties_of_constant)
         self._by_binding: dict[Binding, Resource] = {}
         self._by_symbol: dict[Value, Resource] = {}
@@ -128,8 +129,11 @@ class Handles(Analysis[Value, Handle | None]):
         """The values that this one passes on."""
         if isinstance(node, Call):
             operation = complete_operation_of(node)
-            passes_on = operation is not None and operation.name in ("AnnotateHandle", "CreateHandleForLib")
-            return node.operands[1:2] if passes_on else ()
+            if operation is None or operation.name not in ("AnnotateHandle", "CreateHandleForLib"):
+                return ()
+            # Each function of a library has its own load of a resource's global, which adds nothing.
+            source = node.operands[1]
+            return source.operands if type(source) is MemoryAccess and source.opcode == "load" else [source]
         if isinstance(node, (Instruction, ConstantExpr)) and node.opcode in _PASSES_FIRST_OPERAND:
             return node.operands[:1]
         return [choice for choice in choices_of(node) if not isinstance(choice, (Undef, Zero))]
@@ -138,12 +142,12 @@ class Handles(Analysis[Value, Handle | None]):
         return new if changes < _MAX_CHANGES else None
 
     def transfer(self, node: Value, inputs: Sequence[Value]) -> Handle | None:
-        if isinstance(node, GlobalVariable):
-            return self._of_range(self._by_symbol.get(node), None, 0)
         if len(inputs) == 1:
             source = self.known.get(inputs[0])
+        elif isinstance(node, GlobalVariable):
+            return self._of_range(self._by_symbol.get(node), None, 0)
         else:
-            source = _merge([self.known[each] for each in inputs if each in self.known])
+            source = self._merge([self.known[each] for each in inputs if each in self.known])
         if isinstance(node, Call):
             return self._of_call(node, source)
         if source and isinstance(node, (Instruction, ConstantExpr)) and node.opcode == "getelementptr":
@@ -163,10 +167,15 @@ class Handles(Analysis[Value, Handle | None]):
                 heap = "sampler" if int_value(operands[2]) else "resource"
                 return self._handle((), heap, operands[1], int_value(operands[1]), None)
             case "AnnotateHandle":
-                known = source or self._handle((), "", None, None, None)
-                if properties := self.annotation_of(call):
-                    return self._handle(known.resources, known.heap, known.index, known.element, properties)
+                return self._annotated(source, operands[2])
         return source
+
+    def _annotate(self, source: Handle | None, annotation: Value) -> Handle | None:
+        properties = self._properties_of_constant(annotation)
+        if properties is None:
+            return source
+        known = source or self._handle((), "", None, None, None)
+        return self._handle(known.resources, known.heap, known.index, known.element, properties)
 
     def _of_register(self, resource: Resource | None, index: Value) -> Handle | None:
         register = int_value(index)
@@ -179,21 +188,19 @@ class Handles(Analysis[Value, Handle | None]):
             return None
         return self._handle((resource,), "", index, element, self.properties_of(resource))
 
-
-def _merge(choices: list[Handle | None]) -> Handle | None:
-    """What all the choices have in common. One that is unknown makes the whole unknown."""
-    if len(choices) <= 1:
-        return choices[0] if choices else None
-    known = [choice for choice in choices if choice and (choice.resources or choice.heap)]
-    resources = {resource for choice in known for resource in choice.resources}
-    if len(known) < len(choices) or len(resources) > _MAX_CANDIDATES:
-        return None
-    first = known[0]
-    return Handle(
-        first.program,
-        tuple(sorted(resources, key=lambda resource: (resource.resource_class, resource.index))),
-        max(choice.heap for choice in known),
-        first.index if all(choice.index is first.index for choice in known) else None,
-        first.element if all(choice.element == first.element for choice in known) else None,
-        first.properties if all(choice.properties == first.properties for choice in known) else None,
-    )
+    def _merge(self, choices: list[Handle | None]) -> Handle | None:
+        """What all the choices have in common. One that is unknown makes the whole unknown."""
+        if len(choices) <= 1:
+            return choices[0] if choices else None
+        known = [choice for choice in choices if choice and (choice.resources or choice.heap)]
+        resources = {resource for choice in known for resource in choice.resources}
+        if len(known) < len(choices) or len(resources) > _MAX_CANDIDATES:
+            return None
+        first = known[0]
+        return self._handle(
+            tuple(sorted(resources, key=lambda resource: (resource.resource_class, resource.index))),
+            max(choice.heap for choice in known),
+            first.index if all(choice.index is first.index for choice in known) else None,
+            first.element if all(choice.element == first.element for choice in known) else None,
+            first.properties if all(choice.properties == first.properties for choice in known) else None,
+        )

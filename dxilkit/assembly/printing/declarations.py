@@ -64,31 +64,29 @@ class DeclarationSpeller:
             parameters = [self._parameter(function, argument) for argument in function.arguments]
         if function.value_type.is_variadic:
             parameters.append("...")
+        words = ["declare" if function.is_declaration else "define", _linkage(function)]
+        address_words: list[str] = []
+        for word in function.qualifiers:
+            (address_words if word in ADDRESS_QUALIFIERS else words).append(word)
         group = self._operands.numbering.group_of[function.attributes]
-        attachments = self._attachments(function.metadata)
-        attachments_lead = function.is_declaration and self._operands.is_modern
-        extra = function.extra_operands
-        return spaced(
-            "declare" if function.is_declaration else "define",
-            *(attachments if attachments_lead else ()),
-            _linkage(function),
-            *(word for word in function.qualifiers if word not in ADDRESS_QUALIFIERS),
+        words += (
             calling_convention(function.calling_convention),
             attribute_words(function.attributes.result),
             self._types[function.value_type.returns],
             f"{self._names[function]}({', '.join(parameters)})",
-            *(word for word in function.qualifiers if word in ADDRESS_QUALIFIERS),
+            *address_words,
             f"addrspace({function.type.address_space})" if function.type.address_space else "",
             "" if group is None else f"#{group}",
             *_placement(function),
             f"gc {raw_string(function.garbage_collector)}" if function.garbage_collector else "",
-            *(
-                f"{keyword} {self._operands.typed[extra[keyword]]}"
-                for keyword in ("prefix", "prologue", "personality")
-                if keyword in extra
-            ),
-            *(() if attachments_lead else attachments),
         )
+        for keyword in ("prefix", "prologue", "personality"):
+            if keyword in function.extra_operands:
+                words += keyword, self._operands.typed[function.extra_operands[keyword]]
+        if function.metadata:
+            place = 1 if function.is_declaration and self._operands.is_modern else len(words)
+            words[place:place] = self._attachments(function.metadata)
+        return spaced(*words)
 
     def _parameter(self, function: Function, argument: Argument) -> str:
         attributes = function.attributes.parameters.get(argument.index, ())

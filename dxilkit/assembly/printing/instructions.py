@@ -165,17 +165,15 @@ class BodySpeller:
         return text
 
     def _memory_access(self, access: MemoryAccess) -> str:
-        opcode = access.opcode
-        text = spaced(
-            opcode,
-            "atomic" if access.orderings and opcode in ("load", "store") else "",
-            *access.flags,
-            access.operation,
-            f"{self._types[access.type]}," if opcode == "load" else "",
-            self._list(access.operands),
-            self._scope(access.scope) if access.orderings else "",
-            *access.orderings,
-        )
+        opcode, flags, operands = access.opcode, self._flags[access.flags], self._list(access.operands)
+        if opcode == "load":
+            operands = f"{self._type_texts[access.type]}, {operands}"
+        if opcode in ("load", "store") and not access.orderings:
+            text = f"{opcode}{flags} {operands}"
+        else:
+            head = f"{opcode} atomic" if opcode in ("load", "store") else opcode
+            scope = self._scope(access.scope) if access.orderings else ""
+            text = spaced(head + flags, access.operation, operands, scope, *access.orderings)
         return f"{text}, align {access.alignment}" if access.alignment else text
 
     def _scope(self, scope: str) -> str:

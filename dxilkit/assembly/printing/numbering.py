@@ -18,6 +18,8 @@ class Attachments:
         self._ranks = {kind: rank for rank, kind in enumerate(kinds)}
 
     def in_order(self, metadata: dict[str, MDNode]) -> list[tuple[str, MDNode]]:
+        if len(metadata) < 2:
+            return list(metadata.items())
         return sorted(metadata.items(), key=lambda item: self._ranks.get(item[0], len(self._ranks)))
 
 
@@ -52,8 +54,9 @@ class Numbering:
             if type(each) is MetadataOperand and isinstance(each.metadata, MDNode)
         ]
         records = function.debug_records
+        attached = [first for node, first in inventory.attachments.items() if node not in self.nodes]
         # Only a first use numbers a node.
-        for instruction in in_order(records, naming, inventory.locations.values(), inventory.with_attachments):
+        for instruction in in_order(records, naming, inventory.locations.values(), attached):
             roots = [each for record in records.get(instruction, ()) for each in record.operands] if records else []
             roots += [each.metadata for each in instruction.operands if type(each) is MetadataOperand]
             self._add_nodes([*roots, instruction.location])

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from itertools import chain, count
-from operator import attrgetter
 from typing import Generic, TypeVar
 
 from dxilkit.analysis.inventory import Inventories
@@ -70,6 +69,7 @@ class Operands:
         self.typed: Memo[Value] = Memo(self._typed)
         self.references: Memo[Metadata | None] = Memo(self._reference)
         self.flags: Memo[tuple[str, ...]] = Memo(lambda flags: "".join(f" {flag}" for flag in flags))
+        self._kind_names = Memo(metadata_name)
         self._local_names: dict[Function, dict[Value, str]] = {}
 
     @cached_property
@@ -89,16 +89,18 @@ class Operands:
         for block in function.blocks:
             locals_.append(block)
             locals_ += block.instructions
-        void = types.VOID
-        numbered = [local for local in locals_ if local.type is not void and not local.name]
-        names: dict[Value, str] = dict(zip(numbered, _numerals(), strict=False))
-        for local in filter(attrgetter("name"), locals_):
-            names[local] = f"%{quote_name(local.name)}"
+        names: dict[Value, str] = {}
+        void, numerals = types.VOID, _numerals()
+        for local in locals_:
+            if local.name:
+                names[local] = f"%{quote_name(local.name)}"
+            elif local.type is not void:
+                names[local] = next(numerals)
         return self._local_names.setdefault(function, names)
 
     def attachments(self, metadata: dict[str, MDNode]) -> list[str]:
         in_order = self.numbering.attachments.in_order(metadata)
-        return [f"{metadata_name(kind)} {self.references[node]}" for kind, node in in_order]
+        return [f"{self._kind_names[kind]} {self.references[node]}" for kind, node in in_order]
 
     def node_body(self, node: MDNode) -> str:
         """What follows `!7 = `."""

@@ -57,7 +57,7 @@ class _StructFinder:
             [first for type_, first in inventory.result_types.items() if type_ not in self._seen],
             [inventory.inputs[each][0] for each in holders if _may_bring_a_struct(each)],
             [call for call in inventory.calls if type(call.callee) is not Function],
-            inventory.with_attachments,
+            [first for node, first in inventory.attachments.items() if node not in self._seen],
         ):
             self.add_type(instruction.type)
             self.add(instruction.operands)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from dxilkit.common.phrases import listed
@@ -73,6 +73,7 @@ class SortedCalls:
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
         self._model = ctx.program.shader_model or (6, 0)
+        self._stage_of = cache(partial(stage_of, ctx))
         self.problems: list[Problem] = []
         self.usable: dict[str, list[Call]] = {}
         for name, calls in ctx.index.by_operation.items():
@@ -142,7 +143,7 @@ class SortedCalls:
             return calls
         by_stage: dict[str, list[Call]] = {}
         for call in calls:
-            by_stage.setdefault(stage_of(self._ctx, call.block.function), []).append(call)
+            by_stage.setdefault(self._stage_of(call.block.function), []).append(call)
         for stage, refused in by_stage.items():
             if stage not in operation.stages:
                 allowed = listed([each for each in STAGE_KINDS if each in operation.stages and each != "lib"])

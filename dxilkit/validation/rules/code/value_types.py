@@ -1,6 +1,6 @@
 """The types that values and variables may have."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from dxilkit.analysis.inventory import Inventory
 from dxilkit.dxil.overloads import HANDLE_TYPE, is_matrix_type, is_result_struct
@@ -164,17 +164,22 @@ def _is_odd(type_: Type) -> bool:
     return isinstance(type_, IntType) and (type_ is types.I8 or type_.bits not in _WIDTHS)
 
 
-def _may_have_odd_integers(inventory: Inventory) -> bool:
+def _may_have_odd_integers(inventories: Collection[Inventory]) -> bool:
     """Nearly every function has `i8` constants, but only as arguments."""
-    if any(_is_odd(innermost(pointee_or_self(type_))) for type_ in inventory.result_types):
+    results = {type_ for inventory in inventories for type_ in inventory.result_types}
+    if any(_is_odd(innermost(pointee_or_self(type_))) for type_ in results):
         return True
-    odd = set(filter(_is_odd, inventory.types))
-    return bool(inventory.plain_users_of([each for each in inventory.inputs if each.type in odd]))
+    odd = set(filter(_is_odd, {type_ for inventory in inventories for type_ in inventory.types}))
+    return any(
+        inventory.plain_users_of([each for each in inventory.inputs if each.type in odd])
+        for inventory in inventories
+        if not odd.isdisjoint(inventory.types)
+    )
 
 
 @check(NO_BYTES, INTEGER_WIDTH, over=lambda ctx: [groups] if (groups := plain_instructions(ctx)) else [])
 def integers_have_usual_widths(ctx: Context, groups: list[Group]) -> None:
-    if not any(map(_may_have_odd_integers, ctx.inventories.values())):
+    if not _may_have_odd_integers(ctx.inventories.values()):
         return
     group = [instruction for _, alike in groups for instruction in alike]
     results = {type_: innermost(pointee_or_self(type_)) for type_ in {each.type for each in group}}

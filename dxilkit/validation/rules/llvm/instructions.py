@@ -1,6 +1,7 @@
 """Bitcode.Valid for single instructions: special operands, intrinsics and tail calls. The readers check types."""
 
 import re
+from itertools import chain
 
 from dxilkit.ir import type_rules, types
 from dxilkit.ir.instructions import Alloca, Call, GetElementPtr, Instruction
@@ -16,6 +17,7 @@ from dxilkit.validation.subjects import instructions
 
 _BYTES = types.pointer(types.I8)
 _PLAIN_CONSTANTS = frozenset({ConstantInt, ConstantFloat, Undef})
+_ONLY_FOR_INTRINSICS = "metadata, which only an llvm.* intrinsic can take"
 _INTRINSIC_TYPES = {
     "llvm.lifetime.start": types.function(types.VOID, (types.I64, _BYTES)),
     "llvm.lifetime.end": types.function(types.VOID, (types.I64, _BYTES)),
@@ -67,28 +69,31 @@ def is_intrinsic(value: Value) -> bool:
     return isinstance(value, Function) and value.name.startswith("llvm.")
 
 
-def unusual_uses(ctx: Context) -> list[tuple[Instruction, Value]]:
-    """Each operand that is neither an instruction nor a plain constant, after its user. Use through `ctx.shared`."""
-    uses = []
-    for inventory in ctx.inventories.values():
-        unusual = {each for each in inventory.inputs if type(each) not in _PLAIN_CONSTANTS}
-        uses += [(user, each) for user in inventory.users_of(unusual) for each in user.operands if each in unusual]
-    return uses
+def unusual_operands(ctx: Context) -> list[Value]:
+    """Those that are neither instructions nor plain constants, as they are first met. Use through `ctx.shared`."""
+    distinct = dict.fromkeys(chain.from_iterable(inventory.inputs for inventory in ctx.inventories.values()))
+    return [each for each in distinct if type(each) not in _PLAIN_CONSTANTS]
 
 
-@check(VALID, over=lambda ctx: [ctx.shared(unusual_uses)], needs=Needs.WHOLE_MODULE)
-def operands_are_values(ctx: Context, uses: list[tuple[Instruction, Value]]) -> None:
-    for user, operand in uses:
-        if is_intrinsic(operand) or isinstance(operand, InlineAsm):
-            problem = "an intrinsic or inline assembly, which can only be called"
-        elif operand.type is types.VOID or isinstance(operand.type, FunctionType):
-            problem = f"of type {brief(operand.type)}, which no value has"
-        elif operand.type is types.METADATA and not (isinstance(user, Call) and is_intrinsic(user.callee)):
-            problem = "metadata, which only an llvm.* intrinsic can take"
-        else:
-            continue
-        if user not in ctx.shared(damaged_instructions):
-            ctx.report(VALID, f"{operand_role(user, user.operands.index(operand))} is {problem}", at=user)
+def _why_no_value(operand: Value) -> str | None:
+    if is_intrinsic(operand) or isinstance(operand, InlineAsm):
+        return "an intrinsic or inline assembly, which can only be called"
+    if operand.type is types.VOID or isinstance(operand.type, FunctionType):
+        return f"of type {brief(operand.type)}, which no value has"
+    return _ONLY_FOR_INTRINSICS if operand.type is types.METADATA else None
+
+
+@check(VALID, over=lambda ctx: [ctx.shared(unusual_operands)], needs=Needs.WHOLE_MODULE)
+def operands_are_values(ctx: Context, operands: list[Value]) -> None:
+    problems = {each: problem for each in operands if (problem := _why_no_value(each))}
+    for inventory in ctx.inventories.values() if problems else ():
+        for user in inventory.users_of(filter(problems.__contains__, inventory.inputs)):
+            takes_metadata = isinstance(user, Call) and is_intrinsic(user.callee)
+            for operand in user.operands:
+                problem = problems.get(operand)
+                is_allowed = problem is None or (problem is _ONLY_FOR_INTRINSICS and takes_metadata)
+                if not is_allowed and user not in ctx.shared(damaged_instructions):
+                    ctx.report(VALID, f"{operand_role(user, user.operands.index(operand))} is {problem}", at=user)
 
 
 def _called_intrinsics(ctx: Context) -> list[Function]:

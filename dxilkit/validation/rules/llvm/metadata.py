@@ -11,7 +11,7 @@ from dxilkit.ir.values import Argument, Value, int_value
 from dxilkit.ir.wording import brief, describe, symbol
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
-from dxilkit.validation.rules.llvm.instructions import unusual_uses
+from dxilkit.validation.rules.llvm.instructions import unusual_operands
 from dxilkit.validation.rules.llvm.validity import VALID
 from dxilkit.validation.subjects import the_module
 
@@ -31,7 +31,7 @@ def reachable_metadata(ctx: Context) -> Reachable:
     roots: list[Metadata | None] = [node for nodes in module.named_metadata.values() for node in nodes]
     roots += [node for function in module.functions for node in function.metadata.values()]
     roots += [location for inventory in ctx.inventories.values() for location in inventory.locations]
-    roots += [used.metadata for _, used in ctx.shared(unusual_uses) if isinstance(used, MetadataOperand)]
+    roots += [used.metadata for used in ctx.shared(unusual_operands) if isinstance(used, MetadataOperand)]
     found = Reachable([root for root in dict.fromkeys(roots) if isinstance(root, MDNode)], [])
     seen: set[Metadata] = set(found.nodes)
     for node in found.nodes:
