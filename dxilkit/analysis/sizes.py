@@ -1,6 +1,7 @@
 """The size and alignment of types in memory, under a module's `target datalayout`."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from dxilkit.ir.types import ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
@@ -24,20 +25,24 @@ def round_up(number: int, multiple: int) -> int:
     return -(-number // multiple) * multiple
 
 
+# DXC has two layouts.
+@lru_cache(4)
+def _parsed(description: str) -> tuple[dict[str, dict[int, int]], dict[int, Extent]]:
+    """The alignments by kind and width, and the pointers by address space. They must not be changed."""
+    alignments = {"i": {1: 1, 8: 1, 16: 2, 32: 4, 64: 4}, "f": {16: 2, 32: 4, 64: 8, 128: 16}, "v": {64: 8, 128: 16}}
+    pointers = {0: Extent(8, 8)}
+    for item in description.split("-"):
+        if match := _ALIGNMENT.fullmatch(item):
+            alignments[match[1]][int(match[2])] = max(1, int(match[3]) // 8)
+        elif match := _POINTER.fullmatch(item):
+            pointers[int(match[1] or 0)] = Extent(int(match[2]) // 8, max(1, int(match[3]) // 8))
+    return alignments, pointers
+
+
 class DataLayout:
     def __init__(self, description: str) -> None:
-        self._alignments = {
-            "i": {1: 1, 8: 1, 16: 2, 32: 4, 64: 4},
-            "f": {16: 2, 32: 4, 64: 8, 128: 16},
-            "v": {64: 8, 128: 16},
-        }
-        self._pointers = {0: Extent(8, 8)}
+        self._alignments, self._pointers = _parsed(description)
         self._extents: dict[Type, Extent] = {}
-        for item in description.split("-"):
-            if match := _ALIGNMENT.fullmatch(item):
-                self._alignments[match[1]][int(match[2])] = max(1, int(match[3]) // 8)
-            elif match := _POINTER.fullmatch(item):
-                self._pointers[int(match[1] or 0)] = Extent(int(match[2]) // 8, max(1, int(match[3]) // 8))
 
     def size(self, type_: Type) -> int:
         return self.extent(type_).size

@@ -136,8 +136,10 @@ class MetadataReader:
 
     def _tuple(self, operands: list[int]) -> Metadata:
         table = self._table
+        members: list[Metadata | None] = []
         try:
-            members = [table[number - 1] if number else None for number in operands]
+            for number in operands:
+                members.append(table[number - 1] if number else None)
         except IndexError:
             return self._tuple_for_later(operands, is_distinct=False)
         return self._unique.setdefault(tuple(members), MDTuple(members))
@@ -233,7 +235,9 @@ class MetadataReader:
     def _fill_named(self, name: str, operands: list[int]) -> None:
         nodes = self._context.module.named_metadata.setdefault(name, [])
         user = f"named metadata !{brief(name)}"
-        nodes.extend(node for number in operands if (node := self.node(number, user)))
+        for number in operands:
+            if node := self.node(number, user):
+                nodes.append(node)
 
     def _kind(self, operands: list[int]) -> None:
         require(operands, 2, None, "a metadata kind's", "its id and its name")

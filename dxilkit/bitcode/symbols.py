@@ -21,7 +21,7 @@ def read_symbols(context: Context, block: Block, basic_blocks: list[BasicBlock])
         what, table = ("value", context.values) if code == SymbolCode.ENTRY else ("block", basic_blocks)
         if number >= len(table):
             context.note_missing(what, number, len(table), f"the symbol '{brief(name)}'")
-        elif isinstance(value := table[number], (Instruction, BasicBlock, Argument, GlobalValue)):
+        elif isinstance(value := table[number], (GlobalValue, Instruction, BasicBlock, Argument)):
             stem, suffix = name, len(owners)
             while name and owners.setdefault(name, value) is not value:
                 context.note_once(f"two values are named '{brief(stem)}'; DXC renames the second", tolerated=True)

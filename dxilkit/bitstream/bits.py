@@ -35,8 +35,9 @@ class Bits:
             raise LimitError(f"the bitcode has {len(data):,} bytes; the limit is {MAX_BITCODE_BYTES:,}")
         self.size = 8 * len(data)
         self.windows = bytearray(self.size)
+        self.windows[::8] = data
         whole = int.from_bytes(data, "little")
-        for shift in range(8):
+        for shift in range(1, 8):
             self.windows[shift::8] = (whole >> shift).to_bytes(len(data), "little")
         self.chunks = self.windows.translate(_LOW_BITS[6])
 

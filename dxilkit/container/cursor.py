@@ -110,7 +110,7 @@ def encode_text(text: str) -> bytes:
 
 
 def pack_words(*words: int) -> bytes:
-    return struct.pack(f"<{len(words)}I", *[word & 0xFFFFFFFF for word in words])
+    return pack_wrapped("<" + "I" * len(words), *words)
 
 
 def pack_wrapped(layout: str, *values: int) -> bytes:

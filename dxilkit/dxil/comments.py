@@ -1,5 +1,6 @@
 """The comments that explain a listing's calls."""
 
+from functools import cache, lru_cache
 from operator import itemgetter
 
 from dxilkit.dxil.code import Code
@@ -24,14 +25,12 @@ def operation_comments(code: Code) -> dict[Instruction, str]:
 
 
 def _comments(operation: Operation, calls: list[Call], handles: Handles) -> dict[Instruction, str]:
-    signature = f"{operation.name}({','.join(operand.name for operand in operation.operands[1:])})"
+    signature = _signature(operation)
     if operation.returns == "res":
         made = list(map(handles.of, calls))
         by_handle = {handle: f"{signature}  {_made(handle)}".rstrip() for handle in dict.fromkeys(made)}
         return dict(zip(calls, map(by_handle.__getitem__, made), strict=True))
-    # Handles and enums get a word after the signature.
-    given = operation.operands[: len(calls[0].operands)]
-    positions = [position for position, operand in enumerate(given) if operand.type == "res" or operand.enum]
+    positions = _explained_positions(operation, len(calls[0].operands))
     if not positions:
         return dict.fromkeys(calls, signature)
     details = list(map(itemgetter(*positions), [call.operands for call in calls]))
@@ -40,6 +39,17 @@ def _comments(operation: Operation, calls: list[Call], handles: Handles) -> dict
         words = [_word(call, position, handles) for position in positions]
         texts[key] = f"{signature}  {', '.join(filter(None, words))}".rstrip()
     return dict(zip(calls, map(texts.__getitem__, details), strict=True))
+
+
+@cache
+def _signature(operation: Operation) -> str:
+    return f"{operation.name}({','.join(operand.name for operand in operation.operands[1:])})"
+
+
+@lru_cache(1024)
+def _explained_positions(operation: Operation, given: int) -> tuple[int, ...]:
+    """Handles and enums get a word after the signature."""
+    return tuple(at for at, operand in enumerate(operation.operands[:given]) if operand.type == "res" or operand.enum)
 
 
 def _made(handle: Handle | None) -> str:

@@ -20,7 +20,6 @@ from dxilkit.dxil.resource_properties import (
 from dxilkit.ir.instructions import Call, Instruction, MemoryAccess, choices_of
 from dxilkit.ir.module import GlobalVariable
 from dxilkit.ir.values import ConstantExpr, Undef, Value, Zero, int_value
-from dxilkit.spec.enums import ResourceClass
 
 # A handle that could be any of more resources than this is left unresolved, which keeps the work linear.
 _MAX_CANDIDATES = 32
@@ -109,7 +108,7 @@ class Handles(Analysis[Value, Handle | None]):
         """What `createHandle`'s first two operands select."""
         if resource_class is None or range_id is None:
             return None
-        ranges = self._program.resources_of(ResourceClass(resource_class))
+        ranges = self._program.resources_of(resource_class)
         return ranges[range_id] if range_id < len(ranges) else None
 
     def resource_at(self, binding: Binding | None) -> Resource | None:

@@ -85,7 +85,7 @@ class Program:
         """The hull shaders whose patch constant function this is."""
         return self._hulls_by_function.get(function, [])
 
-    def resources_of(self, resource_class: ResourceClass) -> list[Resource]:
+    def resources_of(self, resource_class: ResourceClass | int) -> list[Resource]:
         return self._resources_by_class.get(resource_class, [])
 
     @cached_property
@@ -134,8 +134,8 @@ class Program:
         return found
 
     @cached_property
-    def _resources_by_class(self) -> dict[ResourceClass, list[Resource]]:
-        found: dict[ResourceClass, list[Resource]] = {}
+    def _resources_by_class(self) -> dict[int, list[Resource]]:
+        found: dict[int, list[Resource]] = {}
         for resource in self.resources:
             found.setdefault(resource.resource_class, []).append(resource)
         return found

@@ -2,7 +2,6 @@
 
 import math
 import operator
-import struct
 from collections.abc import Callable, Sequence
 from functools import cache
 
@@ -48,7 +47,7 @@ def nearest_bits(type_: Type, value: float) -> int:
     if type_ not in FLOAT_FORMATS:
         return 0
     try:
-        return int.from_bytes(struct.pack(FLOAT_FORMATS[type_], value), "little")
+        return int.from_bytes(FLOAT_FORMATS[type_].pack(value), "little")
     except OverflowError:
         return nearest_bits(type_, math.copysign(math.inf, value))
 

@@ -124,7 +124,8 @@ class Module:
 
     def load_bodies(self) -> None:
         for function in self.functions:
-            function.load_body()
+            if function.read_body is not None:
+                function.load_body()
 
     def damage(self) -> list[Fault]:
         """The faults that DXC would not read past. This reads every function body."""

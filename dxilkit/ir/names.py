@@ -3,6 +3,7 @@
 import re
 
 _BARE_NAME = re.compile(r"[-A-Za-z._][-A-Za-z._0-9]*")
+_PLAIN_STRING = re.compile(r"[ !#-\[\]-~]*")
 _BYTE_SPELLINGS = [chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:02X}" for byte in range(256)]
 
 
@@ -19,7 +20,7 @@ def escape(data: bytes) -> str:
 
 
 def quote_string(text: str) -> str:
-    return f'"{escape(encode(text))}"'
+    return f'"{text}"' if _PLAIN_STRING.fullmatch(text) else f'"{escape(encode(text))}"'
 
 
 def quote_name(name: str) -> str:

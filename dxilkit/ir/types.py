@@ -1,6 +1,7 @@
 """LLVM types. Make them with the lower-case functions, which intern them so that `is` compares them."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar, cast
 from weakref import WeakValueDictionary
@@ -13,7 +14,7 @@ from dxilkit.ir.names import quote_name, quote_string
 class Type:
     """`str(type)` is its spelling in a listing; `children` are the types that it is made of."""
 
-    __slots__ = ("__weakref__", "_depth", "_nodes", "_pointer", "_text", "children")
+    __slots__ = ("__weakref__", "_depth", "_has_named_struct", "_nodes", "_pointer", "_text", "children")
 
     def __init__(self, children: tuple["Type", ...] = ()) -> None:
         self.children = children
@@ -21,7 +22,9 @@ class Type:
         self._pointer: PointerType | None = None
         self._depth: int = 1
         self._nodes: int = 1
+        self._has_named_struct: bool = False
         for child in children:
+            self._has_named_struct |= child._has_named_struct
             self._nodes += child._nodes
             if child._depth >= self._depth:
                 self._depth = child._depth + 1
@@ -136,6 +139,7 @@ class StructType(Type):
         self.is_literal = members is not None
         self.is_opaque = members is None
         self.is_packed = is_packed
+        self._has_named_struct |= members is None
 
     @property
     def members(self) -> tuple[Type, ...]:
@@ -188,6 +192,9 @@ _T = TypeVar("_T", bound=Type)
 # Keys hold ids, not types, so that a module's types die with it even when they are cyclic.
 _interned: WeakValueDictionary[Hashable, Type] = WeakValueDictionary()
 _interning = threading.Lock()
+# Types such as `float (i32, float)` are the same in the next module, so the latest are kept alive for it.
+_kept: deque[Type] = deque(maxlen=256)
+_MOST_KEPT_NODES = 32
 
 
 def _intern(key: Hashable, make: Callable[[], _T]) -> _T:
@@ -196,6 +203,8 @@ def _intern(key: Hashable, make: Callable[[], _T]) -> _T:
         made = make()
         with _interning:
             found = _interned.setdefault(key, made)
+        if not found._has_named_struct and found._nodes <= _MOST_KEPT_NODES:
+            _kept.append(found)
     return cast(_T, found)
 
 

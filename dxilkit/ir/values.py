@@ -1,6 +1,6 @@
 """Values that are not instructions, functions or globals: mostly constants."""
 
-import struct
+from struct import Struct
 
 from dxilkit.ir.types import DOUBLE, FLOAT, HALF, IntType, Type
 
@@ -61,7 +61,7 @@ class ConstantInt(Constant):
         return self.value - (1 << bits) if self.value >> (bits - 1) else self.value
 
 
-FLOAT_FORMATS: dict[Type, str] = {HALF: "<e", FLOAT: "<f", DOUBLE: "<d"}
+FLOAT_FORMATS: dict[Type, Struct] = {HALF: Struct("<e"), FLOAT: Struct("<f"), DOUBLE: Struct("<d")}
 
 
 class ConstantFloat(Constant):
@@ -79,8 +79,8 @@ class ConstantFloat(Constant):
         layout = FLOAT_FORMATS.get(self.type)
         if layout is None:
             return float("nan")
-        size = struct.calcsize(layout)
-        return float(struct.unpack(layout, (self.bits % (1 << 8 * size)).to_bytes(size, "little"))[0])
+        number: float = layout.unpack((self.bits % (1 << 8 * layout.size)).to_bytes(layout.size, "little"))[0]
+        return number
 
 
 class Undef(Constant):

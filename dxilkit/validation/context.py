@@ -82,6 +82,8 @@ class Context:
         self.debug = debug
         self._printer = printer
         self.has_code = code is not None
+        # False for text, bare bitcode and debug data, which are judged as DXC's assembler would store them.
+        self.is_assembled = container is not None and container.part("DXIL") is not None
         self.findings: list[Finding] = []
         # Rules that could not be judged everywhere, and why.
         self.unchecked: dict[Rule, str] = {}
@@ -91,11 +93,6 @@ class Context:
             self.code = code
             self.module = code.module
             self.control_flow = code.control_flow
-
-    @property
-    def is_assembled(self) -> bool:
-        """False for text, bare bitcode and debug data, which are judged as DXC's assembler would store them."""
-        return self.container is not None and self.container.part("DXIL") is not None
 
     @cached_property
     def program(self) -> Program:

@@ -1,6 +1,7 @@
 """Instructions as text, whether or not they are legal."""
 
 from collections.abc import Callable
+from itertools import filterfalse
 from typing import Any
 
 from dxilkit.assembly.keywords import TAIL_MARKERS
@@ -215,9 +216,9 @@ class BodySpeller:
     def _call_frame(self, call: Call, opcode: str) -> tuple[str, str]:
         signature = call.function_type
         head = spaced(
-            *(flag for flag in call.flags if flag in TAIL_MARKERS),
+            *filter(TAIL_MARKERS.__contains__, call.flags),
             opcode,
-            *(flag for flag in call.flags if flag not in TAIL_MARKERS),
+            *filterfalse(TAIL_MARKERS.__contains__, call.flags),
             calling_convention(call.calling_convention),
             attribute_words(call.attributes.result),
             self._types[signature if signature.is_variadic else signature.returns],

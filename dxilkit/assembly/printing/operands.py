@@ -113,7 +113,7 @@ class Operands:
 
     def _reference(self, metadata: Metadata | None) -> str:
         if isinstance(metadata, MDValue):
-            return self.typed[metadata.value]
+            return self._typed(metadata.value)
         if isinstance(metadata, MDString):
             return f"!{quote_string(metadata.text)}"
         if not isinstance(metadata, MDNode):
@@ -145,6 +145,8 @@ class Operands:
         return {argument: function for function in self.module.functions for argument in function.arguments}
 
     def _typed(self, value: Value) -> str:
+        if type(value) is ConstantInt:
+            return f"{self.types[value.type]} {_integer(value)}"
         if value.type is types.INVALID and not isinstance(value, (Instruction, Argument)):
             return self.names[value]
         return f"{self.types[value.type]} {self.names[value]}"

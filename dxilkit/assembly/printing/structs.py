@@ -6,7 +6,7 @@ from dxilkit.analysis.inventory import Inventories, Inventory, in_order
 from dxilkit.assembly.printing.numbering import Attachments
 from dxilkit.ir.debug_fields import operands_of
 from dxilkit.ir.instructions import Call
-from dxilkit.ir.metadata import MDNode, MDValue, Metadata, MetadataOperand
+from dxilkit.ir.metadata import DINode, MDNode, MDTuple, MDValue, Metadata, MetadataOperand
 from dxilkit.ir.module import Function, Module
 from dxilkit.ir.types import FloatType, IntType, StructType, Type
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, Poison, Undef, Value, Zero
@@ -36,6 +36,7 @@ def listed_structs(module: Module, inventories: Inventories) -> list[StructType]
 
 # The only operands that can bring in a struct.
 _HOLDERS = frozenset((Undef, Poison, Zero, ConstantAggregate, ConstantExpr, MetadataOperand))
+_ENTERED = _HOLDERS | {MDTuple, DINode}
 
 
 def _may_bring_a_struct(holder: Value) -> bool:
@@ -68,8 +69,10 @@ class _StructFinder:
 
     def add_type(self, root: Type) -> None:
         seen = self._seen
-        stack = [] if root in seen else [root]
+        if root in seen:
+            return
         seen.add(root)
+        stack = [root]
         while stack:
             type_ = stack.pop()
             if isinstance(type_, StructType) and not type_.is_literal:
@@ -83,9 +86,9 @@ class _StructFinder:
         stack: list[Iterator[Value | Metadata | None]] = [iter(roots)]
         while stack:
             for item in stack[-1]:
-                if isinstance(item, MDValue):
+                if type(item) is MDValue:
                     item = item.value
-                if (type(item) in _HOLDERS or isinstance(item, MDNode)) and item not in self._seen:
+                if type(item) in _ENTERED and item not in self._seen:
                     self._seen.add(item)
                     stack.append(self._enter(item))
                     break

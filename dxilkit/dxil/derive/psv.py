@@ -167,9 +167,9 @@ def _split_view_id_state(
     missing: list[int] = []
 
     def take(key: tuple[str, str, int], sources: int, targets: int) -> None:
-        # DXC rounds the count up to whole rows in 32 bits, so one near 2**32 wraps to none.
-        mask_words = ((targets + 3) % 2**32 // 4 + 7) // 8
         if key in present:
+            # DXC rounds the count up to whole rows in 32 bits, so one near 2**32 wraps to none.
+            mask_words = ((targets + 3) % 2**32 // 4 + 7) // 8
             tables[key] = pack_words(*islice(words, sources * mask_words))
             missing.append(sources * mask_words - len(tables[key]) // 4)
 

@@ -9,6 +9,8 @@ from dxilkit.ir.metadata import MDNode, MDString, MDTuple, MDValue, Metadata
 from dxilkit.ir.types import ArrayType, IntType
 from dxilkit.ir.values import ConstantAggregate, ConstantFloat, ConstantInt, Value, Zero
 
+_LOW_BITS = [(1 << bits) - 1 for bits in range(65)]
+
 
 class MetadataError(DxilError):
     """A tuple does not have the shape that its place calls for."""
@@ -101,8 +103,8 @@ class Fields:
     def integer(self, position: int, name: str, bits: int = 32) -> int:
         """Any integer type will do; as in DXC, only the low `bits` count."""
         operand = self.operands[position] if position < len(self.operands) else self.at(position, name)
-        if isinstance(operand, MDValue) and isinstance(operand.value, ConstantInt):
-            return operand.value.value & ((1 << bits) - 1)
+        if type(operand) is MDValue and type(operand.value) is ConstantInt:
+            return operand.value.value & _LOW_BITS[bits]
         raise self.wrong(position, name, "an integer constant")
 
     def signed(self, position: int, name: str, bits: int = 32) -> int:
@@ -154,7 +156,7 @@ class Fields:
 
     def integers(self, position: int, name: str) -> tuple[int, ...]:
         numbers = self.child(position, name)
-        return tuple(numbers.integer(each, "element") for each in range(len(numbers)))
+        return tuple([numbers.integer(each, "element") for each in range(len(numbers.operands))])
 
     def tagged(self) -> Iterator[tuple[int, int]]:
         """Each tag of a list of tag and value pairs, with its value's position."""

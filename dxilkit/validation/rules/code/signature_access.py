@@ -131,7 +131,7 @@ def _entry_running(ctx: Context, call: Call) -> Entry | None:
 
 
 def _accesses(ctx: Context, *names: str) -> Iterator[Access]:
-    for name in names:
+    for name in filter(ctx.index.by_operation.__contains__, names):
         yield from _accesses_by(ctx, name, calls_of(name)(ctx))
 
 
