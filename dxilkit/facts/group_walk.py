@@ -65,8 +65,9 @@ class GroupWalk:
         self._steps = 0
         self._values: dict[Value, Numbers] = {}
         self._queue: list[tuple[tuple[int, ...], int]] = []
-        # For each queued block: its threads, and what they bring for each phi.
-        self._arrivals: dict[int, tuple[set[int], dict[Instruction, dict[int, int | None]]]] = {}
+        # For each queued block: its threads, and what they bring for each phi, in their places in the whole group.
+        self._arrivals: dict[int, tuple[set[int], dict[Instruction, Numbers]]] = {}
+        self._function_of = cache(_on_numbers)
         self._rounds: Counter[Loop] = Counter()
         self._uncounted: set[Loop] = set()
         conditions = [each for block in function.blocks for each in block.instructions[-1].operands[:1]]
@@ -78,9 +79,7 @@ class GroupWalk:
     def numbers(self, value: Value, threads: list[int]) -> Numbers:
         """Zero-extended."""
         known = self._values.get(value)
-        if known is None:
-            return [int_value(value)] * len(threads)
-        return known if len(threads) == self.size else [known[thread] for thread in threads]
+        return [int_value(value)] * len(threads) if known is None else _share_of(threads, known)
 
     def __iter__(self) -> Iterator[Visit | None]:
         if self.is_complete:
@@ -103,7 +102,7 @@ class GroupWalk:
                 if instruction in self._watched:
                     yield Visit(instruction, threads)
                 if instruction in brought:
-                    self._keep(instruction, threads, list(map(brought[instruction].get, threads)))
+                    self._keep(instruction, threads, _share_of(threads, brought[instruction]))
                 elif instruction in self._needed and not isinstance(instruction, Phi):
                     self._keep(instruction, threads, self._evaluate(instruction, threads))
             self._leave(self._function.blocks[block], threads)
@@ -174,17 +173,14 @@ class GroupWalk:
             elif loop and loop.header == target:
                 self._rounds[loop] = 0
             heapq.heappush(self._queue, (position, target))
-        arrived, brought = self._arrivals[target]
+        (arrived, brought), origin = self._arrivals[target], self._function.blocks[source]
         for phi in self._work.get(target, ()):
             if not isinstance(phi, Phi):
                 break
             self._steps += len(threads) + len(arrived) + len(phi.operands)
-            arms = zip(phi.operands, phi.sources, strict=True)
-            value = next((each for each, origin in arms if origin is self._function.blocks[source]), phi)
-            numbers, earlier = dict(zip(threads, self.numbers(value, threads), strict=True)), brought.get(phi, {})
-            # Past a branch that is not decided, one thread can come by two ways.
-            in_conflict = [thread for thread in earlier.keys() & numbers.keys() if earlier[thread] != numbers[thread]]
-            brought[phi] = earlier | numbers | dict.fromkeys(in_conflict)
+            value = phi.operands[phi.sources.index(origin)] if origin in phi.sources else phi
+            numbers = self._values.get(value) or [int_value(value)] * self.size
+            brought[phi] = _joined(arrived, brought[phi], threads, numbers) if arrived else numbers
         arrived.update(threads)
 
     def _evaluate(self, instruction: Instruction, threads: list[int]) -> Numbers:
@@ -203,14 +199,28 @@ class GroupWalk:
             case "WaveIsFirstLane":
                 waves = [thread // self._lanes for thread in threads]
                 return [int(wave != before) for before, wave in pairwise([-1, *waves])]
-        arguments = arguments_of(instruction) or []
+        arguments = self._needed[instruction]
         columns = [self.numbers(each, threads) for each in arguments]
-        function = _on_numbers(instruction, arguments)
+        function = self._function_of(instruction)
         if all(map(_is_one_number, columns)):
             return [function(*(column[0] for column in columns))] * len(threads)
         # One call for each thread, where `function` would make two.
         exact = _exact_function(instruction, arguments)
         return list(map(exact if exact and not any(None in column for column in columns) else function, *columns))
+
+
+def _share_of(threads: list[int], of_the_group: Numbers) -> Numbers:
+    return of_the_group if len(threads) == len(of_the_group) else [of_the_group[thread] for thread in threads]
+
+
+def _joined(arrived: set[int], earlier: Numbers, arriving: list[int], later: Numbers) -> Numbers:
+    if earlier == later:
+        return earlier
+    joined = earlier.copy()
+    for thread in arriving:
+        # Past a branch that is not decided, one thread can come by two ways.
+        joined[thread] = None if thread in arrived and earlier[thread] != later[thread] else later[thread]
+    return joined
 
 
 def _is_one_number(numbers: Numbers) -> bool:
@@ -229,13 +239,13 @@ def is_computable(value: Value) -> bool:
     return True
 
 
-def _followed(values: Iterable[Value]) -> set[Instruction]:
-    """The instructions behind some values that the walk computes, where it knows their operands."""
-    found: set[Instruction] = set()
+def _followed(values: Iterable[Value]) -> dict[Instruction, list[Value]]:
+    """The instructions behind some values that the walk computes, where it knows their operands, with those."""
+    found: dict[Instruction, list[Value]] = {}
     pending = list(values)
     for value in pending:
         if isinstance(value, Instruction) and value not in found and (operands := _operands(value)) is not None:
-            found.add(value)
+            found[value] = operands
             pending += operands
     return found
 
@@ -257,7 +267,8 @@ def _exact_function(instruction: Instruction, arguments: list[Value]) -> Callabl
     return integer_function(name, cast(IntType, arguments[0].type).bits)
 
 
-def _on_numbers(instruction: Instruction, arguments: list[Value]) -> Callable[..., int | None]:
+def _on_numbers(instruction: Instruction) -> Callable[..., int | None]:
+    arguments = arguments_of(instruction) or []
     widths = [cast(IntType, each.type).bits for each in arguments]
     if instruction.opcode == "select":
         return lambda test, first, second: None if test is None else first if test else second

@@ -1,6 +1,7 @@
 """Where a variable that was given no value on some path ends up."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from dxilkit.analysis.cfg import Loop
@@ -29,6 +30,7 @@ class UndefinedFlow:
         self._code = code
         self._relations = code.shared(Relations)
         self._seen: set[Instruction] = set()
+        self._choice_at = cache(self._find_choice_at)
 
     def path_from(self, start: Instruction) -> list[Instruction] | None:
         """From a `phi` or `select` of `undef`, or a load of what nothing stores, to an output, store or branch."""
@@ -58,9 +60,9 @@ class UndefinedFlow:
         """What a `phi` or `select` chooses by."""
         if instruction.opcode == "select":
             return self._relations.origins(instruction.operands[0])
-        if not isinstance(instruction, Phi):
-            return frozenset()
-        block = instruction.block
+        return self._choice_at(instruction.block) if isinstance(instruction, Phi) else frozenset()
+
+    def _find_choice_at(self, block: BasicBlock) -> Origins:
         regions = self._code.shared(Dependences).regions(block.function)
         branches = []
         for decider in regions.joining(block.index):
