@@ -60,6 +60,15 @@ def nested_loops(count: int) -> str:
     return _function(f"{start}\n{heads}head{count}:\n  br label %latch{count}\n{latches}latch0:")
 
 
+def falling_through(count: int) -> str:
+    """Each of a row of tests leads to its own place in one long chain of blocks."""
+    test = "test{n}:\n  %c{n} = icmp eq i32 %y, {n}\n  br i1 %c{n}, label %step{n}, label %test{after}\n"
+    tests = "".join(test.format(n=n, after=n + 1) for n in range(count))
+    steps = "".join(f"step{n}:\n  br label %step{n + 1}\n" for n in range(count))
+    start = "%y = add i32 %x, 1\n  br label %test0"
+    return _function(f"{start}\n{tests}test{count}:\n  br label %step{count}\n{steps}step{count}:")
+
+
 def many_cases(count: int) -> str:
     """One switch, whose cases meet in one phi."""
     cases = " ".join(f"i32 {n}, label %case{n}" for n in range(count))
@@ -182,6 +191,7 @@ def main() -> None:
     subjects: dict[str, tuple[Callable[[int], dict[str, Callable[[], object]]], int]] = {
         "blocks": (lambda count: shader_steps(many_blocks(count)), 3000),
         "nested loops": (lambda count: shader_steps(nested_loops(count)), 1000),
+        "tests that fall through": (lambda count: shader_steps(falling_through(count)), 500),
         "cases": (lambda count: shader_steps(many_cases(count)), 1000),
         "functions": (lambda count: shader_steps(many_functions(count)), 300),
         "hazards": (hazard_steps, 300),

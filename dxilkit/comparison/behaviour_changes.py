@@ -1,5 +1,6 @@
 """Changes of code that are small in a listing and large in effect: lost marks, and side effects that moved."""
 
+import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -146,28 +147,23 @@ class _Effects:
 
 
 def _condition_depths(flow: ControlFlow) -> list[int]:
-    """How many branches in turn decide whether each block runs. A loop's own test for another round is not one."""
-    depths = [0] * len(flow.successors)
-    done: set[int] = set()
-    for branch in reversed(flow.dominators.walk.postorder):
-        done.add(branch)
-        for block in _decided_by(flow, branch) - done:
-            depths[block] = max(depths[block], depths[branch] + 1)
+    """How many branches in turn decide whether each block runs. A loop's own test for another round is not one.
+
+    A branch decides its targets, and their post-dominators up to the block at which its ways join.
+    """
+    post_dominators, past_the_exits = flow.post_dominators, len(flow.successors)
+    depths = [0] * past_the_exits
+    # For each block, a heap of the branches that have reached it: minus the depth that each gives, and its join.
+    reaching: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for block in reversed(flow.dominators.walk.postorder):
+        branches, follower = reaching.pop(block, []), post_dominators.immediate[block]
+        while branches and ((join := branches[0][1]) == block or not post_dominators.dominates(join, block)):
+            heapq.heappop(branches)
+        depths[block] = -branches[0][0] if branches else 0
+        if follower is not None:
+            fewer, reaching[follower] = sorted((branches, reaching[follower]), key=len)
+            for branch in fewer:
+                heapq.heappush(reaching[follower], branch)
+        for target in flow.successors[block] if len(flow.successors[block]) > 1 else ():
+            heapq.heappush(reaching[target], (-depths[block] - 1, past_the_exits if follower is None else follower))
     return depths
-
-
-def _decided_by(flow: ControlFlow, branch: int) -> set[int]:
-    """The blocks that some ways on from a block must reach, and others need not. Back edges are not followed."""
-    found: set[int] = set()
-    if len(flow.successors[branch]) < 2:
-        return found
-    follower = flow.post_dominators.immediate
-    past_the_exits = len(flow.successors)
-    for target in flow.successors[branch]:
-        if flow.is_back_edge(branch, target):
-            continue
-        block: int | None = target
-        while block is not None and block not in (follower[branch], past_the_exits) and block not in found:
-            found.add(block)
-            block = follower[block]
-    return found

@@ -122,3 +122,17 @@ def test_a_line_shows_what_differs_even_if_the_readable_form_leaves_it_out():
     text = "define void @f(i32* %p) {\n  store i32 1, i32* %p, align 4\n  ret void\n}"
     lines = dxilkit.diff(dxilkit.parse(text), dxilkit.parse(text.replace("align 4", "align 8"))).lines
     assert "align 8" in lines["after"].item()
+
+
+def test_conditions_are_counted_along_a_chain_that_several_tests_lead_into():
+    def shader(tests):
+        lines = ["@out = global i32 0", "define void @f(i32 %x) {", "br label %test0"]
+        for n in range(tests):
+            lines += [f"test{n}:", f"%c{n} = icmp eq i32 %x, {n}", f"br i1 %c{n}, label %step{n}, label %test{n + 1}"]
+            lines += [f"step{n}:", f"br label %step{n + 1}"]
+        lines += [f"step{tests}:", "store i32 1, i32* @out", f"br label %test{tests}", f"test{tests}:", "ret void", "}"]
+        return dxilkit.parse("\n".join(lines))
+
+    assert "writing out became more conditional: it was under 2 conditions and is now under 5 conditions" in list(
+        dxilkit.diff(shader(2), shader(5)).changes["summary"]
+    )
