@@ -44,3 +44,18 @@ def test_types_are_found_in_results_and_operands():
     assert names(body.working_on([types.I32])) == ["a", "b", "c", "e"]
     assert body.working_on([types.HALF]) == []
     assert names(body.with_attachments) == ["c"]
+
+
+def test_what_is_loaded_has_its_users_and_is_borrowed_like_any_result():
+    text = """
+      %a = load float, float* %p
+      %b = fadd float %a, %a
+      br label %next
+    next:
+      %c = fadd float %a, %d
+      %d = load float, float* %p
+      %e = load float, float* %p"""
+    body = Inventory(parse_module(in_function(text)).functions[0])
+    users = {load.name: names(found) for load, found in body.memory_users.items()}
+    assert users == {"a": ["b", "b", "c"], "d": ["c"], "e": []}
+    assert [names(borrowed) for borrowed in body.borrowed] == [[], ["a", "d"]]

@@ -397,3 +397,16 @@ def test_what_would_expand_without_bound_is_refused(parts):
 def test_other_data_is_not_bitcode():
     with pytest.raises(DxilError, match="89 50 4e 47"):
         read_module(b"\x89PNG")
+
+
+def test_a_constant_that_a_function_repeats_is_the_same_object():
+    def stored(*operands):
+        again = Block(B.CONSTANTS, [R(C.SETTYPE, [POINTER]), R(C.CE_GEP, list(operands))])
+        stores = [R(F.STORE, [back, seven + 2, 0, 0]) for back in (1, 2)]
+        return read(build(again, *stores, constants=[R(C.SETTYPE, [POINTER]), R(C.CE_GEP, [POINTER, 2, I32, SEVEN])]))
+
+    module = stored(POINTER, 2, I32, SEVEN)
+    first, second, _ = module.functions[0].instructions
+    assert (module.faults, first.pointer) == ([], second.pointer)
+    # The earlier one must not excuse a record that states another type for the same value.
+    only_fault(stored(POINTER, 2, I1, SEVEN), "needs i1", "i32 7")
