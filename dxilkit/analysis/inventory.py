@@ -11,10 +11,11 @@ from dxilkit.ir.instructions import Call, Instruction, Invoke, Phi
 from dxilkit.ir.metadata import DINode, MDNode
 from dxilkit.ir.module import Function
 from dxilkit.ir.types import Type
-from dxilkit.ir.values import Value
+from dxilkit.ir.values import ConstantFloat, ConstantInt, Value
 
 _Instruction = TypeVar("_Instruction", bound=Instruction)
 _INDEX = attrgetter("index")
+_NUMBERS = frozenset((ConstantInt, ConstantFloat))
 # Listing and validating a library ask for the users of these alone, which are a fraction of all uses.
 _FROM_MEMORY = ("alloca", "bitcast", "getelementptr", "load")
 
@@ -79,6 +80,11 @@ class Inventory:
     def inputs(self) -> dict[Value, list[Instruction]]:
         """The users of each operand that is not an instruction: a constant, a global, an argument or metadata."""
         return self._operands.inputs
+
+    @cached_property
+    def unusual_inputs(self) -> list[Value]:
+        """Those that are no plain number, as most are."""
+        return [each for each in self.inputs if type(each) not in _NUMBERS]
 
     @property
     def memory_users(self) -> dict[Value, list[Instruction]]:

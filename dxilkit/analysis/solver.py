@@ -37,10 +37,12 @@ class Analysis(ABC, Generic[Node, Fact]):
     def of(self, node: Node) -> Fact:
         if node not in self.known:
             inputs = self.inputs(node)
-            if not inputs or all(map(self.known.__contains__, inputs)):
-                self.known[node] = self.transfer(node, inputs)
+            for each in inputs:
+                if each not in self.known:
+                    self._solve_from(node, inputs)
+                    break
             else:
-                self._solve_from(node, inputs)
+                self.known[node] = self.transfer(node, inputs)
         return self.known[node]
 
     def _solve_from(self, start: Node, start_inputs: Sequence[Node]) -> None:

@@ -52,8 +52,9 @@ class Uses:
         module = self._module
         pending: list[tuple[Value, Value]] = []
         for function in module.definitions:
-            inputs = self._inventories[function].inputs
-            pending += [(each, user) for each in inputs if type(each) in _MAY_HOLD_GLOBALS for user in inputs[each]]
+            inventory = self._inventories[function]
+            held = [each for each in inventory.unusual_inputs if type(each) in _MAY_HOLD_GLOBALS]
+            pending += [(each, user) for each in held for user in inventory.inputs[each]]
         pending += [(each.initializer, each) for each in module.globals if each.initializer is not None]
         pending += [(each.aliasee, each) for each in module.aliases]
         pending += [(value, each) for each in module.functions for value in each.extra_operands.values()]

@@ -49,7 +49,6 @@ def fast_decoders(context: Context, blocks: list[BasicBlock], awaiting: list[Phi
     """
     values, type_table = context.values, context.types
     attribute_lists, wrapped = context.attribute_lists, context.metadata_operands
-    block_at: Callable[[int], Value] = blocks.__getitem__
     legal_casts: set[tuple[int, Type, int]] = set()
     i1, i32, float_operators, metadata = types.I1, types.I32, codes.FLOAT_OPERATORS, context.metadata
 
@@ -134,8 +133,10 @@ def fast_decoders(context: Context, blocks: list[BasicBlock], awaiting: list[Phi
         type_ = type_table[operands[0]]
         if len(operands) % 2 == 0 or type(type_) not in (FloatType, IntType):
             return None
-        built, is_complete = Phi(type_, [], list(map(block_at, operands[2::2]))), True
-        for number in operands[1::2]:
+        built, is_complete = Phi(type_, [], []), True
+        for position in range(1, len(operands), 2):
+            number = operands[position]
+            built.sources.append(blocks[operands[position + 1]])
             if number & 1 or not number:
                 built.operands.append(ForwardReference(type_, len(values) + (number >> 1)))
                 is_complete = False

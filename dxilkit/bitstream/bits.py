@@ -83,7 +83,7 @@ class Bits:
         self.require(position, width, count)
         numbers = []
         for _ in range(count):
-            number, position = self.vbr(position, width)
+            number, position = self.vbr6(position) if width == 6 else self.vbr(position, width)
             numbers.append(number)
         return numbers, position
 

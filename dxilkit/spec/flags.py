@@ -1,6 +1,7 @@
 """The shader flags in a module's metadata, and the feature bits of SFI0 and RDAT that follow from them."""
 
 from enum import IntFlag
+from functools import lru_cache
 
 
 class ShaderFlag(IntFlag):
@@ -112,6 +113,7 @@ _FEATURE_OF_FLAG = {
 }
 
 
+@lru_cache(256)
 def features_of(flags: int) -> Feature:
     """The optional hardware features that these shader flags ask for."""
     flags = int(flags)

@@ -111,11 +111,10 @@ class BodySpeller:
                 lines[call.index] = f"  {names[call]} = {frame[0]}{', '.join(items)}{frame[1]}"
 
     def _list(self, operands: list[Value]) -> str:
-        inputs, texts, names = self._typed_inputs, self._type_texts, self._names
         # A comprehension takes longer to start than these few items take.
         items = []
         for each in operands:
-            items.append(inputs.get(each) or f"{texts[each.type]} {names[each]}")
+            items.append(self._typed_inputs.get(each) or f"{self._type_texts[each.type]} {self._names[each]}")
         return ", ".join(items)
 
     def _pair(self, operands: list[Value]) -> str:

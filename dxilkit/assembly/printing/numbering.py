@@ -49,8 +49,8 @@ class Numbering:
         for call in in_order(firsts.values()):
             self._add_group(call.attributes)
         naming = [
-            users[0]
-            for each, users in inventory.inputs.items()
+            inventory.inputs[each][0]
+            for each in inventory.unusual_inputs
             if type(each) is MetadataOperand and isinstance(each.metadata, MDNode)
         ]
         records = function.debug_records

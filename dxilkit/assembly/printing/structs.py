@@ -53,7 +53,7 @@ class _StructFinder:
 
     def add_body(self, inventory: Inventory) -> None:
         """Only the first use of a type or an operand can bring in a struct."""
-        holders = [each for each in inventory.inputs if type(each) in _HOLDERS and each not in self._seen]
+        holders = [each for each in inventory.unusual_inputs if type(each) in _HOLDERS and each not in self._seen]
         for instruction in in_order(
             [first for type_, first in inventory.result_types.items() if type_ not in self._seen],
             [inventory.inputs[each][0] for each in holders if _may_bring_a_struct(each)],

@@ -42,9 +42,10 @@ _NAMES_SHOWN = 6
 
 @check(REDUCIBLE, IRREDUCIBLE_UNNOTICED, DEAD_LOOP, over=definitions)
 def loops(ctx: Context, function: Function) -> None:
-    if all(target.index > block.index for block in function.blocks for target in block.successors):
+    flow = ctx.control_flow(function)
+    if all(target > block for block, targets in enumerate(flow.successors) for target in targets):
         return
-    flow, name = ctx.control_flow(function), demangle(function.name)
+    name = demangle(function.name)
     if tangle := _irreducible_cycle(ctx, function, flow):
         block, description = tangle
         # DXC overwrites its answer for each function, so only the last one counts.

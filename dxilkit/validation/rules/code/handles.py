@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from dxilkit.dxil.model_resources import Resource
-from dxilkit.dxil.operations import complete_operation_of
 from dxilkit.dxil.resource_properties import ResourceProperties, binding_of_constant
 from dxilkit.ir.instructions import Call, Instruction
 from dxilkit.ir.module import GlobalVariable
@@ -69,6 +68,7 @@ class KnownHandles:
         self.properties: dict[Value, ResourceProperties] = {}
         # A library's globals, and the addresses and loads that lead from them to CreateHandleForLib.
         self._passed_on: dict[Value, ResourceProperties] = {}
+        self._library_makers: set[Value] = set(ctx.index.by_operation.get("CreateHandleForLib", ()))
         self.problems: list[tuple[Rule, str, Instruction | GlobalVariable | None]] = []
         self.excused: set[Value] = set(ctx.index.malformed)
         if ctx.program.is_library:
@@ -137,7 +137,7 @@ class KnownHandles:
                     self._passed_on[user] = properties
                     yield user
             elif opcode == "call":
-                if (operation := complete_operation_of(user)) and operation.name == "CreateHandleForLib":
+                if user in self._library_makers:
                     self.properties[user] = properties
             elif opcode != "bitcast" or self._users(user):
                 what = f"`{opcode}`" if opcode else "a constant"

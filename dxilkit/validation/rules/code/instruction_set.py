@@ -94,7 +94,7 @@ def _users_of_undef(ctx: Context) -> dict[str, list[Instruction]]:
     for inventory in ctx.inventories.values():
         undefined = [
             each
-            for each in inventory.inputs
+            for each in inventory.unusual_inputs
             if isinstance(each, Undef) or (type(each) is ConstantExpr and _is_made_of_undef(each))
         ]
         for user in inventory.plain_users_of(undefined):

@@ -37,7 +37,7 @@ UNDEFINED_VALUE = rule(
 @check(UNDEFINED_VALUE, over=definitions)
 def undef_does_no_harm(ctx: Context, function: Function) -> None:
     inventory = ctx.inventories[function]
-    undefs = [each for each in inventory.inputs if isinstance(each, Undef)]
+    undefs = [each for each in inventory.unusual_inputs if isinstance(each, Undef)]
     numbers = [each for each in undefs if isinstance(scalar_of(each.type), IntType | FloatType)]
     users = inventory.plain_users_of(numbers)
     outputs = ctx.shared(_undefined_outputs).get(function, [])

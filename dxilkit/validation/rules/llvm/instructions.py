@@ -8,7 +8,7 @@ from dxilkit.ir.instructions import Alloca, Call, GetElementPtr, Instruction
 from dxilkit.ir.module import Function
 from dxilkit.ir.type_checks import operand_role
 from dxilkit.ir.types import FunctionType, PointerType, SequenceType, StructType, Type
-from dxilkit.ir.values import ConstantFloat, ConstantInt, InlineAsm, Undef, Value
+from dxilkit.ir.values import ConstantInt, InlineAsm, Undef, Value
 from dxilkit.ir.wording import brief, describe, symbol
 from dxilkit.validation.context import Context
 from dxilkit.validation.rule import Needs, check
@@ -16,7 +16,6 @@ from dxilkit.validation.rules.llvm.validity import VALID, damaged_instructions
 from dxilkit.validation.subjects import instructions
 
 _BYTES = types.pointer(types.I8)
-_PLAIN_CONSTANTS = frozenset({ConstantInt, ConstantFloat, Undef})
 _ONLY_FOR_INTRINSICS = "metadata, which only an llvm.* intrinsic can take"
 _INTRINSIC_TYPES = {
     "llvm.lifetime.start": types.function(types.VOID, (types.I64, _BYTES)),
@@ -71,8 +70,8 @@ def is_intrinsic(value: Value) -> bool:
 
 def unusual_operands(ctx: Context) -> list[Value]:
     """Those that are neither instructions nor plain constants, as they are first met. Use through `ctx.shared`."""
-    distinct = dict.fromkeys(chain.from_iterable(inventory.inputs for inventory in ctx.inventories.values()))
-    return [each for each in distinct if type(each) not in _PLAIN_CONSTANTS]
+    distinct = dict.fromkeys(chain.from_iterable(each.unusual_inputs for each in ctx.inventories.values()))
+    return [each for each in distinct if type(each) is not Undef]
 
 
 def _why_no_value(operand: Value) -> str | None:
@@ -87,7 +86,7 @@ def _why_no_value(operand: Value) -> str | None:
 def operands_are_values(ctx: Context, operands: list[Value]) -> None:
     problems = {each: problem for each in operands if (problem := _why_no_value(each))}
     for inventory in ctx.inventories.values() if problems else ():
-        for user in inventory.users_of(filter(problems.__contains__, inventory.inputs)):
+        for user in inventory.users_of(filter(problems.__contains__, inventory.unusual_inputs)):
             takes_metadata = isinstance(user, Call) and is_intrinsic(user.callee)
             for operand in user.operands:
                 problem = problems.get(operand)

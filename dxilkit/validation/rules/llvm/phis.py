@@ -51,8 +51,9 @@ def _check_block(ctx: Context, phis: list[Phi], edges: list[Value]) -> None:
             return
         accepted = phi.sources
         chosen: dict[Value, Value] = {}
-        for value, source in zip(phi.operands, phi.sources, strict=True):
+        for slot, source in enumerate(phi.sources):
             assert isinstance(source, BasicBlock)
+            value = phi.operands[slot]
             first = chosen.setdefault(source, value)
             if first is not value and _identity(first) != _identity(value):
                 message = f"the phi takes both {describe(first)} and {describe(value)} from {block_title(ctx, source)}"
