@@ -1,6 +1,6 @@
 """METADATA and ATTACHMENTS blocks."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache, partial
 
 from dxilkit.bitcode import codes
@@ -39,8 +39,8 @@ class MetadataReader:
         context = self._context
         is_first = context.function is None and not context.metadata_kinds
         if is_first and (kinds := metadata_kinds(context.stream, block)):
-            for number, name in kinds.items():
-                self._add_kind(number, name)
+            context.metadata_kinds.update(kinds)
+            self._list_kinds(kinds.values())
             return
         context.read_block(block, self._on_record)
         self._drop_name()
@@ -234,9 +234,8 @@ class MetadataReader:
 
     def _fill_named(self, name: str, operands: list[int]) -> None:
         nodes = self._context.module.named_metadata.setdefault(name, [])
-        user = f"named metadata !{brief(name)}"
         for number in operands:
-            if node := self.node(number, user):
+            if node := self.node(number, _named_title(name)):
                 nodes.append(node)
 
     def _kind(self, operands: list[int]) -> None:
@@ -244,13 +243,14 @@ class MetadataReader:
         number, name, kinds = operands[0], text(operands[1:]), self._context.metadata_kinds
         if number in kinds:
             raise BadRecord(f"metadata kind {number} is declared as both !{brief(kinds[number])} and !{brief(name)}")
-        self._add_kind(number, name)
+        kinds[number] = name
+        self._list_kinds([name])
 
-    def _add_kind(self, number: int, name: str) -> None:
-        self._context.metadata_kinds[number] = name
-        if name not in self._kind_names:
-            self._kind_names.add(name)
-            self._context.module.metadata_kinds.append(name)
+    def _list_kinds(self, kinds: Iterable[str]) -> None:
+        for name in kinds:
+            if name not in self._kind_names:
+                self._kind_names.add(name)
+                self._context.module.metadata_kinds.append(name)
 
     def item(self, number: int, user: str = "the record") -> Metadata:
         if number < len(self._table):
@@ -310,6 +310,11 @@ class MetadataReader:
             elif name is not None and (node := self.node(number, _attachment_title(name))):
                 attached[name] = node
         return attached
+
+
+@lru_cache(64)
+def _named_title(name: str) -> str:
+    return f"named metadata !{brief(name)}"
 
 
 @lru_cache(64)

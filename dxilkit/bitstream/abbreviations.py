@@ -147,8 +147,11 @@ def _read_tail(bits: Bits, position: int, element: Field, numbers: list[int]) ->
         position = next_word(position)
         numbers += bits.fixed_run(position, 8, count)
         return next_word(position + 8 * count)
-    elements = bits.fixed_run(position, width, count)
-    numbers += bytes(elements).translate(_FROM_CHAR6) if encoding is _CHAR6 else elements
+    if encoding is _CHAR6:
+        end = bits.require(position, width, count)
+        numbers += bits.windows[position:end:width].translate(_FROM_CHAR6)
+        return end
+    numbers += bits.fixed_run(position, width, count)
     return position + width * count
 
 

@@ -152,21 +152,21 @@ def _reach(buffer: Buffer | None, load: Load) -> Reach:
 
 
 def cbuffer_reads(code: Code) -> Reads:
-    with collector_paused():
-        return code.shared(_of_cbuffers)
+    return code.shared(_of_cbuffers)
 
 
 def element_reads(code: Code) -> Reads:
     """Of structured buffers and payloads. Each `load` is an `Access`, which says whether it reads or writes."""
-    with collector_paused():
-        return code.shared(_of_elements)
+    return code.shared(_of_elements)
 
 
+@collector_paused()
 def _of_cbuffers(code: Code) -> Reads:
     loads = buffer_loads(code)
     return Reads(code, loads, buffers(code) if loads else [])
 
 
+@collector_paused()
 def _of_elements(code: Code) -> Reads:
     accesses = [*structured_accesses(code), *payload_accesses(code)]
     return Reads(code, accesses, element_buffers(code) if accesses else [])

@@ -149,7 +149,7 @@ def _read_parts(data: bytes, offsets: tuple[int, ...], table_end: int) -> tuple[
 
 def _part_header(data: bytes, offset: int) -> tuple[str, int]:
     name, size = struct.unpack_from("<4sI", data, offset)
-    return "".join(chr(byte) if 32 <= byte < 127 else f"\\x{byte:02x}" for byte in name), size
+    return "".join([chr(byte) if 32 <= byte < 127 else f"\\x{byte:02x}" for byte in name]), size
 
 
 def _describe_end(data: bytes, offsets: tuple[int, ...]) -> str:

@@ -1,6 +1,7 @@
 """The order in which a listing gives attribute groups and metadata nodes."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from dxilkit.analysis.inventory import Inventories, Inventory, in_order
 from dxilkit.assembly.keywords import INLINE_NODES
@@ -14,8 +15,12 @@ class Attachments:
     """Sorts an object's metadata attachments by the ids of their kinds."""
 
     def __init__(self, module: Module) -> None:
-        kinds = dict.fromkeys([*FIXED_KINDS, *module.metadata_kinds])
-        self._ranks = {kind: rank for rank, kind in enumerate(kinds)}
+        self._module = module
+
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        kinds = dict.fromkeys([*FIXED_KINDS, *self._module.metadata_kinds])
+        return {kind: rank for rank, kind in enumerate(kinds)}
 
     def in_order(self, metadata: dict[str, MDNode]) -> list[tuple[str, MDNode]]:
         if len(metadata) < 2:

@@ -1,7 +1,6 @@
 """PSV0 from a shader's metadata."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from itertools import islice
 
 from dxilkit.container import psv_model as psv
@@ -138,21 +137,21 @@ def _element(program: Program, element: SignatureElement) -> psv.Element:
 
 def missing_view_id_words(state: PipelineState, program: Program) -> int:
     """How many more words the counts in `!dx.viewIdState` ask for than it has."""
-    return _split_view_id_state(state.stage, _shapes_by_key(state), iter(program.view_id_state))[1]
+    return _split_view_id_state(state.stage, list(map(_key_of, state.dependencies)), iter(program.view_id_state))[1]
 
 
-def _shapes_by_key(state: PipelineState) -> dict[tuple[str, str, int], tuple[psv.Dependency, int, int]]:
-    return {(shape[0].source, shape[0].target, shape[0].stream): shape for shape in dependency_shapes(state)}
+def _key_of(dependency: psv.Dependency) -> tuple[str, str, int]:
+    return dependency.source, dependency.target, dependency.stream
 
 
 def _dependencies(state: PipelineState, view_id_state: Iterator[int]) -> tuple[psv.Dependency, ...]:
-    shapes = _shapes_by_key(state)
+    shapes = {_key_of(shape[0]): shape for shape in dependency_shapes(state)}
     stored, _ = _split_view_id_state(state.stage, shapes, view_id_state)
     dependencies = []
     for key, (empty, count, words) in shapes.items():
         data, size = stored.get(key, b""), 4 * words
-        masks = tuple(int.from_bytes(data[size * index : size * (index + 1)], "little") for index in range(count))
-        dependencies.append(replace(empty, masks=masks))
+        masks = [int.from_bytes(data[start : start + size], "little") for start in range(0, size * count, size)]
+        dependencies.append(psv.Dependency(empty.source, empty.target, empty.stream, tuple(masks)))
     return tuple(dependencies)
 
 

@@ -133,6 +133,10 @@ def no_struct_parameters(ctx: Context, function: Function) -> None:
 
 def _own_functions(ctx: Context) -> list[Function]:
     """All but DXIL's operations and LLVM's intrinsics."""
+    return ctx.shared(_find_own_functions)
+
+
+def _find_own_functions(ctx: Context) -> list[Function]:
     return [function for function in ctx.module.functions if not (function.is_declaration and _is_built_in(function))]
 
 
@@ -143,9 +147,7 @@ def _is_built_in(function: Function) -> bool:
 
 def _objects_held(ctx: Context) -> dict[Type, StructType]:
     """For each type in a function's signature that holds a built-in object, one such object."""
-    types = list(
-        dict.fromkeys(type_ for function in ctx.shared(_own_functions) for type_ in function.value_type.children)
-    )
+    types = list(dict.fromkeys(type_ for function in _own_functions(ctx) for type_ in function.value_type.children))
     holders: dict[Type, list[Type]] = {type_: [] for type_ in types}
     for type_ in types:
         for child in type_.children if isinstance(type_, PointerType | ArrayType | StructType) else ():

@@ -53,6 +53,10 @@ def _refusal(ctx: Context, opcode: str) -> str | None:
 
 def plain_instructions(ctx: Context) -> list[Group]:
     """By opcode, the instructions that DXIL has, except for calls."""
+    return ctx.shared(_find_plain_instructions)
+
+
+def _find_plain_instructions(ctx: Context) -> list[Group]:
     groups = ctx.index.by_opcode.items()
     return [(opcode, group) for opcode, group in groups if opcode != "call" and _refusal(ctx, opcode) is None]
 
