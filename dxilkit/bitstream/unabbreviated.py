@@ -1,6 +1,6 @@
 """Records without an abbreviation, in which every number is a 6-bit VBR. Most instructions come this way."""
 
-from dxilkit.bitstream.bits import MORE, PAIRS, UINT64, Bits
+from dxilkit.bitstream.bits import MORE, PAIRS, Bits
 
 
 def read_unabbreviated(bits: Bits, position: int) -> tuple[int, list[int], int]:
@@ -32,6 +32,6 @@ def read_unabbreviated(bits: Bits, position: int) -> tuple[int, list[int], int]:
             numbers.append(PAIRS[second][first] + 1024 * PAIRS[fourth][third])
             position += 24
         else:
-            rest, position = bits.vbr6(position + 24)
-            numbers.append(PAIRS[second][first] + 1024 * PAIRS[fourth][third] + (rest << 20) & UINT64)
+            number, position = bits.vbr(position, 6)
+            numbers.append(number)
     return code, numbers, position

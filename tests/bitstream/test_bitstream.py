@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from dxilkit.bitcode.records import RecordTree
 from dxilkit.bitstream.bits import Bits
 from dxilkit.bitstream.fields import digits, split_entry
-from dxilkit.errors import LimitError
+from dxilkit.bitstream.unabbreviated import read_unabbreviated
+from dxilkit.errors import DxilError, LimitError
 from tests.support import corpus
 from tests.support.bitcode import WIDTH, Block, Record, bitcode_of, encode, fixed, vbr
 
@@ -132,3 +133,13 @@ def test_fields_cover_every_bit_once_and_hold_the_operands(name):
         assert tree.find(spans[-1].end - 1) is node
         shown += "".join(chunk[::-1] for span in spans for chunk in digits(tree.stream.bits, span))
     assert shown == "".join(fixed(byte, 8) for byte in bitcode[4:])
+
+
+def test_an_unabbreviated_number_ends_within_65_chunks():
+    def read(chunks):
+        record = [1, 1, *[32] * (chunks - 1), 0]
+        return read_unabbreviated(Bits(sum(each << 6 * at for at, each in enumerate(record)).to_bytes(64, "little")), 0)
+
+    assert read(65) == (1, [0], 6 * 67)
+    with pytest.raises(DxilError, match="far beyond 64 bits"):
+        read(66)
