@@ -17,7 +17,7 @@ _Instruction = TypeVar("_Instruction", bound=Instruction)
 _INDEX = attrgetter("index")
 _NUMBERS = frozenset((ConstantInt, ConstantFloat))
 # Listing and validating a library ask for the users of these alone, which are a fraction of all uses.
-_FROM_MEMORY = ("alloca", "bitcast", "getelementptr", "load")
+FROM_MEMORY = ("alloca", "bitcast", "getelementptr", "load")
 
 
 class _Operands(NamedTuple):
@@ -53,7 +53,7 @@ class Inventory:
 
     @cached_property
     def _operands(self) -> _Operands:
-        from_memory = [each for opcode in _FROM_MEMORY for each in self.by_opcode.get(opcode, ())]
+        from_memory = [each for opcode in FROM_MEMORY for each in self.by_opcode.get(opcode, ())]
         inputs, memory_users, borrowed = found = _Operands({}, {each: [] for each in from_memory}, [])
         for block in self._blocks:
             earlier, from_elsewhere = set(), []

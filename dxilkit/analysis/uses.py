@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from dxilkit.analysis.inventory import Inventories
+from dxilkit.analysis.inventory import FROM_MEMORY, Inventories
 from dxilkit.ir.instructions import Instruction, Phi, Terminator
 from dxilkit.ir.module import Alias, Function, GlobalVariable, Module
 from dxilkit.ir.values import ConstantAggregate, ConstantExpr, Value
@@ -24,8 +24,9 @@ class Uses:
     def of(self, instruction: Instruction) -> Sequence[Instruction]:
         """The users of its result, in the order of the listing and once for each use."""
         function = instruction.block.function
-        users = None if function in self._tables else self._inventories[function].memory_users.get(instruction)
-        return self.within(function, instruction) if users is None else users
+        if function in self._tables or instruction.opcode not in FROM_MEMORY:
+            return self.within(function, instruction)
+        return self._inventories[function].memory_users.get(instruction, ())
 
     def within(self, function: Function, value: Value) -> Sequence[Instruction]:
         """As `of`, for any value. A block's users are the branches to it and the phis that name it."""

@@ -1,7 +1,7 @@
 """METADATA and ATTACHMENTS blocks."""
 
 from collections.abc import Callable, Hashable, Iterable
-from functools import lru_cache, partial
+from functools import partial
 
 from dxilkit.bitcode import codes
 from dxilkit.bitcode.boilerplate import metadata_kinds
@@ -234,8 +234,9 @@ class MetadataReader:
 
     def _fill_named(self, name: str, operands: list[int]) -> None:
         nodes = self._context.module.named_metadata.setdefault(name, [])
+        user = f"named metadata !{brief(name)}"
         for number in operands:
-            if node := self.node(number, _named_title(name)):
+            if node := self.node(number, user):
                 nodes.append(node)
 
     def _kind(self, operands: list[int]) -> None:
@@ -307,19 +308,9 @@ class MetadataReader:
                     f"metadata of kind {kind} is attached to the {owner}, but the module never declares that kind",
                     "Each kind that an attachment uses needs a KIND record in one of the module's METADATA blocks.",
                 )
-            elif name is not None and (node := self.node(number, _attachment_title(name))):
+            elif name is not None and (node := self.node(number, f"the !{brief(name)} attachment")):
                 attached[name] = node
         return attached
-
-
-@lru_cache(64)
-def _named_title(name: str) -> str:
-    return f"named metadata !{brief(name)}"
-
-
-@lru_cache(64)
-def _attachment_title(kind: str) -> str:
-    return f"the !{brief(kind)} attachment"
 
 
 def is_invalid(item: Metadata | Value) -> bool:

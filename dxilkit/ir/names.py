@@ -3,7 +3,6 @@
 import re
 
 _BARE_NAME = re.compile(r"[-A-Za-z._][-A-Za-z._0-9]*")
-_PLAIN_STRING = re.compile(r"[ !#-\[\]-~]*")
 _BYTE_SPELLINGS = [chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:02X}" for byte in range(256)]
 
 
@@ -16,11 +15,11 @@ def encode(text: str) -> bytes:
 
 
 def escape(data: bytes) -> str:
-    return "".join(map(_BYTE_SPELLINGS.__getitem__, data))
+    return data.decode("latin-1").translate(_BYTE_SPELLINGS)
 
 
 def quote_string(text: str) -> str:
-    return f'"{text}"' if _PLAIN_STRING.fullmatch(text) else f'"{escape(encode(text))}"'
+    return f'"{escape(encode(text))}"'
 
 
 def quote_name(name: str) -> str:

@@ -9,8 +9,6 @@ from dxilkit.ir.metadata import MDNode, MDString, MDTuple, MDValue, Metadata
 from dxilkit.ir.types import ArrayType, IntType
 from dxilkit.ir.values import ConstantAggregate, ConstantFloat, ConstantInt, Value, Zero
 
-_LOW_BITS = [(1 << bits) - 1 for bits in range(65)]
-
 
 class MetadataError(DxilError):
     """A tuple does not have the shape that its place calls for."""
@@ -104,7 +102,7 @@ class Fields:
         """Any integer type will do; as in DXC, only the low `bits` count."""
         operand = self.operands[position] if position < len(self.operands) else self.at(position, name)
         if type(operand) is MDValue and type(operand.value) is ConstantInt:
-            return operand.value.value & _LOW_BITS[bits]
+            return operand.value.value & ((1 << bits) - 1)
         raise self.wrong(position, name, "an integer constant")
 
     def signed(self, position: int, name: str, bits: int = 32) -> int:
